@@ -1,0 +1,1 @@
+libperfq_sources += files()

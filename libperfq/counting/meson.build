@@ -1,0 +1,3 @@
+libperfq_sources += files(
+  'perf-kernel.c',
+)

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "counting/perf-tally-private.h"
+#include "events/perf-event-list-private.h"
+#include <stdatomic.h>
+
+typedef struct _PerfPlan PerfPlan;
+typedef struct _PerfMachine PerfMachine;
+
+/* An event list as published to the query threads. A change of the list, or
+ * switching off, retires the set; queries that began with it keep it. */
+typedef struct
+{
+  /* Immutable. */
+  PerfEventList *list; /* (owned) */
+  guint n_events;
+  guint64 serial;       /* unique in the process, never 0 */
+  guint64 all;          /* a bit for each event */
+  guint64 machine_wide; /* those of the machine-wide events */
+  gpointer sink;        /* (owned) where results go; opaque to counting */
+  GDestroyNotify sink_unref;
+
+  PerfPlan *plan;       /* (owned) what opening the events has taught */
+  PerfMachine *machine; /* (owned) (nullable) */
+  atomic_bool retired;
+  atomic_uint_fast64_t tickets; /* handed to threads for sampling */
+  gatomicrefcount ref_count;
+} PerfEventSet;
+
+/* Takes @list, and one reference to @sink. */
+PerfEventSet *perf_event_set_new (PerfEventList *list, gpointer sink, GDestroyNotify sink_unref);
+PerfEventSet *perf_event_set_ref (PerfEventSet *self);
+void perf_event_set_unref (PerfEventSet *self);
+
+/* What the thread that last opened the set found: COUNTED if the event works,
+ * NOT_COUNTED before any thread has tried. Takes the global lock.
+ * @reason: (out) (nullable): a static string */
+PerfEventStatus perf_event_set_get_state (PerfEventSet *self,
+                                          guint index,
+                                          PerfEventFlags *flags,
+                                          const char **reason);
+
+/* Why a value of this event has @status or @flags: a static string, or NULL. */
+const char *perf_event_set_explain (PerfEventSet *self,
+                                    guint index,
+                                    PerfEventStatus status,
+                                    PerfEventFlags flags);
+
+PerfEventFlags perf_event_set_get_flags (PerfEventSet *self, const PerfTally *tally, guint index);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PerfEventSet, perf_event_set_unref)

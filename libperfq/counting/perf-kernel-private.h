@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <glib.h>
+#include <linux/perf_event.h>
+#include <poll.h>
+#include <stdint.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <time.h>
+
+/* The seam: everything that counting asks of the kernel. Tests replace members
+ * to make a call fail, or to supply hardware that the machine lacks. The
+ * functions fail as their namesakes do, with errno. */
+typedef struct
+{
+  /* Put before every path in /sys and /proc; "" but for fixture trees. */
+  const char *root;
+
+  int (*event_open) (struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd);
+  int (*open) (const char *path);
+  int (*close) (int fd);
+  ssize_t (*read) (int fd, void *buffer, size_t size);
+  ssize_t (*pread) (int fd, void *buffer, size_t size, off_t offset);
+  int (*ioctl) (int fd, unsigned long request, uintptr_t argument);
+  void *(*mmap) (int fd, size_t size); /* shared and read-only */
+  int (*munmap) (void *address, size_t size);
+  int (*stat) (const char *path, struct stat *status);
+  int (*poll) (struct pollfd *fds, nfds_t n_fds, int timeout);
+  int (*getrlimit) (int resource, struct rlimit *limit);
+  int (*getrusage) (struct rusage *usage);  /* of this thread */
+  int (*cpu_clock) (struct timespec *time); /* of this thread */
+} PerfKernel;
+
+extern PerfKernel perf_kernel;
+
+/* A path in /sys or /proc, under the seam's root. */
+char *perf_kernel_path (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
+static inline guint64
+perf_timespec_to_ns (const struct timespec *time)
+{
+  return (guint64) time->tv_sec * 1000000000 + (guint64) time->tv_nsec;
+}
+
+/* The monotonic clock, in nanoseconds. */
+static inline guint64
+perf_now (void)
+{
+  struct timespec now;
+
+  clock_gettime (CLOCK_MONOTONIC, &now);
+  return perf_timespec_to_ns (&now);
+}

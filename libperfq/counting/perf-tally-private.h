@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "perf-event-value.h"
+
+#define PERF_BIT(index) (G_GUINT64_CONSTANT (1) << (index))
+
+/* Runs the statement with @index set to each bit of @mask in turn. */
+#define PERF_FOR_EACH_BIT(index, mask)                                                             \
+  for (guint64 index##_left = (mask), index;                                                       \
+       index##_left != 0 && ((index) = (guint64) __builtin_ctzll (index##_left), TRUE);            \
+       index##_left &= index##_left - 1)
+
+/* What is known of each event, a bit for each. Adding tallies ORs these. */
+typedef struct
+{
+  guint64 have; /* counted in some interval */
+  guint64 lack; /* not counted in some interval; these three say why, if any does: */
+  guint64 unsupported;
+  guint64 denied;
+  guint64 no_descriptors;
+  guint64 user_only;
+  guint64 stand_in;
+  guint64 timed; /* can share a PMU, so it has PerfTimes */
+} PerfMarks;
+
+typedef struct
+{
+  guint64 raw;
+  guint64 enabled;
+  guint64 running;
+  guint64 unseen; /* the time enabled of intervals in which it never ran */
+} PerfTimes;
+
+/* The counts of one event set over some intervals. */
+typedef struct
+{
+  PerfMarks marks;
+  guint64 time;     /* time enabled and running of the events that are not timed */
+  guint64 *values;  /* (owned) by event index; 0 for an event that has no number */
+  PerfTimes *times; /* in the block of @values; valid for timed events only */
+  guint capacity;
+} PerfTally;
+
+/* Empties a zeroed or used tally, keeping its memory if that is enough. */
+void perf_tally_reset (PerfTally *self, guint n_events);
+void perf_tally_clear (PerfTally *self);
+
+/* Adds one interval of a timed event, scaled to its time enabled. */
+void
+perf_tally_add_timed (PerfTally *self, guint index, guint64 raw, guint64 enabled, guint64 running);
+void perf_tally_add_event (PerfTally *self, guint index, const PerfTally *other, guint other_index);
+/* Adds the events in @mask of a tally of the same set. */
+void perf_tally_add (PerfTally *self, const PerfTally *other, guint64 mask);
+
+/* Extends timed values over their unseen intervals. Nothing is added after it. */
+void perf_tally_settle (PerfTally *self);
+
+/* For settled tallies, in which marks.have is the events with a number. */
+PerfEventStatus perf_tally_get_status (const PerfTally *self, guint index);
+PerfTimes perf_tally_get_times (const PerfTally *self, guint index);

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "perf-event-info-private.h"
+
+/* So that one guint64 has a bit for every event. */
+#define PERF_MAX_EVENTS 64
+#define PERF_MAX_LIST_BYTES 4096
+
+/* A parsed event list: presets expanded, duplicates gone, order kept. */
+typedef struct
+{
+  guint n_events;                         /* at least 1 */
+  PerfEventInfo *events[PERF_MAX_EVENTS]; /* (owned) */
+  guint8 groups[PERF_MAX_EVENTS];         /* 0, or the number of the {…} around the event */
+} PerfEventList;
+
+/* NULL and a list without items mean "all". Opens no event. Any thread. */
+PerfEventList *perf_event_list_parse (const char *text, GError **error);
+void perf_event_list_free (PerfEventList *self);
+
+/* Names and braces, in a form that parses to an equal list. */
+char *perf_event_list_to_string (const PerfEventList *self);
+
+/* The index of the event that has this spelling, or -1. Callers read values
+ * through it on a query's path, so it does no I/O, and names and aliases, in
+ * any letter case, are found without allocating. */
+int perf_event_list_find (const PerfEventList *self, const char *spelling);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PerfEventList, perf_event_list_free)

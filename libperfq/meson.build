@@ -1,0 +1,73 @@
+libperfq_headers = files(
+  'perf-descriptors-holder.h',
+  'perf-error.h',
+  'perf-event-info.h',
+  'perf-event-value.h',
+  'perf-events-counters.h',
+  'perf-metric.h',
+  'perf-query-carry.h',
+  'perf-query.h',
+  'perf-result.h',
+  'perf-types.h',
+  'perfq.h',
+)
+
+# Every file that documents a public name, for the introspection scanner.
+libperfq_public_sources = files(
+  'perf-error.c',
+)
+
+libperfq_sources = files(
+  'perf-lock.c',
+)
+libperfq_deps = [gio_dep, dependency('threads')]
+libperfq_args = ['-DG_LOG_DOMAIN="perfq"', '-fno-semantic-interposition', '-fno-plt']
+libperfq_include = include_directories('.')
+
+subdir('events')
+subdir('counting')
+subdir('bus')
+
+libperfq_static = static_library('perfq-internal', libperfq_public_sources, libperfq_sources,
+  c_args: libperfq_args,
+  dependencies: libperfq_deps,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
+# nodelete: thread destructors point into the library, so dlclose must not unmap it.
+# now: binding a symbol lazily would charge the linker's page faults to a query.
+libperfq = shared_library('perfq-1',
+  link_whole: libperfq_static,
+  link_args: ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,-Bsymbolic-functions'],
+  dependencies: libperfq_deps,
+  version: '0.0.0',
+  install: true,
+)
+
+install_headers(libperfq_headers, subdir: 'perfq-1')
+
+import('pkgconfig').generate(libperfq,
+  name: 'perfq',
+  filebase: 'perfq-1',
+  description: 'Per-query performance counters',
+  subdirs: 'perfq-1',
+  requires: 'gio-2.0 >= 2.74',
+)
+
+libperfq_dep = declare_dependency(
+  link_with: libperfq,
+  include_directories: libperfq_include,
+  dependencies: gio_dep,
+)
+meson.override_dependency('perfq-1', libperfq_dep)
+
+# For tests, which reach the private functions and replace the kernel seam.
+libperfq_internal_dep = declare_dependency(
+  link_with: libperfq_static,
+  include_directories: libperfq_include,
+  dependencies: libperfq_deps,
+  link_args: '-Wl,-z,now',
+)
+
+subdir('sqlite')

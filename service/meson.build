@@ -1,0 +1,4 @@
+subdir('daemon')
+subdir('ctl')
+subdir('monitor')
+subdir('demo')

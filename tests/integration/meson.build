@@ -1,0 +1,26 @@
+# Debian's own interpreter, since only it sees python3-gi and can load SQLite extensions.
+python = find_program('/usr/bin/python3', 'python3')
+pytest_args = ['-m', 'pytest', '-p', 'no:cacheprovider', '--capture=sys']
+
+# Each folder adds its test files to this list.
+integration_tests = []
+
+subdir('service')
+subdir('log')
+subdir('ctl')
+subdir('export')
+subdir('monitor')
+subdir('demo')
+subdir('sqlite')
+subdir('bindings')
+subdir('install')
+
+foreach file : integration_tests
+  test(import('fs').stem(file).substring(5), python,
+    args: [pytest_args, meson.current_source_dir() / file],
+    env: test_env,
+    protocol: 'tap',
+    suite: file.split('/')[0],
+    timeout: 300,
+  )
+endforeach

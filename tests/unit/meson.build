@@ -1,0 +1,6 @@
+subdir('events')
+subdir('counting')
+subdir('daemon')
+subdir('ctl')
+subdir('monitor')
+subdir('sqlite')
