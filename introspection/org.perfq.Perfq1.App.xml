@@ -1,0 +1,69 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE node PUBLIC "-//freedesktop//DTD D-BUS Object Introspection 1.0//EN"
+  "http://www.freedesktop.org/standards/dbus/1.0/introspect.dtd">
+<!-- SPDX-License-Identifier: LGPL-2.1-or-later -->
+<node>
+  <!--
+    org.perfq.Perfq1.App:
+    @short_description: One connected application
+
+    On `/org/perfq/Perfq1/apps/N`, beside `org.perfq.Perfq1.Control`, for as long as the
+    application is connected. A running service never uses a number twice. A process that connects
+    several `PerfEventsCounters` has an object for each.
+
+    The counts run from when the application first connected, across restarts of the service.
+    They are brought up to date four times a second, and whenever the application syncs.
+  -->
+  <interface name="org.perfq.Perfq1.App">
+    <!-- Name: What it calls itself, in 255 bytes at most. Processes may share a name. -->
+    <property name="Name" type="s" access="read"/>
+
+    <!-- Pid: Its process, according to the bus; 0 if the bus cannot tell. -->
+    <property name="Pid" type="u" access="read"/>
+
+    <!-- Uid: Its user, according to the bus. -->
+    <property name="Uid" type="u" access="read"/>
+
+    <!-- LibraryVersion: The version of its libperfq. -->
+    <property name="LibraryVersion" type="s" access="read"/>
+
+    <!--
+      EventStatus:
+
+      What the application found when it last opened each event of its list, in the list's order.
+      More keys may be added.
+
+      `name` (s), `unit` (s), `scale` (d): a count times the scale is in the unit, which is empty
+      for a plain count.
+
+      `status` (s): `counted` if the event works; `not-counted` until a query has tried it;
+      otherwise `unsupported`, `denied` or `no-descriptors`.
+
+      `flags` (as): any of `user-only`, `machine-wide` and `stand-in`.
+
+      `reason` (s): the cause of that status or those flags, and the way out. Absent when there is
+      nothing to explain.
+    -->
+    <property name="EventStatus" type="aa{sv}" access="read"/>
+
+    <!-- SettingsError: Why it refused the last event list that it was sent; else empty. -->
+    <property name="SettingsError" type="s" access="read"/>
+
+    <!-- Descriptors: The descriptors that counting held open in the process at its last report. -->
+    <property name="Descriptors" type="u" access="read"/>
+
+    <!--
+      ResultsMade:
+
+      Always `ResultsDelivered` plus `ResultsDropped`: a result that is still in the application's
+      queue is in none of the three.
+    -->
+    <property name="ResultsMade" type="t" access="read"/>
+
+    <!-- ResultsDelivered: The results that reached the service. -->
+    <property name="ResultsDelivered" type="t" access="read"/>
+
+    <!-- ResultsDropped: Those that met a full queue, or were under way when a connection broke. -->
+    <property name="ResultsDropped" type="t" access="read"/>
+  </interface>
+</node>

@@ -1,0 +1,76 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE node PUBLIC "-//freedesktop//DTD D-BUS Object Introspection 1.0//EN"
+  "http://www.freedesktop.org/standards/dbus/1.0/introspect.dtd">
+<!-- SPDX-License-Identifier: LGPL-2.1-or-later -->
+<node>
+  <!--
+    org.perfq.Perfq1.Collector:
+    @short_description: What libperfq calls
+
+    On `/org/perfq/Perfq1`. Monitors have no use for it. An application is its bus connection: it
+    exports nothing, speaks only for itself, and is gone when the connection closes. Both sides
+    ignore keys that they do not know, since their versions may differ.
+
+    A `state` has any of these keys; one that is absent has not changed.
+
+    `enabled` (b), `event-list` (s), `sample-every` (u): the settings in force.
+
+    `events` (aa{sv}), `settings-error` (s), `descriptors` (u), `dropped` (t): as `EventStatus`,
+    `SettingsError`, `Descriptors` and `ResultsDropped` of `org.perfq.Perfq1.App`.
+
+    `applied` (t): the `serial` of the last settings that it has dealt with.
+
+    `sync` (b): somebody is waiting, so the properties are to be current before the reply.
+
+    `settings` have `serial` (t), which rises with each; `generation` (t), which dates the root's
+    settings; and any of `reset` (b), which applies first, `enabled` (b), `event-list` (s) and
+    `sample-every` (u).
+  -->
+  <interface name="org.perfq.Perfq1.Collector">
+    <!--
+      Register:
+      @name: The application's name; cut at 255 bytes.
+      @format: The version of the records that it will submit. There is only 1 so far.
+      @state: Its whole state, with `library-version` (s). One that has been registered before
+        adds `delivered` (t), its count so far, and the last `generation` (t) that it saw.
+      @app: Its object.
+      @settings: What the root has been given since that generation.
+
+      Fails with `UnsupportedFormat`, or with `LimitExceeded` past 1,024 applications, or 256 of
+      one user other than the superuser and the service's own. Calling it again replaces the
+      connection's application.
+    -->
+    <method name="Register">
+      <arg name="name" type="s" direction="in"/>
+      <arg name="format" type="u" direction="in"/>
+      <arg name="state" type="a{sv}" direction="in"/>
+      <arg name="app" type="o" direction="out"/>
+      <arg name="settings" type="a{sv}" direction="out"/>
+    </method>
+
+    <!--
+      Submit:
+      @state: What has changed.
+      @records: Results, laid out as in `libperfq/bus/perf-batch-private.h`; 1 MiB at most.
+
+      An application waits for the reply before it submits again. A malformed batch is refused
+      whole with `InvalidArgument`; a caller that has not registered gets `NotFound`.
+    -->
+    <method name="Submit">
+      <arg name="state" type="a{sv}" direction="in"/>
+      <arg name="records" type="ay" direction="in">
+        <annotation name="org.gtk.GDBus.C.ForceGVariant" value="true"/>
+      </arg>
+    </method>
+
+    <!--
+      Configure:
+      @settings: What to change.
+
+      Sent to one application, which answers with `applied` in its next `Submit`.
+    -->
+    <signal name="Configure">
+      <arg name="settings" type="a{sv}"/>
+    </signal>
+  </interface>
+</node>

@@ -1,0 +1,260 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE node PUBLIC "-//freedesktop//DTD D-BUS Object Introspection 1.0//EN"
+  "http://www.freedesktop.org/standards/dbus/1.0/introspect.dtd">
+<!-- SPDX-License-Identifier: LGPL-2.1-or-later -->
+<node>
+  <!--
+    org.perfq.Perfq1.Results:
+    @short_description: What queries cost
+
+    On `/org/perfq/Perfq1`. People and scripts watch `QueryFinished`; programs that want every
+    result call `Subscribe`; `GetStatistics` has the sums.
+
+    Values are raw counts: a count times its event's scale is in its unit, which is empty for a
+    plain count. A query's self value is its own work, and its total includes its children, so
+    sums across names use self values. A machine-wide value is not the query's own, and is never to
+    be added across queries. Times are nanoseconds, and dates count from the Unix epoch. An id is
+    unique within its process. A child's result may come before or after its parent's.
+
+    A status is a word, or in columns a number: 0 `counted`, 1 `scaled`, 2 `partial`,
+    3 `not-counted`, 4 `unsupported`, 5 `denied`, 6 `no-descriptors`. Only the first three come
+    with a value. Flags are words, or in columns bits: 1 `user-only`, 2 `machine-wide`,
+    4 `stand-in`. Coverage is the part of the time, from 0 to 1, for which an event was counting.
+
+    Dictionaries that the service sends may gain keys. An option that it does not know, or of the
+    wrong type, is refused with `InvalidArgument`. An integer option may have any integer type.
+
+    These filters are options of `Subscribe`, `GetStatistics` and `ResetStatistics`. All that are
+    given must match.
+
+    `app` (s): the application's name. `uid` (u): its user.
+
+    `name` (s): the query's whole name, in which `*` matches any text and `?` one character.
+
+    Reading other users' results needs the polkit action `org.perfq.Perfq1.read`, unless the
+    caller is the superuser or the service's own user. A caller without it gets its own results,
+    and `own-only` (b) is true in the reply's `info`; if its filter names another user, or another
+    user's process, it gets `NotAuthorized`.
+  -->
+  <interface name="org.perfq.Perfq1.Results">
+    <!--
+      QueryFinished:
+      @app: The application's name.
+      @name: The query's name.
+      @wall_ns: How long it was open.
+      @values: The total of each event that has a number.
+      @details: The rest of the result.
+
+      Broadcast for every result, up to 1,000 a second; `SignalsNotSent` counts the others. Never
+      sent on the system bus, where anybody could read it. The details are:
+
+      `id` (t), `parent-id` (t; 0 for a root), `pid` (u), `uid` (u), `start-ns` (t),
+      `sample-every` (u).
+
+      `status` (a{ss}): of every event's total. `self` (a{st}): the self values that exist.
+
+      The rest are absent when they would be empty.
+
+      `self-status` (a{ss}): where it differs from the total's.
+
+      `coverage` (a{sd}): of the totals that have a number and less than full coverage.
+
+      `flags` (a{sas}), `labels` (a{ss}), `metrics` (a{sd}; derived from the totals).
+
+      `threads` (a(ia{st})): each thread's id and its part of the self values, if there were
+      several. `thread-id` (i): the thread, if there was one.
+    -->
+    <signal name="QueryFinished">
+      <arg name="app" type="s"/>
+      <arg name="name" type="s"/>
+      <arg name="wall_ns" type="t"/>
+      <arg name="values" type="a{st}"/>
+      <arg name="details" type="a{sv}"/>
+    </signal>
+
+    <!--
+      Subscribe:
+      @options: The filters above, and `pid` (u); `min-wall-ns` (t); `min-values` (a{st}), which
+        each named event's total must reach, in any spelling of its name.
+      @subscription: Its number, which only this connection can use.
+      @info: `own-only` (b).
+
+      Sends the caller a `Batch` with the matching results that arrive from now on. The
+      subscription ends with `Unsubscribe`, with the caller's connection, or when the bus name
+      changes owner: then subscribe again. Fails with `LimitExceeded` past 64 subscriptions, or 16
+      of one user other than the superuser and the service's own.
+    -->
+    <method name="Subscribe">
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="subscription" type="u" direction="out"/>
+      <arg name="info" type="a{sv}" direction="out"/>
+    </method>
+
+    <!--
+      Acknowledge:
+      @subscription: From `Subscribe`.
+
+      Says that the last `Batch` has been dealt with, so that the next may come. Until then up to
+      8 MiB of results wait, less when there are several subscriptions, and later ones are dropped
+      and counted. The caller need not ask for a reply.
+    -->
+    <method name="Acknowledge">
+      <arg name="subscription" type="u" direction="in"/>
+    </method>
+
+    <!--
+      Unsubscribe:
+      @subscription: From `Subscribe`.
+    -->
+    <method name="Unsubscribe">
+      <arg name="subscription" type="u" direction="in"/>
+    </method>
+
+    <!--
+      Batch:
+      @subscription: From `Subscribe`.
+      @dropped: The matching results that this subscription has lost since it began.
+      @tables: The results; about 256 KiB at most, and maybe none.
+
+      Sent to the subscriber alone. A table holds N results of one application with one list of E
+      events, as columns.
+
+      For the table: `app` (s), `app-path` (o), `pid` (u), `uid` (u); `events` (as), `units` (as)
+      and `scales` (ad), of length E; `strings` (as), which other columns index.
+
+      Of length N: `name` (au; an index of `strings`), `id` (at), `parent-id` (at; 0 for a root),
+      `start-ns` (at), `wall-ns` (at), `sample-every` (au), `n-labels` (au), `n-threads` (au).
+
+      Of length N × E, with event e of result n at n × E + e: `total` (at), `total-status` (ay),
+      `self` (at), `self-status` (ay), `flags` (ay), `total-coverage` (ad), `self-coverage` (ad).
+      A cell whose status has no value holds 2⁶⁴ − 1. The two coverage columns are absent when
+      every value in the table has full coverage.
+
+      `labels` (au): for each label of each result in turn, its key and its value, as indexes of
+      `strings`.
+
+      `thread-id` (ai): each thread of each result in turn. Id 0 stands for all past the 255th.
+
+      `thread-values` (at), `thread-status` (ay): E cells for each thread in turn of the results
+      that have more than one. A lone thread's part is the self value.
+    -->
+    <signal name="Batch">
+      <arg name="subscription" type="u"/>
+      <arg name="dropped" type="t"/>
+      <arg name="tables" type="aa{sv}"/>
+    </signal>
+
+    <!--
+      GetStatistics:
+      @options: The filters above, and `cursor` (t) to go on from an earlier reply.
+      @rows: One for each user, application name and query name, oldest first.
+      @info: `cursor` (t), present only if there are more rows: call again with it. `since-ns` (t),
+        when the service started or was last reset whole. `bucket-bounds-ns` (at). `own-only` (b).
+
+      Rows outlive their applications. Past 10,000 rows, or 24 MiB, new names go to one row for
+      each application, named `(other)`; past 1,000 of those, to one for each user, whose `app` is
+      `(other)` too. A row keeps 128 events at most. Sums stop at 2⁶⁴ − 1. A row has:
+
+      `app` (s), `uid` (u), `name` (s), `overflow` (b; whether it is such a row).
+
+      `count` (t): its results. `estimated-count` (t): the queries that they stand for, given
+      sampling. `last-ns` (t): when the latest began.
+
+      `wall-sum-ns`, `wall-min-ns`, `wall-max-ns` (t); `wall-p50-ns`, `wall-p95-ns`, `wall-p99-ns`
+      (t), within 2%. `wall-buckets` (at): for each of `bucket-bounds-ns`, how many results took
+      that long or less.
+
+      `events` (as): those that have had a number. These arrays run parallel to it: `units` (as),
+      `scales` (ad), `flags` (ay; all that were seen); `total-count` (at; the results that had a
+      number), `total-sum` (at), `total-mean` (ad), `total-max` (at); `self-count`, `self-sum`,
+      `self-mean` and `self-max` likewise, which mean nothing where `self-count` is 0;
+      `scaled-count` and `partial-count` (at; the totals with that status).
+
+      `missing` (a{ss}): the latest status of each event that has never had a number.
+
+      `metrics` (a{sd}): derived from the totals of the results that had all of a metric's inputs.
+    -->
+    <method name="GetStatistics">
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="rows" type="aa{sv}" direction="out"/>
+      <arg name="info" type="a{sv}" direction="out"/>
+    </method>
+
+    <!--
+      ResetStatistics:
+      @options: The filters above.
+
+      Removes the matching rows; the query log keeps its own. Needs the polkit action
+      `org.perfq.Perfq1.control`, unless `uid` is the caller's.
+    -->
+    <method name="ResetStatistics">
+      <arg name="options" type="a{sv}" direction="in"/>
+    </method>
+
+    <!--
+      ListEvents:
+      @options: `list` (s): describe the events of this list, and not the catalogue.
+      @events: For each, `name` (s), `aliases` (as), `description` (s), `unit` (s), `scale` (d) and
+        `kind` (s): `software`, `hardware`, `tracepoint`, `breakpoint`, `pmu`, `machine`, `rusage`
+        or `procfs`.
+
+      The service opens no event. `EventStatus` of `org.perfq.Perfq1.App` says which ones work.
+    -->
+    <method name="ListEvents">
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="events" type="aa{sv}" direction="out"/>
+    </method>
+
+    <!--
+      ListPresets:
+      @options: None so far.
+      @presets: For each, `name` (s) and `events` (as).
+    -->
+    <method name="ListPresets">
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="presets" type="aa{sv}" direction="out"/>
+    </method>
+
+    <!--
+      ListMetrics:
+      @options: None so far.
+      @metrics: For each derived metric, `name` (s), `unit` (s) and `description` (s).
+    -->
+    <method name="ListMetrics">
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="metrics" type="aa{sv}" direction="out"/>
+    </method>
+
+    <!-- Version: The service's version. -->
+    <property name="Version" type="s" access="read"/>
+
+    <!--
+      ResultsReceived:
+
+      The results that have arrived since the service started. This count and those below are
+      brought up to date four times a second, and whenever an application syncs.
+    -->
+    <property name="ResultsReceived" type="t" access="read"/>
+
+    <!-- ResultsDropped: The drops that applications have reported to it, departed ones too. -->
+    <property name="ResultsDropped" type="t" access="read"/>
+
+    <!-- SignalsNotSent: The results for which there was no `QueryFinished`. -->
+    <property name="SignalsNotSent" type="t" access="read"/>
+
+    <!-- LogPath: The query log's file; empty when there is no log. -->
+    <property name="LogPath" type="s" access="read"/>
+
+    <!-- LogRowsWritten: The rows committed to it since the service started. -->
+    <property name="LogRowsWritten" type="t" access="read"/>
+
+    <!-- LogRowsRateLimited: The rows left out by the rate limit; the log's totals have them. -->
+    <property name="LogRowsRateLimited" type="t" access="read"/>
+
+    <!-- LogRowsFailed: The rows that could not be written. -->
+    <property name="LogRowsFailed" type="t" access="read"/>
+
+    <!-- LogError: Why rows cannot be written; empty while they can. -->
+    <property name="LogError" type="s" access="read"/>
+  </interface>
+</node>
