@@ -1,3 +1,4 @@
+subdir('common')
 subdir('daemon')
 subdir('ctl')
 subdir('monitor')

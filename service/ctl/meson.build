@@ -1,0 +1,41 @@
+json_glib_dep = dependency('json-glib-1.0', version: '>= 1.6', required: get_option('ctl'))
+soup_dep = dependency('libsoup-3.0', required: get_option('ctl'))
+ctl_deps = [
+  perfq_common_dep,
+  perfq_dbus_dep,
+  json_glib_dep,
+  soup_dep,
+  dependency('sqlite3', required: get_option('ctl')),
+]
+
+build_ctl = true
+foreach dep : ctl_deps
+  build_ctl = build_ctl and dep.found()
+endforeach
+if not build_ctl
+  subdir_done()
+endif
+
+ctl_sources = files(
+  'ctl-field.c',
+  'ctl-filter.c',
+  'ctl-json.c',
+  'ctl-options.c',
+  'ctl-output.c',
+  'ctl-parse.c',
+  'ctl-service.c',
+  'ctl-table.c',
+)
+
+# All but main(), so that unit tests can link it.
+ctl_internal_dep = declare_dependency(
+  link_with: static_library('perfqctl-internal', ctl_sources, dependencies: ctl_deps),
+  include_directories: '.',
+  dependencies: ctl_deps,
+)
+
+perfqctl = executable('perfqctl', 'main.c',
+  dependencies: ctl_internal_dep,
+  build_by_default: false,
+  install_rpath: perfq_rpath,
+)

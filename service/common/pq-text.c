@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "pq-text.h"
+
+#define ZERO_WIDTH_NON_JOINER 0x200c
+#define ZERO_WIDTH_JOINER 0x200d
+
+gboolean
+pq_char_is_unsafe (gunichar c)
+{
+  switch (g_unichar_type (c))
+    {
+    case G_UNICODE_CONTROL:
+    case G_UNICODE_LINE_SEPARATOR:
+    case G_UNICODE_PARAGRAPH_SEPARATOR:
+      return TRUE;
+    case G_UNICODE_FORMAT:
+      /* Persian words and emoji are spelt with the joiners. */
+      return c != ZERO_WIDTH_JOINER && c != ZERO_WIDTH_NON_JOINER;
+    default:
+      return FALSE;
+    }
+}
+
+char *
+pq_text_plain (const char *text)
+{
+  g_autofree char *valid = g_utf8_make_valid (text, -1);
+  GString *plain = g_string_sized_new (strlen (valid));
+
+  for (const char *p = valid; *p != '\0'; p = g_utf8_next_char (p))
+    {
+      gunichar c = g_utf8_get_char (p);
+
+      if (!pq_char_is_unsafe (c))
+        g_string_append_unichar (plain, c);
+      else if (c == '\n')
+        g_string_append (plain, "\\n");
+      else if (c == '\r')
+        g_string_append (plain, "\\r");
+      else if (c == '\t')
+        g_string_append (plain, "\\t");
+      else if (c <= 0xff)
+        g_string_append_printf (plain, "\\x%02x", c);
+      else if (c <= 0xffff)
+        g_string_append_printf (plain, "\\u%04x", c);
+      else
+        g_string_append_printf (plain, "\\U%08x", c);
+    }
+
+  return g_string_free (plain, FALSE);
+}
+
+static guint
+char_width (gunichar c)
+{
+  if (g_unichar_iszerowidth (c))
+    return 0;
+  return g_unichar_iswide (c) ? 2 : 1;
+}
+
+guint
+pq_text_width (const char *text)
+{
+  guint width = 0;
+
+  for (const char *p = text; *p != '\0'; p = g_utf8_next_char (p))
+    width += char_width (g_utf8_get_char (p));
+  return width;
+}
+
+char *
+pq_text_ellipsize (const char *text, guint width)
+{
+  const char *end = text;
+  guint used = 0;
+
+  if (pq_text_width (text) <= width)
+    return g_strdup (text);
+  if (width == 0)
+    return g_strdup ("");
+
+  while ((used += char_width (g_utf8_get_char (end))) < width)
+    end = g_utf8_next_char (end);
+  return g_strdup_printf ("%.*s…", (int) (end - text), text);
+}

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-field.h"
+
+#include "ctl-parse.h"
+
+static const CtlField own_fields[] = {
+  { CTL_FIELD_WALL, "wall", "ns", 1 },     { CTL_FIELD_WALL, "wall-time", "ns", 1 },
+  { CTL_FIELD_WALL, "wall-ns", "ns", 1 },  { CTL_FIELD_WALL, "time", "ns", 1 },
+  { CTL_FIELD_WALL, "duration", "ns", 1 }, { CTL_FIELD_COUNT, "count", "", 1 },
+  { CTL_FIELD_MEAN, "mean", "ns", 1 },     { CTL_FIELD_P50, "p50", "ns", 1 },
+  { CTL_FIELD_P50, "median", "ns", 1 },    { CTL_FIELD_P95, "p95", "ns", 1 },
+  { CTL_FIELD_P99, "p99", "ns", 1 },       { CTL_FIELD_MAX, "max", "ns", 1 },
+};
+
+static const struct
+{
+  const char *typed;
+  const char *relation;
+} relations[] = {
+  { "<", "<" },   { "<=", "<=" }, { "=", "=" },   { "==", "=" },
+  { "!=", "!=" }, { "<>", "!=" }, { ">=", ">=" }, { ">", ">" },
+};
+
+static gboolean
+parse_event (CtlField *field, const char *name, GError **error)
+{
+  g_autoptr (GError) unknown = NULL;
+  g_autoptr (PerfEventInfo) event = perf_event_info_lookup (name, &unknown);
+
+  if (event == NULL)
+    {
+      g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, unknown->message);
+      return FALSE;
+    }
+
+  *field = (CtlField){ CTL_FIELD_EVENT, g_intern_string (perf_event_info_get_name (event)),
+                       g_intern_string (perf_event_info_get_unit (event)),
+                       perf_event_info_get_scale (event) };
+  return TRUE;
+}
+
+gboolean
+ctl_field_parse (CtlField *field, const char *text, gboolean summary, GError **error)
+{
+  g_autofree char *name = g_strstrip (g_utf8_make_valid (text, -1));
+  g_autofree char *word = g_strdelimit (g_ascii_strdown (name, -1), "_ ", '-');
+
+  for (guint i = 0; i < G_N_ELEMENTS (own_fields); i++)
+    {
+      if (!g_str_equal (word, own_fields[i].name))
+        continue;
+      if (own_fields[i].kind >= CTL_FIELD_COUNT && !summary)
+        {
+          g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                       "A single result has no “%s”. Use “wall”, an event or a metric.", word);
+          return FALSE;
+        }
+      *field = own_fields[i];
+      return TRUE;
+    }
+
+  for (const char *const *metric = perfq_list_metrics (); *metric != NULL; metric++)
+    if (g_str_equal (word, *metric))
+      {
+        *field = (CtlField){ CTL_FIELD_METRIC, *metric, perfq_metric_get_unit (*metric), 1 };
+        return TRUE;
+      }
+
+  return parse_event (field, name, error);
+}
+
+gboolean
+ctl_field_get (const CtlField *field,
+               guint64 wall_ns,
+               PerfValueFunc func,
+               gpointer user_data,
+               long double *value)
+{
+  guint64 count;
+  double metric;
+
+  if (field->kind == CTL_FIELD_WALL)
+    *value = wall_ns;
+  else if (field->kind == CTL_FIELD_EVENT && func (field->name, &count, user_data))
+    *value = (long double) count * field->scale;
+  else if (field->kind == CTL_FIELD_METRIC &&
+           perfq_metric_compute (field->name, wall_ns, func, user_data, &metric))
+    *value = metric;
+  else
+    return FALSE;
+  return TRUE;
+}
+
+gboolean
+ctl_condition_parse (CtlCondition *condition, const char *text, gboolean summary, GError **error)
+{
+  const char *end = text + strlen (text);
+  const char *start;
+  g_autofree char *name = NULL;
+  g_autofree char *typed = NULL;
+
+  /* From the right, since "cpu/event=0x3c/" is a name. */
+  while (end > text && strchr ("<>=!", end[-1]) == NULL)
+    end--;
+  start = end;
+  while (start > text && strchr ("<>=!", start[-1]) != NULL)
+    start--;
+  name = g_strstrip (g_strndup (text, start - text));
+  typed = g_strndup (start, end - start);
+
+  for (guint i = 0; *name != '\0' && i < G_N_ELEMENTS (relations); i++)
+    if (g_str_equal (typed, relations[i].typed))
+      {
+        condition->relation = relations[i].relation;
+        return ctl_field_parse (&condition->field, name, summary, error) &&
+               ctl_parse_quantity (end, condition->field.unit, &condition->limit, error);
+      }
+
+  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+               "“%s” is not a threshold, such as 'page-faults>100' or 'wall>=10ms'. The shell "
+               "needs the quotes.",
+               text);
+  return FALSE;
+}
+
+gboolean
+ctl_condition_holds (const CtlCondition *condition, long double value)
+{
+  if (*condition->relation == '!')
+    return value != condition->limit;
+  if (value == condition->limit)
+    return strchr (condition->relation, '=') != NULL;
+  return *condition->relation == (value < condition->limit ? '<' : '>');
+}

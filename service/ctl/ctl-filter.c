@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-filter.h"
+
+void
+ctl_filter_init (CtlFilter *self)
+{
+  *self = (CtlFilter){
+    .until_ns = G_MAXINT64,
+    .conditions = g_array_new (FALSE, FALSE, sizeof (CtlCondition)),
+  };
+}
+
+void
+ctl_filter_clear (CtlFilter *self)
+{
+  g_free (self->app);
+  g_free (self->name);
+  g_array_unref (self->conditions);
+}
+
+gboolean
+ctl_filter_accepts_app (const CtlFilter *self, const char *app, guint32 pid)
+{
+  return self->app == NULL || g_str_equal (self->app, app) || (self->pid != 0 && self->pid == pid);
+}
+
+gboolean
+ctl_filter_accepts_name (const CtlFilter *self, const char *name)
+{
+  g_autofree char *valid = NULL;
+  g_autofree char *folded = NULL;
+
+  if (self->name == NULL)
+    return TRUE;
+
+  valid = g_utf8_make_valid (name, -1);
+  folded = g_utf8_casefold (valid, -1);
+  return strstr (folded, self->name) != NULL;
+}
+
+gboolean
+ctl_filter_accepts_values (const CtlFilter *self,
+                           guint64 wall_ns,
+                           PerfValueFunc func,
+                           gpointer user_data)
+{
+  for (guint i = 0; i < self->conditions->len; i++)
+    {
+      const CtlCondition *condition = &g_array_index (self->conditions, CtlCondition, i);
+      long double value;
+
+      if (!ctl_field_get (&condition->field, wall_ns, func, user_data, &value) ||
+          !ctl_condition_holds (condition, value))
+        return FALSE;
+    }
+  return TRUE;
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <gio/gio.h>
+
+typedef enum
+{
+  CTL_STYLE_PLAIN,
+  CTL_STYLE_BOLD,
+  CTL_STYLE_DIM,
+  CTL_STYLE_GOOD,
+  CTL_STYLE_WARNING,
+  CTL_STYLE_BAD,
+} CtlStyle;
+
+/* These write to standard output as they are told. A failure is kept for ctl_output_check(). */
+void ctl_write (const char *data, gsize length);
+void ctl_print (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* Writes text from anywhere: made plain, and coloured if that is wanted. */
+void ctl_print_text (CtlStyle style, const char *text);
+
+/* A paragraph of such text, indented, and wrapped on a terminal. */
+void ctl_print_paragraph (CtlStyle style, guint indent, const char *format, ...)
+    G_GNUC_PRINTF (3, 4);
+
+/* One plain line on standard error, after the program's name. */
+void ctl_warn (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* FALSE once any write has failed. A long loop calls one of them; main() does at the end. */
+gboolean ctl_output_check (GError **error);
+gboolean ctl_output_flush (GError **error);
+
+/* FALSE, and no size, when standard output is not a terminal that knows escape sequences. */
+gboolean ctl_output_get_size (guint *columns, guint *rows);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <glib.h>
+
+/* Amounts and times as people type them. Errors are G_OPTION_ERROR_BAD_VALUE. */
+
+/* An amount in @unit: "10ms", "1.5 s" or "1h30m" for "ns"; "4 KiB" for "bytes";
+ * "100", "1,000", "2.5M" or "1e6" for a count; "5%". A long double holds any count exactly. */
+gboolean
+ctl_parse_quantity (const char *text, const char *unit, long double *value, GError **error);
+
+gboolean ctl_parse_duration (const char *text, guint64 *ns, GError **error);
+
+/* A whole number from @min to @max. */
+gboolean
+ctl_parse_count (const char *text, guint64 min, guint64 max, guint64 *count, GError **error);
+
+/* Nanoseconds since 1970, from "2h ago", "2h", "now", "yesterday", "yesterday 14:30", "14:30",
+ * "2026-03-01", "2026-03-01 14:30", ISO 8601 or "@SECONDS". Without a zone it is that of @now. */
+gboolean ctl_parse_time (const char *text, GDateTime *now, gint64 *time_ns, GError **error);

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-service.h"
+
+/* Long enough to type a password for polkit. */
+static int call_timeout_ms = 120 * 1000;
+static GDBusCallFlags call_flags = G_DBUS_CALL_FLAGS_ALLOW_INTERACTIVE_AUTHORIZATION;
+
+void
+ctl_service_set_unattended (int timeout_ms)
+{
+  call_timeout_ms = timeout_ms;
+  call_flags = G_DBUS_CALL_FLAGS_NO_AUTO_START;
+}
+
+GDBusConnection *
+ctl_service_connect (const CtlOptions *options, GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+  g_autofree char *address = g_strdup (options->address);
+  GDBusConnection *bus = NULL;
+
+  perfq_bus_error_quark ();
+
+  if (address == NULL)
+    address = g_dbus_address_get_for_bus_sync (
+        options->system ? G_BUS_TYPE_SYSTEM : G_BUS_TYPE_SESSION, NULL, &cause);
+  if (address != NULL)
+    bus =
+        g_dbus_connection_new_for_address_sync (address,
+                                                G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT |
+                                                    G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION,
+                                                NULL, NULL, &cause);
+  if (bus != NULL)
+    return bus;
+
+  if (options->address != NULL)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED, "Cannot reach the bus at “%s”: %s",
+                 address, cause->message);
+  else if (options->system)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED, "Cannot reach the system bus: %s",
+                 cause->message);
+  else
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED,
+                 "Cannot reach the session bus (--system or --address chooses another): %s",
+                 cause->message);
+  return NULL;
+}
+
+gboolean
+ctl_service_is_away (const GError *error)
+{
+  return g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED);
+}
+
+/* (nullable) */
+static const char *
+explain_absence (const GError *cause)
+{
+  if (g_error_matches (cause, G_DBUS_ERROR, G_DBUS_ERROR_SERVICE_UNKNOWN) ||
+      g_error_matches (cause, G_DBUS_ERROR, G_DBUS_ERROR_NAME_HAS_NO_OWNER))
+    return "perfqd is not running on this bus. Start it, or choose its bus with --system or "
+           "--address.";
+  if (g_error_matches (cause, G_DBUS_ERROR, G_DBUS_ERROR_NO_REPLY) ||
+      g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_TIMED_OUT))
+    return "perfqd did not answer.";
+  if (g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_CLOSED))
+    return "The connection to the bus was lost.";
+  return NULL;
+}
+
+GVariant *
+ctl_service_call (GDBusConnection *bus,
+                  const char *path,
+                  const char *interface,
+                  const char *method,
+                  GVariant *parameters,
+                  const char *reply_type,
+                  GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+  GVariant *reply = g_dbus_connection_call_sync (bus, PERFQ_BUS_NAME, path, interface, method,
+                                                 parameters, G_VARIANT_TYPE (reply_type),
+                                                 call_flags, call_timeout_ms, NULL, &cause);
+  const char *absence;
+
+  if (reply != NULL)
+    return reply;
+
+  absence = explain_absence (cause);
+  g_dbus_error_strip_remote_error (cause);
+  if (absence != NULL)
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED, absence);
+  else
+    g_propagate_error (error, g_steal_pointer (&cause));
+  return NULL;
+}
+
+GVariant *
+ctl_service_get_properties (GDBusConnection *bus, const char *interface, GError **error)
+{
+  g_autoptr (GVariant) reply =
+      ctl_service_call (bus, PERFQ_ROOT_PATH, "org.freedesktop.DBus.Properties", "GetAll",
+                        g_variant_new ("(s)", interface), "(a{sv})", error);
+
+  return reply != NULL ? g_variant_get_child_value (reply, 0) : NULL;
+}

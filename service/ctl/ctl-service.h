@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "ctl-options.h"
+#include "perfq-bus.h"
+
+/* A private connection to the bus that the options name. */
+GDBusConnection *ctl_service_connect (const CtlOptions *options, GError **error);
+
+/* Calls perfqd, which the bus starts if it can. A failure is in words for the user. */
+GVariant *ctl_service_call (GDBusConnection *bus,
+                            const char *path,
+                            const char *interface,
+                            const char *method,
+                            GVariant *parameters,
+                            const char *reply_type,
+                            GError **error);
+
+/* The a{sv} of one of the root's interfaces. */
+GVariant *ctl_service_get_properties (GDBusConnection *bus, const char *interface, GError **error);
+
+/* Whether @error says that perfqd or its bus is not there, which may pass. */
+gboolean ctl_service_is_away (const GError *error);
+
+/* Limits the wait for each reply, and starts no perfqd: for clients that run unattended. */
+void ctl_service_set_unattended (int timeout_ms);

@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-table.h"
+
+#include "pq-format.h"
+#include "pq-text.h"
+
+#define GAP 2
+
+/* A name cut shorter than this says nothing, so the line wraps instead. */
+#define MIN_ELASTIC_WIDTH 24
+
+typedef struct
+{
+  char *text; /* (owned) plain */
+  CtlStyle style;
+} Cell;
+
+typedef struct
+{
+  CtlColumnKind kind;
+  guint needed; /* by the widest cell so far */
+  guint width;  /* as last printed */
+} Column;
+
+struct _CtlTable
+{
+  GArray *columns; /* (owned) of Column */
+  GArray *cells;   /* (owned) of Cell: the titles, then the rows not yet printed */
+  guint statuses;  /* a bit for each PerfEventStatus shown */
+  gboolean clipped;
+  gboolean started;
+};
+
+static void
+cell_clear (gpointer cell)
+{
+  g_free (((Cell *) cell)->text);
+}
+
+CtlTable *
+ctl_table_new (void)
+{
+  CtlTable *self = g_new0 (CtlTable, 1);
+
+  self->columns = g_array_new (FALSE, FALSE, sizeof (Column));
+  self->cells = g_array_new (FALSE, FALSE, sizeof (Cell));
+  g_array_set_clear_func (self->cells, cell_clear);
+  return self;
+}
+
+void
+ctl_table_free (CtlTable *self)
+{
+  g_array_unref (self->columns);
+  g_array_unref (self->cells);
+  g_free (self);
+}
+
+static Column *
+column_at (CtlTable *self, guint i)
+{
+  return &g_array_index (self->columns, Column, i);
+}
+
+void
+ctl_table_add_column (CtlTable *self, const char *title, CtlColumnKind kind)
+{
+  Column column = { .kind = kind };
+
+  g_return_if_fail (self->cells->len == self->columns->len);
+
+  g_array_append_val (self->columns, column);
+  ctl_table_add (self, CTL_STYLE_BOLD, title);
+}
+
+void
+ctl_table_add (CtlTable *self, CtlStyle style, const char *text)
+{
+  Column *column = column_at (self, self->cells->len % self->columns->len);
+  Cell cell = { pq_text_plain (text), style };
+  guint width = pq_text_width (cell.text);
+
+  column->needed = MAX (column->needed, width);
+  g_array_append_val (self->cells, cell);
+}
+
+void
+ctl_table_take (CtlTable *self, CtlStyle style, char *text)
+{
+  ctl_table_add (self, style, text);
+  g_free (text);
+}
+
+void
+ctl_table_add_count (CtlTable *self, guint64 count)
+{
+  ctl_table_take (self, CTL_STYLE_PLAIN, g_strdup_printf ("%" G_GUINT64_FORMAT, count));
+}
+
+void
+ctl_table_add_duration (CtlTable *self, double ns)
+{
+  ctl_table_take (self, CTL_STYLE_PLAIN, pq_format_quantity (ns, "ns"));
+}
+
+void
+ctl_table_add_value (CtlTable *self, double value, const char *unit, PerfEventStatus status)
+{
+  CtlStyle style = CTL_STYLE_DIM;
+
+  if (pq_status_has_number (status))
+    style = status == PERF_EVENT_STATUS_COUNTED ? CTL_STYLE_PLAIN : CTL_STYLE_WARNING;
+  self->statuses |= 1U << MIN (status, PERF_EVENT_STATUS_NOT_COUNTED);
+  ctl_table_take (self, style, pq_format_value (value, unit, status));
+}
+
+void
+ctl_table_set_clipped (CtlTable *self)
+{
+  self->clipped = TRUE;
+}
+
+/* Returns whether the columns have moved since the titles were printed. */
+static gboolean
+fit_columns (CtlTable *self, guint line_width)
+{
+  guint fixed = GAP * (self->columns->len - 1);
+  gboolean moved = FALSE;
+
+  for (guint i = 0; i < self->columns->len; i++)
+    if (column_at (self, i)->kind != CTL_COLUMN_ELASTIC)
+      fixed += column_at (self, i)->needed;
+
+  for (guint i = 0; i < self->columns->len; i++)
+    {
+      Column *column = column_at (self, i);
+      guint width = column->needed;
+
+      if (column->kind == CTL_COLUMN_ELASTIC)
+        width = MIN (width, MAX (line_width, fixed + MIN_ELASTIC_WIDTH) - fixed);
+      if (width != column->width &&
+          (i + 1 < self->columns->len || column->kind == CTL_COLUMN_NUMBER))
+        moved = TRUE;
+      column->width = width;
+    }
+  return moved;
+}
+
+static void
+print_row (CtlTable *self, guint first_cell, guint edge)
+{
+  guint position = 0;
+  guint start = 0;
+
+  for (guint i = 0; i < self->columns->len && start < edge; i++)
+    {
+      const Column *column = column_at (self, i);
+      const Cell *cell = &g_array_index (self->cells, Cell, first_cell + i);
+      guint room = MIN (column->width, edge - start);
+      g_autofree char *text = pq_text_ellipsize (cell->text, room);
+      guint width = pq_text_width (text);
+      guint at = column->kind == CTL_COLUMN_NUMBER ? start + room - width : start;
+
+      /* Padding goes before text only, so no line ends in spaces. */
+      if (*text != '\0')
+        {
+          ctl_print ("%*s", (int) (at - position), "");
+          ctl_print_text (cell->style, text);
+          position = at + width;
+        }
+      start += column->width + GAP;
+    }
+  ctl_print ("\n");
+}
+
+void
+ctl_table_print (CtlTable *self)
+{
+  guint n_columns = self->columns->len;
+  guint line_width = G_MAXUINT;
+  gboolean with_titles;
+
+  g_return_if_fail (n_columns > 0 && self->cells->len % n_columns == 0);
+
+  ctl_output_get_size (&line_width, NULL);
+  with_titles = fit_columns (self, line_width) || !self->started;
+  for (guint i = with_titles ? 0 : n_columns; i < self->cells->len; i += n_columns)
+    print_row (self, i, self->clipped ? line_width : G_MAXUINT);
+
+  g_array_set_size (self->cells, n_columns);
+  self->started = TRUE;
+}
+
+void
+ctl_table_print_legend (CtlTable *self)
+{
+  static const char *const meanings[] = {
+    [PERF_EVENT_STATUS_SCALED] = "~ estimated",
+    [PERF_EVENT_STATUS_PARTIAL] = "> at least",
+    [PERF_EVENT_STATUS_NOT_COUNTED] = "- no number (see perfqctl doctor)",
+  };
+  g_autoptr (GString) legend = g_string_new (NULL);
+
+  for (guint status = PERF_EVENT_STATUS_SCALED; status < G_N_ELEMENTS (meanings); status++)
+    if (self->statuses & (1U << status))
+      g_string_append_printf (legend, "%s%s", legend->len > 0 ? "   " : "", meanings[status]);
+
+  if (legend->len == 0)
+    return;
+  ctl_print_text (CTL_STYLE_DIM, legend->str);
+  ctl_print ("\n");
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <perfq.h>
+
+#include "ctl-output.h"
+
+typedef enum
+{
+  CTL_COLUMN_TEXT,
+  CTL_COLUMN_NUMBER,  /* aligned to the right */
+  CTL_COLUMN_ELASTIC, /* text that is cut to fit a terminal; one at most, best the last */
+} CtlColumnKind;
+
+/* Add the columns, then the cells row by row. Every cell is made plain. */
+typedef struct _CtlTable CtlTable;
+
+CtlTable *ctl_table_new (void);
+void ctl_table_free (CtlTable *self);
+
+void ctl_table_add_column (CtlTable *self, const char *title, CtlColumnKind kind);
+
+void ctl_table_add (CtlTable *self, CtlStyle style, const char *text);
+void ctl_table_take (CtlTable *self, CtlStyle style, char *text);
+void ctl_table_add_count (CtlTable *self, guint64 count);
+void ctl_table_add_duration (CtlTable *self, double ns);
+
+/* With its unit and mark; "-" when @status has no number. */
+void ctl_table_add_value (CtlTable *self, double value, const char *unit, PerfEventStatus status);
+
+/* Cuts lines at the terminal's edge, for a screen that must not scroll. */
+void ctl_table_set_clipped (CtlTable *self);
+
+/* Prints and forgets the rows added so far, so a stream calls it again and
+ * again. The titles come first, and again whenever a column has had to grow. */
+void ctl_table_print (CtlTable *self);
+
+/* A line that explains the marks which were used, if any were. */
+void ctl_table_print_legend (CtlTable *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CtlTable, ctl_table_free)

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include <locale.h>
+
+#include "ctl-commands.h"
+#include "ctl-output.h"
+
+#define EXIT_USAGE 2
+
+typedef struct
+{
+  const char *name;
+  const char *arguments;
+  gboolean (*run) (CtlOptions *options, GError **error);
+  const char *summary;
+} Command;
+
+static gboolean command_help (CtlOptions *options, GError **error);
+
+/* clang-format off */
+static const Command commands[] = {
+  /* Settings */
+
+  /* Results */
+
+  /* The query log */
+
+  /* Help */
+  { "help", "[COMMAND]", command_help, "Show the commands, or one command's options" },
+};
+/* clang-format on */
+
+static const Command *
+find_command (const char *name, GError **error)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
+    if (g_ascii_strcasecmp (name, commands[i].name) == 0)
+      return &commands[i];
+
+  ctl_usage_error (error, "Unknown command “%s”. “perfqctl --help” shows the commands.", name);
+  return NULL;
+}
+
+static gboolean
+run_command (const char *name, GStrv argv, GError **error)
+{
+  const Command *command = find_command (name, error);
+  g_autoptr (CtlOptions) options = NULL;
+  g_autofree char *program = NULL;
+
+  if (command == NULL)
+    return FALSE;
+
+  /* GOption starts its usage line with this. */
+  program = g_strconcat ("perfqctl ", command->name, NULL);
+  g_set_prgname (program);
+
+  options = ctl_options_new (argv, command->arguments, command->summary);
+  return command->run (options, error);
+}
+
+static void
+print_commands (void)
+{
+  ctl_print ("Usage:\n  perfqctl COMMAND [OPTION…]\n\n"
+             "Control perfqd, and see what the queries of running applications cost.\n\n"
+             "Commands:\n");
+  for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
+    {
+      g_autofree char *usage = g_strjoin (" ", commands[i].name, commands[i].arguments, NULL);
+
+      ctl_print ("  %-18s%s\n", usage, commands[i].summary);
+    }
+  ctl_print ("\nOptions:\n"
+             "  -h, --help        Show this help; after a command, show its options\n"
+             "  --version         Show the version\n");
+}
+
+static gboolean
+command_help (CtlOptions *options, GError **error)
+{
+  if (!ctl_options_parse (options, CTL_OPTIONS_ARGUMENTS, NULL, error))
+    return FALSE;
+  if (options->arguments[0] != NULL)
+    return run_command (options->arguments[0], (char *[]){ "perfqctl", "--help", NULL }, error);
+
+  print_commands ();
+  return TRUE;
+}
+
+static gboolean
+run (int argc, char **argv, GError **error)
+{
+  const char *name;
+  int at = 1;
+
+  /* Shared options may come before the command too. */
+  while (at < argc && argv[at][0] == '-')
+    {
+      if (g_str_equal (argv[at], "--version"))
+        {
+          ctl_print ("perfqctl " PACKAGE_VERSION "\n");
+          return TRUE;
+        }
+      at += ctl_options_takes_value (argv[at]) ? 2 : 1;
+    }
+
+  if (at >= argc)
+    {
+      if (argc != 2 || !(g_str_equal (argv[1], "--help") || g_str_equal (argv[1], "-h")))
+        return ctl_usage_error (error, "No command given. “perfqctl --help” shows the commands.");
+      print_commands ();
+      return TRUE;
+    }
+
+  name = argv[at];
+  for (int i = at; i < argc; i++)
+    argv[i] = argv[i + 1];
+  return run_command (name, argv, error);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_autoptr (GError) error = NULL;
+
+  (void) setlocale (LC_ALL, "");
+
+  if (run (argc, argv, &error) && ctl_output_flush (&error))
+    return EXIT_SUCCESS;
+
+  /* A reader such as head has seen all that it wanted. */
+  if (!g_error_matches (error, G_FILE_ERROR, G_FILE_ERROR_PIPE))
+    ctl_warn ("%s", error->message);
+  return error->domain == G_OPTION_ERROR ? EXIT_USAGE : EXIT_FAILURE;
+}
