@@ -15,6 +15,20 @@
     They are brought up to date four times a second, and whenever the application syncs.
   -->
   <interface name="org.perfq.Perfq1.App">
+    <!--
+      ProbeEvents:
+      @options: None so far.
+      @events: As in `EventStatus`, for every event of the catalogue.
+
+      Has the application try each event, whatever its list, and close it again. Needs the same
+      authority as its `org.perfq.Perfq1.Control`. Fails with `org.freedesktop.DBus.Error.Timeout`
+      if the application has not answered in five seconds.
+    -->
+    <method name="ProbeEvents">
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="events" type="aa{sv}" direction="out"/>
+    </method>
+
     <!-- Name: What it calls itself, in 255 bytes at most. Processes may share a name. -->
     <property name="Name" type="s" access="read"/>
 

@@ -18,13 +18,14 @@
     `events` (aa{sv}), `settings-error` (s), `descriptors` (u), `dropped` (t): as `EventStatus`,
     `SettingsError`, `Descriptors` and `ResultsDropped` of `org.perfq.Perfq1.App`.
 
-    `applied` (t): the `serial` of the last settings that it has dealt with.
+    `applied` (t): the `serial` of the last settings that it has dealt with. `probed` (aa{sv}):
+    the answer to `probe`, as from `ProbeEvents`.
 
     `sync` (b): somebody is waiting, so the properties are to be current before the reply.
 
     `settings` have `serial` (t), which rises with each; `generation` (t), which dates the root's
-    settings; and any of `reset` (b), which applies first, `enabled` (b), `event-list` (s) and
-    `sample-every` (u).
+    settings; and any of `reset` (b), which applies first, `enabled` (b), `event-list` (s),
+    `sample-every` (u) and `probe` (b).
   -->
   <interface name="org.perfq.Perfq1.Collector">
     <!--
@@ -34,11 +35,12 @@
       @state: Its whole state, with `library-version` (s). One that has been registered before
         adds `delivered` (t), its count so far, and the last `generation` (t) that it saw.
       @app: Its object.
-      @settings: What the root has been given since that generation.
+      @settings: What the root has been given since that generation. If the service still knows
+        the caller, also `delivered` (t), which tells whether an unanswered batch arrived.
 
       Fails with `UnsupportedFormat`, or with `LimitExceeded` past 1,024 applications, or 256 of
-      one user other than the superuser and the service's own. Calling it again replaces the
-      connection's application.
+      one user other than the superuser and the service's own. An application calls it again
+      whenever the bus name changes owner.
     -->
     <method name="Register">
       <arg name="name" type="s" direction="in"/>
@@ -54,7 +56,8 @@
       @records: Results, laid out as in `libperfq/bus/perf-batch-private.h`; 1 MiB at most.
 
       An application waits for the reply before it submits again. A malformed batch is refused
-      whole with `InvalidArgument`; a caller that has not registered gets `NotFound`.
+      whole with `InvalidArgument`; a caller that has not registered gets `NotFound`. After
+      `LimitExceeded` the service was busy, and the batch may be sent again.
     -->
     <method name="Submit">
       <arg name="state" type="a{sv}" direction="in"/>

@@ -158,7 +158,7 @@
       `app` (s), `uid` (u), `name` (s), `overflow` (b; whether it is such a row).
 
       `count` (t): its results. `estimated-count` (t): the queries that they stand for, given
-      sampling. `last-ns` (t): when the latest began.
+      sampling. `first-ns`, `last-ns` (t): when the earliest and the latest began.
 
       `wall-sum-ns`, `wall-min-ns`, `wall-max-ns` (t); `wall-p50-ns`, `wall-p95-ns`, `wall-p99-ns`
       (t), within 2%. `wall-buckets` (at): for each of `bucket-bounds-ns`, how many results took
