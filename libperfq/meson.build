@@ -15,6 +15,8 @@ libperfq_headers = files(
 # Every file that documents a public name, for the introspection scanner.
 libperfq_public_sources = files(
   'perf-error.c',
+  'perf-event-info.c',
+  'perf-metric.c',
 )
 
 libperfq_sources = files(

@@ -79,3 +79,21 @@ struct _PerfEventInfo
   const char *unresolved_reason; /* (nullable) a static string */
   PerfEventStatus unresolved_status;
 };
+
+/* For events/, which fills an event in before anybody else sees it. */
+PerfEventInfo *perf_event_info_new (PerfEventKind kind, const char *name, const char *description);
+void perf_event_info_add_alias (PerfEventInfo *self, const char *alias);
+void perf_event_info_add_encoding (PerfEventInfo *self, const PerfEncoding *encoding);
+
+static inline gboolean
+perf_event_kind_is_perf (PerfEventKind kind)
+{
+  return kind != PERF_EVENT_KIND_RUSAGE && kind != PERF_EVENT_KIND_PROCFS;
+}
+
+/* Whether :u and :k mean anything to it. */
+static inline gboolean
+perf_event_kind_has_modes (PerfEventKind kind)
+{
+  return perf_event_kind_is_perf (kind) && kind != PERF_EVENT_KIND_MACHINE;
+}

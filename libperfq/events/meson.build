@@ -1,1 +1,23 @@
-libperfq_sources += files()
+libperfq_sources += files(
+  'perf-catalogue.c',
+  'perf-event-list.c',
+  'perf-list-syntax.c',
+  'perf-pmu-terms.c',
+  'perf-pmu.c',
+  'perf-resolve-native.c',
+  'perf-resolve-pmu.c',
+  'perf-resolve-tracepoint.c',
+  'perf-resolve.c',
+  'perf-spelling.c',
+  'perf-suggest.c',
+  'perf-sysfs.c',
+)
+
+libpfm_dep = cc.find_library('pfm',
+  has_headers: 'perfmon/pfmlib_perf_event.h',
+  required: get_option('libpfm'),
+)
+if libpfm_dep.found()
+  libperfq_deps += libpfm_dep
+  libperfq_args += '-DHAVE_LIBPFM'
+endif

@@ -20,6 +20,9 @@ typedef struct
 PerfEventList *perf_event_list_parse (const char *text, GError **error);
 void perf_event_list_free (PerfEventList *self);
 
+/* The event that @text names, by the same rules; a preset or a list is an error. */
+PerfEventInfo *perf_event_list_parse_one (const char *text, GError **error);
+
 /* Names and braces, in a form that parses to an equal list. */
 char *perf_event_list_to_string (const PerfEventList *self);
 

@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "events/perf-pmu-private.h"
+
+#include "counting/perf-kernel-private.h"
+#include "events/perf-sysfs-private.h"
+
+/* The kernel's largest NR_CPUS, less one. */
+#define MAX_CPU 8191
+
+static void
+pmu_free (gpointer data)
+{
+  PerfPmu *self = data;
+
+  g_free (self->name);
+  g_free (self->family);
+  g_free (self->path);
+  g_clear_pointer (&self->cpus, g_array_unref);
+  g_strfreev (self->events);
+  g_free (self);
+}
+
+static void
+cut_box_number (char *name)
+{
+  char *underscore = strrchr (name, '_');
+
+  if (underscore != NULL &&
+      g_ascii_string_to_unsigned (underscore + 1, 10, 0, G_MAXUINT, NULL, NULL))
+    *underscore = '\0';
+}
+
+static PerfPmu *
+pmu_load (const char *devices, const char *name)
+{
+  g_autofree char *path = g_build_filename (devices, name, NULL);
+  g_autofree char *cpus = perf_sysfs_read (path, "cpus");
+  g_autofree char *cpumask = perf_sysfs_read (path, "cpumask");
+  PerfPmu *self;
+  guint64 type;
+
+  if (!perf_sysfs_read_number (path, "type", &type) || type > G_MAXUINT32)
+    return NULL;
+
+  self = g_new0 (PerfPmu, 1);
+  self->name = g_strdup (name);
+  self->family = g_strdup (name);
+  self->path = g_steal_pointer (&path);
+  self->type = type;
+  self->kind = PERF_EVENT_KIND_PMU;
+
+  if (cpus != NULL || g_str_equal (name, "cpu"))
+    self->kind = PERF_EVENT_KIND_HARDWARE;
+  else if (cpumask != NULL)
+    {
+      self->kind = PERF_EVENT_KIND_MACHINE;
+      self->cpus = perf_sysfs_parse_ranges (cpumask, MAX_CPU);
+      cut_box_number (self->family);
+    }
+  return self;
+}
+
+GPtrArray *
+perf_pmus_get (PerfPmus *self)
+{
+  g_autofree char *devices = NULL;
+  g_auto (GStrv) names = NULL;
+
+  if (self->all != NULL)
+    return self->all;
+
+  devices = perf_kernel_path ("/sys/bus/event_source/devices");
+  names = perf_sysfs_list (devices, NULL);
+  self->all = g_ptr_array_new_with_free_func (pmu_free);
+  for (char **name = names; *name != NULL; name++)
+    {
+      PerfPmu *pmu = pmu_load (devices, *name);
+
+      if (pmu != NULL)
+        g_ptr_array_add (self->all, pmu);
+    }
+  return self->all;
+}
+
+void
+perf_pmus_clear (PerfPmus *self)
+{
+  g_clear_pointer (&self->all, g_ptr_array_unref);
+}
+
+static guint
+count_cores (PerfPmus *self)
+{
+  GPtrArray *all = perf_pmus_get (self);
+  guint n_cores = 0;
+
+  for (guint i = 0; i < all->len; i++)
+    n_cores += ((PerfPmu *) all->pdata[i])->kind == PERF_EVENT_KIND_HARDWARE;
+  return n_cores;
+}
+
+void
+perf_pmus_encode_on_core (PerfPmus *self, const PerfPmu *core, PerfEncoding *encoding)
+{
+  encoding->pmu = core->type;
+
+  /* Older kernels refuse a PMU's type in a generic config, so it is given only
+   * where there is a choice. */
+  if (count_cores (self) < 2)
+    return;
+  if (encoding->type == PERF_TYPE_HARDWARE || encoding->type == PERF_TYPE_HW_CACHE)
+    encoding->config |= (guint64) core->type << PERF_PMU_TYPE_SHIFT;
+  else
+    encoding->type = core->type;
+}
+
+void
+perf_pmus_encode_on_cores (PerfPmus *self, PerfEventInfo *info, guint32 type, guint64 config)
+{
+  const PerfEncoding plain = { .type = type, .config = config, .pmu = PERF_TYPE_RAW, .cpu = -1 };
+  GPtrArray *all = perf_pmus_get (self);
+
+  for (guint i = 0; i < all->len; i++)
+    {
+      const PerfPmu *pmu = all->pdata[i];
+      PerfEncoding encoding = plain;
+
+      if (pmu->kind != PERF_EVENT_KIND_HARDWARE)
+        continue;
+      perf_pmus_encode_on_core (self, pmu, &encoding);
+      perf_event_info_add_encoding (info, &encoding);
+    }
+
+  /* sysfs may be hidden, so the kernel has the last word on whether there is a PMU. */
+  if (info->n_encodings == 0)
+    perf_event_info_add_encoding (info, &plain);
+}
+
+void
+perf_pmu_add_encodings (const PerfPmu *self, PerfEventInfo *info, PerfEncoding encoding)
+{
+  if (self->kind != PERF_EVENT_KIND_MACHINE)
+    {
+      perf_event_info_add_encoding (info, &encoding);
+      return;
+    }
+
+  if (self->cpus == NULL || self->cpus->len == 0)
+    {
+      info->unresolved_status = PERF_EVENT_STATUS_UNSUPPORTED;
+      info->unresolved_reason = "The PMU's cpumask in sysfs names no CPU to count on. Bring its "
+                                "CPUs online, then set the event list again.";
+      return;
+    }
+
+  for (guint i = 0; i < self->cpus->len; i++)
+    {
+      encoding.cpu = (int) g_array_index (self->cpus, guint, i);
+      perf_event_info_add_encoding (info, &encoding);
+    }
+}
+
+GStrv
+perf_pmu_get_events (PerfPmu *self)
+{
+  static const char *const notes[] = { ".scale", ".unit", ".per-pkg", ".snapshot", NULL };
+  g_autofree char *folder = NULL;
+  char **kept;
+
+  if (self->events != NULL)
+    return self->events;
+
+  folder = g_build_filename (self->path, "events", NULL);
+  kept = self->events = perf_sysfs_list (folder, NULL);
+  for (char **entry = self->events; *entry != NULL; entry++)
+    {
+      const char *extension = strrchr (*entry, '.');
+
+      if (extension != NULL && g_strv_contains (notes, extension))
+        g_free (*entry);
+      else
+        *kept++ = *entry;
+    }
+  *kept = NULL;
+  return self->events;
+}

@@ -1,0 +1,257 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Events that sysfs describes: "pmu/terms/", and their bare names. */
+
+#include "events/perf-resolve-private.h"
+#include "events/perf-spelling-private.h"
+#include "events/perf-sysfs-private.h"
+#include "perf-error.h"
+
+#include <math.h>
+
+static gboolean
+answers_to (const char *pmu_name, const char *typed)
+{
+  return g_ascii_strcasecmp (pmu_name, typed) == 0 ||
+         (g_str_has_prefix (pmu_name, "uncore_") &&
+          g_ascii_strcasecmp (pmu_name + strlen ("uncore_"), typed) == 0);
+}
+
+/* The PMU of that name, or else every box of that family. */
+static GPtrArray *
+select_pmus (GPtrArray *all, const char *typed, const char **name)
+{
+  GPtrArray *selected = g_ptr_array_new ();
+
+  for (guint i = 0; i < all->len; i++)
+    {
+      PerfPmu *pmu = all->pdata[i];
+
+      if (answers_to (pmu->name, typed))
+        {
+          g_ptr_array_set_size (selected, 0);
+          g_ptr_array_add (selected, pmu);
+          *name = pmu->name;
+          break;
+        }
+      if (answers_to (pmu->family, typed))
+        {
+          g_ptr_array_add (selected, pmu);
+          *name = pmu->family;
+        }
+    }
+  return selected;
+}
+
+static char *
+read_note (const PerfPmu *pmu, const char *event, const char *extension)
+{
+  g_autofree char *name = g_strconcat ("events/", event, extension, NULL);
+
+  return perf_sysfs_read (pmu->path, name);
+}
+
+static PerfEventInfo *
+new_event (const char *name, const PerfPmu *pmu, const PerfTerms *terms)
+{
+  g_autofree char *description =
+      g_strdup_printf ("%s of the %s PMU%s", terms->event != NULL ? "A named event" : "An event",
+                       pmu->kind == PERF_EVENT_KIND_HARDWARE ? "core" : pmu->family,
+                       pmu->kind == PERF_EVENT_KIND_MACHINE ? ", for the whole machine" : "");
+  PerfEventInfo *info = perf_event_info_new (pmu->kind, name, description);
+
+  if (terms->label != NULL)
+    perf_event_info_add_alias (info, terms->label);
+
+  if (terms->event != NULL)
+    {
+      g_autofree char *scale_text = read_note (pmu, terms->event, ".scale");
+      double scale = scale_text != NULL ? g_ascii_strtod (scale_text, NULL) : 1;
+      g_autofree char *unit = read_note (pmu, terms->event, ".unit");
+
+      /* Without its scale, the count is not in the unit. */
+      if (isnormal (scale) && scale > 0)
+        {
+          info->scale = scale;
+          if (unit != NULL)
+            {
+              g_free (info->unit);
+              info->unit = g_steal_pointer (&unit);
+            }
+        }
+    }
+  return info;
+}
+
+/* The sum over those of @selected that know the terms: the boxes of a family
+ * need not all have the same events. */
+static PerfEventInfo *
+encode (GPtrArray *selected, const char *name, const char *text, GError **error)
+{
+  g_autoptr (GError) first_error = NULL;
+  PerfEventInfo *info = NULL;
+
+  for (guint i = 0; i < selected->len; i++)
+    {
+      PerfPmu *pmu = selected->pdata[i];
+      g_auto (PerfTerms) terms = { 0 };
+
+      if (!perf_terms_parse (&terms, pmu, text, first_error == NULL ? &first_error : NULL))
+        continue;
+      if (info == NULL)
+        info = new_event (name, pmu, &terms);
+      perf_pmu_add_encodings (pmu, info, terms.encoding);
+    }
+
+  if (info == NULL)
+    g_propagate_error (error, g_steal_pointer (&first_error));
+  return info;
+}
+
+/* "cpu_atom/cycles/": a generic event on one kind of core. */
+static PerfEventInfo *
+encode_generic (PerfPmus *pmus, PerfPmu *pmu, const char *text)
+{
+  const PerfCatalogueEntry *entry = perf_catalogue_find (text);
+  g_autofree char *name = NULL;
+  PerfEncoding encoding = { .cpu = -1 };
+  PerfEventInfo *info;
+
+  if (entry == NULL || entry->kind != PERF_EVENT_KIND_HARDWARE || pmu->kind != entry->kind ||
+      perf_sysfs_match (perf_pmu_get_events (pmu), text) != NULL)
+    return NULL;
+
+  /* Keep the spelling: the usual one may be a sysfs event with another encoding. */
+  name = g_strdup_printf ("%s/%s/", pmu->name,
+                          g_ascii_strcasecmp (text, entry->name) == 0 ? entry->name : text);
+  info = perf_event_info_new (entry->kind, name, entry->description);
+  encoding.type = entry->type;
+  encoding.config = entry->config;
+  perf_pmus_encode_on_core (pmus, pmu, &encoding);
+  perf_event_info_add_encoding (info, &encoding);
+  return info;
+}
+
+static PerfEventInfo *
+resolve_missing_pmu (GPtrArray *all, const char *name, const char *typed, GError **error)
+{
+  g_auto (PerfSuggestion) suggestion = { .typed = typed };
+
+  /* Every kernel with perf has the software PMU, so this is a hidden sysfs. */
+  if (all->len == 0)
+    {
+      PerfEventInfo *info = perf_event_info_new (PERF_EVENT_KIND_PMU, name, "An event of a PMU");
+
+      info->unresolved_status = PERF_EVENT_STATUS_UNSUPPORTED;
+      info->unresolved_reason = "/sys/bus/event_source/devices cannot be read, so the PMU is "
+                                "unknown. Mount sysfs, then set the event list again.";
+      return info;
+    }
+
+  for (guint i = 0; i < all->len; i++)
+    perf_suggestion_offer (&suggestion, ((PerfPmu *) all->pdata[i])->family);
+  perf_suggestion_set_error (&suggestion, error, PERF_LIST_ADVICE,
+                             "Unknown event “%s”: this machine has no PMU “%s”.", name, typed);
+  return NULL;
+}
+
+PerfEventInfo *
+perf_resolve_pmu_terms (PerfPmus *pmus, const char *name, GError **error)
+{
+  g_autofree char *normal = perf_spelling_normalise_terms (name, error);
+  g_autofree char *canonical = NULL;
+  g_autoptr (GPtrArray) selected = NULL;
+  g_auto (GStrv) parts = NULL;
+  const char *pmu_name = NULL;
+  const char *event = NULL;
+  PerfEventInfo *info;
+
+  if (normal == NULL)
+    return NULL;
+
+  parts = g_strsplit (normal, "/", 3);
+  selected = select_pmus (perf_pmus_get (pmus), parts[0], &pmu_name);
+  if (pmu_name == NULL)
+    return resolve_missing_pmu (perf_pmus_get (pmus), normal, parts[0], error);
+
+  if ((info = encode_generic (pmus, selected->pdata[0], parts[1])) != NULL)
+    return info;
+
+  for (guint i = 0; i < selected->len && event == NULL; i++)
+    event = perf_sysfs_match (perf_pmu_get_events (selected->pdata[i]), parts[1]);
+
+  canonical = g_strdup_printf ("%s/%s/", pmu_name, event != NULL ? event : parts[1]);
+  if ((info = encode (selected, canonical, parts[1], error)) == NULL)
+    return NULL;
+
+  if (event != NULL && perf_catalogue_find (event) == NULL)
+    perf_event_info_add_alias (info, event);
+  if (g_str_has_prefix (canonical, "uncore_"))
+    perf_event_info_add_alias (info, canonical + strlen ("uncore_"));
+  return info;
+}
+
+PerfEventInfo *
+perf_resolve_pmu_event (PerfPmus *pmus, const char *name, GError **error)
+{
+  g_autoptr (GPtrArray) owners = g_ptr_array_new ();
+  g_autofree char *full_name = NULL;
+  GPtrArray *all = perf_pmus_get (pmus);
+  const PerfPmu *first = NULL;
+  const char *event = NULL;
+
+  for (guint i = 0; i < all->len; i++)
+    {
+      PerfPmu *pmu = all->pdata[i];
+      const char *match = perf_sysfs_match (perf_pmu_get_events (pmu), name);
+
+      if (match == NULL)
+        continue;
+      if (first == NULL)
+        {
+          first = pmu;
+          event = match;
+        }
+      else if (!g_str_equal (pmu->family, first->family) &&
+               (pmu->kind != PERF_EVENT_KIND_HARDWARE || first->kind != pmu->kind))
+        {
+          g_set_error (error, PERF_ERROR, PERF_ERROR_UNKNOWN_EVENT,
+                       "Several PMUs have an event “%s”. Say which, as in “%s/%s/” or “%s/%s/”.",
+                       name, first->family, event, pmu->family, match);
+          return NULL;
+        }
+      g_ptr_array_add (owners, pmu);
+    }
+
+  if (first == NULL)
+    return NULL;
+  if (first->kind == PERF_EVENT_KIND_HARDWARE && owners->len > 1)
+    return encode (owners, event, event, error);
+
+  full_name = g_strdup_printf ("%s/%s/", first->family, event);
+  return perf_resolve_pmu_terms (pmus, full_name, error);
+}
+
+GPtrArray *
+perf_pmus_list_event_names (PerfPmus *pmus)
+{
+  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
+  GPtrArray *names = g_ptr_array_new_with_free_func (g_free);
+  GPtrArray *all = perf_pmus_get (pmus);
+
+  for (guint i = 0; i < all->len; i++)
+    {
+      PerfPmu *pmu = all->pdata[i];
+
+      for (char **event = perf_pmu_get_events (pmu); *event != NULL; event++)
+        {
+          g_autofree char *name = g_strdup_printf ("%s/%s/", pmu->family, *event);
+
+          if (g_hash_table_contains (seen, name))
+            continue;
+          g_hash_table_add (seen, name);
+          g_ptr_array_add (names, g_steal_pointer (&name));
+        }
+    }
+  return names;
+}

@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "counting/perf-kernel-private.h"
+#include "events/perf-resolve-private.h"
+#include "events/perf-sysfs-private.h"
+
+#define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-*?"
+
+gboolean
+perf_tracepoint_is_name (const char *name)
+{
+  const char *colon = name + strspn (name, NAME_CHARACTERS);
+
+  return colon != name && colon[0] == ':' && colon[1] != '\0' &&
+         colon[1 + strspn (colon + 1, NAME_CHARACTERS)] == '\0';
+}
+
+/* tracefs's events folder; or NULL, with whether permission is what is missing. */
+static char *
+find_events_folder (gboolean *denied)
+{
+  static const char *const mounts[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
+
+  *denied = FALSE;
+  for (guint i = 0; i < G_N_ELEMENTS (mounts); i++)
+    {
+      g_autofree char *folder = perf_kernel_path ("%s/events", mounts[i]);
+      g_autoptr (GError) error = NULL;
+      g_autoptr (GDir) dir = g_dir_open (folder, 0, &error);
+
+      if (dir != NULL)
+        return g_steal_pointer (&folder);
+      *denied |= error->code == G_FILE_ERROR_ACCES || error->code == G_FILE_ERROR_PERM;
+    }
+  return NULL;
+}
+
+static gboolean
+matches (const char *lower_pattern, const char *name)
+{
+  g_autofree char *lower = g_ascii_strdown (name, -1);
+
+  return g_pattern_match_simple (lower_pattern, lower);
+}
+
+static void
+expand_system (const char *folder, const char *system, const char *pattern, GPtrArray *names)
+{
+  g_autofree char *path = g_build_filename (folder, system, NULL);
+  g_auto (GStrv) events = perf_sysfs_list (path, NULL);
+
+  for (char **event = events; *event != NULL; event++)
+    {
+      g_autofree char *id = g_build_filename (path, *event, "id", NULL);
+
+      if (matches (pattern, *event) && g_file_test (id, G_FILE_TEST_EXISTS))
+        g_ptr_array_add (names, g_strconcat (system, ":", *event, NULL));
+    }
+}
+
+GPtrArray *
+perf_tracepoint_expand (const char *pattern)
+{
+  GPtrArray *names = g_ptr_array_new_with_free_func (g_free);
+  g_autofree char *lower = g_ascii_strdown (pattern, -1);
+  g_auto (GStrv) parts = g_strsplit (lower, ":", 2);
+  g_auto (GStrv) systems = NULL;
+  gboolean denied;
+  g_autofree char *folder = find_events_folder (&denied);
+
+  if (folder == NULL)
+    return names;
+
+  systems = perf_sysfs_list (folder, NULL);
+  for (char **system = systems; *system != NULL; system++)
+    if (matches (parts[0], *system))
+      expand_system (folder, *system, parts[1], names);
+  return names;
+}
+
+static PerfEventInfo *
+new_tracepoint (const char *name)
+{
+  return perf_event_info_new (PERF_EVENT_KIND_TRACEPOINT, name, "Hits of a kernel tracepoint");
+}
+
+static PerfEventInfo *
+new_unresolved (const char *name, gboolean denied)
+{
+  g_autofree char *lower = g_ascii_strdown (name, -1);
+  PerfEventInfo *info = new_tracepoint (lower);
+
+  info->unresolved_status = denied ? PERF_EVENT_STATUS_DENIED : PERF_EVENT_STATUS_UNSUPPORTED;
+  info->unresolved_reason =
+      denied ? "This process may not read tracefs, which numbers the tracepoints. Give its user "
+               "read access to /sys/kernel/tracing, then set the event list again."
+             : "tracefs, which numbers the tracepoints, is not mounted. Run “mount -t tracefs "
+               "nodev /sys/kernel/tracing”, then set the event list again.";
+  return info;
+}
+
+static void
+refuse (const char *name, GError **error)
+{
+  g_auto (PerfSuggestion) suggestion = { .typed = name };
+  g_autoptr (GPtrArray) all = perf_tracepoint_expand ("*:*");
+
+  for (guint i = 0; i < all->len; i++)
+    perf_suggestion_offer (&suggestion, all->pdata[i]);
+  perf_suggestion_set_error (&suggestion, error, "“perf list tracepoint” shows every tracepoint.",
+                             "Unknown event “%s”.", name);
+}
+
+PerfEventInfo *
+perf_resolve_tracepoint (const char *name, GError **error)
+{
+  PerfEncoding encoding = { .type = PERF_TYPE_TRACEPOINT, .pmu = PERF_TYPE_TRACEPOINT, .cpu = -1 };
+  g_autoptr (GPtrArray) found = NULL;
+  g_autofree char *id = NULL;
+  PerfEventInfo *info;
+  gboolean denied;
+  g_autofree char *folder = find_events_folder (&denied);
+
+  if (folder == NULL)
+    return new_unresolved (name, denied);
+
+  found = perf_tracepoint_expand (name);
+  if (found->len == 0)
+    {
+      refuse (name, error);
+      return NULL;
+    }
+
+  id = g_strdelimit (g_strconcat (found->pdata[0], ":id", NULL), ":", '/');
+  if (!perf_sysfs_read_number (folder, id, &encoding.config))
+    return new_unresolved (name, TRUE);
+
+  info = new_tracepoint (found->pdata[0]);
+  perf_event_info_add_encoding (info, &encoding);
+  return info;
+}

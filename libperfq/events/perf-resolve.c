@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Decides what kind of event a name is, and asks each source in turn. */
+
+#include "events/perf-resolve-private.h"
+
+#include "events/perf-spelling-private.h"
+#include "perf-error.h"
+#include "perf-metric.h"
+
+#include <linux/perf_event.h>
+
+/* Every letter that perf allows after an event's colon. */
+#define PERF_TOOL_MODIFIERS "ukhpPGHSDIWeb"
+
+PerfEventInfo *
+perf_resolve_entry (PerfPmus *pmus, const PerfCatalogueEntry *entry)
+{
+  PerfEventInfo *info = perf_event_info_new (entry->kind, entry->name, entry->description);
+
+  g_strfreev (info->aliases);
+  info->aliases = g_strsplit (entry->aliases, " ", -1);
+  g_free (info->unit);
+  info->unit = g_strdup (entry->unit);
+  info->field = entry->field;
+
+  if (entry->kind == PERF_EVENT_KIND_HARDWARE)
+    perf_pmus_encode_on_cores (pmus, info, entry->type, entry->config);
+  else if (entry->kind == PERF_EVENT_KIND_SOFTWARE)
+    {
+      PerfEncoding encoding = {
+        .type = entry->type, .config = entry->config, .pmu = entry->type, .cpu = -1
+      };
+
+      perf_event_info_add_encoding (info, &encoding);
+    }
+  return info;
+}
+
+static PerfEventInfo *
+resolve_raw (PerfPmus *pmus, guint64 config)
+{
+  g_autofree char *name = g_strdup_printf ("r%" G_GINT64_MODIFIER "x", config);
+  PerfEventInfo *info =
+      perf_event_info_new (PERF_EVENT_KIND_HARDWARE, name, "A raw event of the core PMU");
+
+  perf_pmus_encode_on_cores (pmus, info, PERF_TYPE_RAW, config);
+  return info;
+}
+
+static PerfEventInfo *
+resolve_breakpoint (const char *name, GError **error)
+{
+  PerfEncoding encoding;
+  g_autofree char *canonical = perf_spelling_parse_breakpoint (name, &encoding, error);
+  PerfEventInfo *info;
+
+  if (canonical == NULL)
+    return NULL;
+  info = perf_event_info_new (PERF_EVENT_KIND_BREAKPOINT, canonical, "Accesses to one address");
+  perf_event_info_add_encoding (info, &encoding);
+  return info;
+}
+
+/* Whether the colon in @name follows an event that takes only a modifier. */
+static gboolean
+is_event_with_suffix (const char *name)
+{
+  const char *colon = strchr (name, ':');
+  g_autofree char *base = colon != NULL ? g_strndup (name, colon - name) : NULL;
+  guint64 config;
+
+  return base != NULL &&
+         (perf_catalogue_find (base) != NULL || perf_catalogue_find_preset (base) != 0 ||
+          perf_spelling_parse_raw (base, &config));
+}
+
+/* Whether @name ends as "cycles:pp" does, rather than as a tracepoint. */
+static gboolean
+has_perf_tool_modifier (const char *name)
+{
+  const char *colon = strrchr (name, ':');
+
+  return colon != NULL && strlen (colon + 1) <= 4 &&
+         colon[1 + strspn (colon + 1, PERF_TOOL_MODIFIERS)] == '\0';
+}
+
+static void
+suggest_any (PerfPmus *pmus, PerfSuggestion *suggestion)
+{
+  g_autoptr (GPtrArray) pmu_events = perf_pmus_list_event_names (pmus);
+
+  /* The first of equals wins, so names come before aliases. */
+  for (const PerfCatalogueEntry *entry = perf_catalogue; entry->name != NULL; entry++)
+    perf_suggestion_offer (suggestion, entry->name);
+  for (const char *const *preset = perf_presets; *preset != NULL; preset++)
+    perf_suggestion_offer (suggestion, *preset);
+  for (const PerfCatalogueEntry *entry = perf_catalogue; entry->name != NULL; entry++)
+    {
+      g_auto (GStrv) aliases = g_strsplit (entry->aliases, " ", -1);
+
+      for (char **alias = aliases; *alias != NULL; alias++)
+        perf_suggestion_offer (suggestion, *alias);
+    }
+  for (guint i = 0; i < pmu_events->len; i++)
+    {
+      g_auto (GStrv) parts = g_strsplit (pmu_events->pdata[i], "/", 3);
+
+      perf_suggestion_offer (suggestion, parts[1]);
+    }
+  perf_native_suggest (suggestion);
+}
+
+static void
+refuse (PerfPmus *pmus, const char *name, GError **error)
+{
+  g_auto (PerfSuggestion) suggestion = { .typed = name };
+  const char *formula = perfq_metric_get_description (name);
+
+  if (formula != NULL)
+    g_set_error (error, PERF_ERROR, PERF_ERROR_UNKNOWN_EVENT,
+                 "“%s” is a metric, not an event. %s. List those events, and results will have it.",
+                 name, formula);
+  else if (is_event_with_suffix (name) || has_perf_tool_modifier (name))
+    g_set_error (error, PERF_ERROR, PERF_ERROR_SYNTAX,
+                 "Unknown modifier in “%s”. The modifiers are “:u” for user mode and “:k” for "
+                 "kernel mode.",
+                 name);
+  else
+    {
+      suggest_any (pmus, &suggestion);
+      perf_suggestion_set_error (&suggestion, error, PERF_LIST_ADVICE, "Unknown event “%s”%s.",
+                                 name,
+                                 g_ascii_strncasecmp (name, "PAPI_", 5) == 0
+                                     ? ": only PAPI presets that equal a generic event are known"
+                                     : "");
+    }
+}
+
+/* "a:b" is a tracepoint, or a native event and its unit mask. */
+static PerfEventInfo *
+resolve_pair (PerfPmus *pmus, const char *name, GError **error)
+{
+  g_autoptr (GError) tracepoint_error = NULL;
+  g_autoptr (PerfEventInfo) tracepoint = perf_resolve_tracepoint (name, &tracepoint_error);
+  PerfEventInfo *native;
+
+  if (tracepoint != NULL && tracepoint->n_encodings > 0)
+    return g_steal_pointer (&tracepoint);
+
+  native = perf_resolve_native (pmus, name, error);
+  if (native != NULL || *error != NULL || has_perf_tool_modifier (name))
+    return native;
+
+  if (tracepoint == NULL)
+    g_propagate_error (error, g_steal_pointer (&tracepoint_error));
+  return g_steal_pointer (&tracepoint);
+}
+
+/* Names that mean something only on some machines. @error is not NULL. */
+static PerfEventInfo *
+resolve_local (PerfPmus *pmus, const char *name, GError **error)
+{
+  PerfEventInfo *info;
+
+  if (is_event_with_suffix (name))
+    return NULL;
+  if (perf_tracepoint_is_name (name))
+    return resolve_pair (pmus, name, error);
+
+  info = perf_resolve_pmu_event (pmus, name, error);
+  if (info != NULL || *error != NULL)
+    return info;
+  return perf_resolve_native (pmus, name, error);
+}
+
+PerfEventInfo *
+perf_resolve (PerfPmus *pmus, const char *name, GError **error)
+{
+  const PerfCatalogueEntry *entry = perf_catalogue_find (name);
+  GError *local_error = NULL;
+  PerfEventInfo *info;
+  guint64 config;
+
+  if (entry != NULL)
+    return perf_resolve_entry (pmus, entry);
+  if (perf_spelling_parse_raw (name, &config))
+    return resolve_raw (pmus, config);
+  if (perf_spelling_is_breakpoint (name))
+    return resolve_breakpoint (name, error);
+  if (strchr (name, '/') != NULL)
+    return perf_resolve_pmu_terms (pmus, name, error);
+
+  info = resolve_local (pmus, name, &local_error);
+  if (local_error != NULL)
+    g_propagate_error (error, local_error);
+  else if (info == NULL)
+    refuse (pmus, name, error);
+  return info;
+}
+
+static void
+append_modes (char **name, PerfModes modes)
+{
+  g_autofree char *bare = *name;
+
+  *name = g_strconcat (bare, perf_spelling_get_suffix (bare, modes), NULL);
+}
+
+void
+perf_resolve_apply_modes (PerfEventInfo *info, PerfModes modes)
+{
+  if (modes == PERF_MODES_ANY || !perf_event_kind_has_modes (info->kind))
+    return;
+
+  info->modes = modes;
+  info->field = PERF_FIELD_NONE;
+  append_modes (&info->name, modes);
+  for (char **alias = info->aliases; *alias != NULL; alias++)
+    append_modes (alias, modes);
+}

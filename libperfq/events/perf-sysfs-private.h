@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <glib.h>
+
+/* A name that a user typed never becomes part of a path. It is looked for
+ * among a folder's entries, which ignores letter case and cannot leave the folder. */
+
+/* The entries in natural order; none if the folder cannot be read. */
+GStrv perf_sysfs_list (const char *folder, GError **error);
+const char *perf_sysfs_match (GStrv entries, const char *name);
+
+/* The text of folder/name, without the space around it. */
+char *perf_sysfs_read (const char *folder, const char *name);
+gboolean perf_sysfs_read_number (const char *folder, const char *name, guint64 *number);
+
+/* The guint members of a list such as "0-3,8", or NULL if one is above @max. */
+GArray *perf_sysfs_parse_ranges (const char *text, guint max);
