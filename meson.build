@@ -25,6 +25,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# A sanitizer causes page faults of its own, so tests check bounds there in place of exact counts.
+if get_option('b_sanitize') != 'none'
+  add_project_arguments('-DPERFQ_SANITIZED', language: 'c')
+endif
+
 gio_dep = dependency('gio-2.0', version: '>= 2.74')
 
 # Lets an installed program find the library under any prefix.
@@ -35,6 +40,6 @@ subdir('introspection')
 subdir('service')
 subdir('data')
 subdir('docs')
-if get_option('tests').allowed()
+if get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
   subdir('tests')
 endif
