@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "perfd-log-cap.h"
+
+#include <glib/gstdio.h>
+
+#include "perfd-log-totals.h"
+
+/* The WAL's share of the cap. A transaction starts in its first half and takes a quarter, and
+ * what is left covers the row and the removal that run over. */
+#define MIN_WAL_BYTES (400 * 1024)
+#define MAX_WAL_BYTES (32 * 1024 * 1024)
+#define MAX_TRANSACTION_PAGES 512
+#define FRAME_HEADER_BYTES 24
+
+/* The file is measured this often, and may overshoot by that and the largest row. */
+#define MEASURE_BYTES 8192
+#define SPARE_PAGES 16
+#define SPARE_BYTES (192 * 1024) /* for those, and the first block of shared memory */
+
+static int
+on_commit (gpointer user_data, sqlite3 *sqlite, const char *name, int frames)
+{
+  ((PerfdLogCap *) user_data)->frames = frames;
+  return SQLITE_OK;
+}
+
+void
+perfd_log_cap_init (PerfdLogCap *self, PerfdLogDb *db, guint64 max_bytes)
+{
+  gint64 page_size = perfd_log_db_query (db, "PRAGMA page_size", 0);
+  gint64 wal_bytes = (gint64) CLAMP (max_bytes / 8, MIN_WAL_BYTES, MAX_WAL_BYTES);
+  gint64 transaction_pages;
+  GStatBuf wal;
+
+  *self = (PerfdLogCap){ .doomed_minute_ns = -1 };
+  if (db->error != NULL)
+    return;
+
+  self->db = db;
+  self->max_pages = ((gint64) max_bytes - wal_bytes - wal_bytes / 256 - SPARE_BYTES) / page_size;
+  self->max_frames = wal_bytes / (page_size + FRAME_HEADER_BYTES);
+  if (g_stat (sqlite3_filename_wal (sqlite3_db_filename (db->sqlite, "main")), &wal) == 0)
+    self->frames = wal.st_size / page_size;
+
+  /* SQLite spills once its cache is full of changed pages, which measures a transaction exactly. */
+  transaction_pages = MIN (self->max_frames / 4, MAX_TRANSACTION_PAGES);
+  self->rows_per_step = MAX (transaction_pages / 4, 1);
+  perfd_log_db_exec (db, "PRAGMA cache_size = %lld; PRAGMA journal_size_limit = %lld",
+                     (long long) transaction_pages, (long long) wal_bytes / 2);
+  sqlite3_wal_hook (db->sqlite, on_commit, self);
+}
+
+static int
+checkpoint (PerfdLogCap *self, int mode)
+{
+  int code = sqlite3_wal_checkpoint_v2 (self->db->sqlite, "main", mode, NULL, NULL);
+
+  if (code == SQLITE_OK && mode != SQLITE_CHECKPOINT_PASSIVE)
+    self->frames = 0;
+  return code;
+}
+
+void
+perfd_log_cap_truncate_wal (PerfdLogCap *self)
+{
+  if (self->db != NULL && self->db->error == NULL)
+    checkpoint (self, SQLITE_CHECKPOINT_TRUNCATE);
+}
+
+static void
+make_room_in_wal (PerfdLogCap *self)
+{
+  int code = SQLITE_OK;
+
+  if (self->frames >= self->max_frames / 2)
+    code = checkpoint (self, SQLITE_CHECKPOINT_RESTART);
+  else if (self->frames >= self->max_frames / 4)
+    checkpoint (self, SQLITE_CHECKPOINT_PASSIVE);
+
+  if ((code & 0xff) == SQLITE_BUSY)
+    g_set_error_literal (&self->db->error, PERFD_LOG_ERROR, PERFD_LOG_ERROR_PASSING,
+                         "another program has it locked by a long transaction");
+  else if (code != SQLITE_OK)
+    perfd_log_db_fail (self->db, code);
+}
+
+/* Charges what has changed to the part that was being written. Returns the file's pages. */
+static gint64
+measure (PerfdLogCap *self)
+{
+  gint64 pages = perfd_log_db_query (self->db, "PRAGMA page_count", 0);
+  gint64 used = pages - perfd_log_db_query (self->db, "PRAGMA freelist_count", 0);
+
+  if (self->part == PERFD_LOG_PART_TOTALS)
+    self->totals_pages += used - self->used_pages;
+  self->totals_pages = CLAMP (self->totals_pages, 0, used);
+  self->used_pages = used;
+  return pages;
+}
+
+static int
+count_spills (PerfdLogCap *self, gboolean reset)
+{
+  int spills = 0;
+  int highest;
+
+  sqlite3_db_status (self->db->sqlite, SQLITE_DBSTATUS_CACHE_SPILL, &spills, &highest, reset);
+  return spills;
+}
+
+void
+perfd_log_cap_begin (PerfdLogCap *self)
+{
+  if (self->db->error != NULL)
+    return;
+
+  make_room_in_wal (self);
+  count_spills (self, TRUE);
+  perfd_log_db_exec (self->db, "BEGIN IMMEDIATE");
+  perfd_log_db_check_version (self->db);
+
+  /* Nothing is carried over, since another perfqd may share the file. */
+  self->totals_pages = perfd_log_db_query (self->db, "SELECT totals_pages FROM state", 0);
+  self->part = PERFD_LOG_PART_ROWS;
+  self->unmeasured_bytes = MEASURE_BYTES;
+  measure (self);
+}
+
+void
+perfd_log_cap_commit (PerfdLogCap *self)
+{
+  measure (self);
+  perfd_log_db_query (self->db, "UPDATE state SET totals_pages = ?1", self->totals_pages);
+  perfd_log_db_exec (self->db, "COMMIT");
+}
+
+gboolean
+perfd_log_cap_must_commit (PerfdLogCap *self)
+{
+  return count_spills (self, FALSE) > 0;
+}
+
+/* Rows go first. Totals go once they take half of the file, by whole
+ * minutes, and never before the rows of their minute. */
+static gboolean
+remove_oldest (PerfdLogCap *self, gboolean is_over)
+{
+  PerfdLogDb *db = self->db;
+  struct
+  {
+    gboolean exists;
+    gint64 id_and_time[2];
+  } row, total;
+
+  total.exists = perfd_log_db_run (
+      db, perfd_log_db_prepare (db, "SELECT id, minute_ns FROM minutes ORDER BY minute_ns LIMIT 1"),
+      2, total.id_and_time);
+  if (!total.exists || total.id_and_time[1] != self->doomed_minute_ns)
+    {
+      self->doomed_minute_ns = -1;
+      if (!is_over)
+        return FALSE;
+    }
+
+  row.exists = perfd_log_db_run (
+      db, perfd_log_db_prepare (db, "SELECT id, start_ns FROM results ORDER BY id LIMIT 1"), 2,
+      row.id_and_time);
+  if (row.exists && self->doomed_minute_ns < 0 &&
+      (!total.exists || self->totals_pages < self->max_pages / 2 ||
+       row.id_and_time[1] - PERFD_LOG_MINUTE_NS < total.id_and_time[1]))
+    {
+      gint64 end = row.id_and_time[0] + self->rows_per_step;
+
+      self->part = PERFD_LOG_PART_ROWS;
+      perfd_log_db_query (db, "DELETE FROM results WHERE id < ?1", end);
+      perfd_log_db_query (db, "DELETE FROM shapes WHERE last_id < ?1", end);
+      return TRUE;
+    }
+
+  if (total.exists)
+    {
+      self->part = PERFD_LOG_PART_TOTALS;
+      self->doomed_minute_ns = total.id_and_time[1];
+      perfd_log_db_query (db, "DELETE FROM minute_events WHERE minute = ?1", total.id_and_time[0]);
+      perfd_log_db_query (db, "DELETE FROM minutes WHERE id = ?1", total.id_and_time[0]);
+      return TRUE;
+    }
+
+  if (db->error == NULL)
+    g_set_error_literal (&db->error, PERFD_LOG_ERROR, PERFD_LOG_ERROR_PASSING,
+                         "other tables in it take up the whole size cap. Raise --log-size");
+  return FALSE;
+}
+
+gboolean
+perfd_log_cap_reserve (PerfdLogCap *self, PerfdLogPart part, gsize bytes)
+{
+  gint64 pages;
+  gboolean is_over;
+
+  if (part == self->part && self->unmeasured_bytes < MEASURE_BYTES)
+    {
+      self->unmeasured_bytes += bytes;
+      return TRUE;
+    }
+
+  self->unmeasured_bytes = MEASURE_BYTES;
+  pages = measure (self);
+  is_over = self->used_pages > self->max_pages;
+  if ((is_over || self->doomed_minute_ns >= 0) && remove_oldest (self, is_over))
+    return FALSE;
+
+  /* The cap was higher when the file grew. */
+  if (!is_over && pages > self->max_pages + SPARE_PAGES &&
+      perfd_log_db_query (self->db, "PRAGMA auto_vacuum", 0) == 2)
+    {
+      self->part = PERFD_LOG_PART_ROWS;
+      perfd_log_db_exec (self->db, "PRAGMA incremental_vacuum(4)");
+      return FALSE;
+    }
+
+  self->part = part;
+  self->unmeasured_bytes = bytes;
+  return TRUE;
+}

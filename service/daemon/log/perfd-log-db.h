@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <gio/gio.h>
+#include <sqlite3.h>
+
+#define PERFD_LOG_ERROR (perfd_log_error_quark ())
+
+typedef enum
+{
+  PERFD_LOG_ERROR_PASSING, /* worth trying again: a lock, a full disk */
+  PERFD_LOG_ERROR_REFUSED, /* not until the file has changed: corrupt, newer or not ours */
+} PerfdLogError;
+
+GQuark perfd_log_error_quark (void);
+
+/* A connection to a file that is known to be a sound query log of our version.
+ * After an error its functions do nothing, so a run of them needs one check. */
+typedef struct
+{
+  sqlite3 *sqlite;        /* (owned) */
+  GHashTable *statements; /* (owned) by the address of their text */
+  GError *error;          /* (owned) (nullable) its message is the cause, without the path */
+} PerfdLogDb;
+
+/* Makes the file if it is absent or empty. Anything else is only read until it has passed. */
+void perfd_log_db_open (PerfdLogDb *self, const char *path);
+
+/* Folds the WAL into the file, unless there is an error. */
+void perfd_log_db_close (PerfdLogDb *self);
+
+gboolean perfd_log_db_has_moved (PerfdLogDb *self);
+void perfd_log_db_check_version (PerfdLogDb *self);
+
+/* @sql is a literal, prepared once. NULL after an error, which SQLite's binding functions take. */
+sqlite3_stmt *perfd_log_db_prepare (PerfdLogDb *self, const char *sql);
+
+/* Runs @statement, and gives the first @n_columns of its first row. FALSE without a row. */
+gboolean
+perfd_log_db_run (PerfdLogDb *self, sqlite3_stmt *statement, guint n_columns, gint64 *columns);
+
+/* The first value that @sql gives, or 0. @argument is its ?1, if it has one. */
+gint64 perfd_log_db_query (PerfdLogDb *self, const char *sql, gint64 argument);
+
+/* Any number of statements, in sqlite3_mprintf()'s format. */
+void perfd_log_db_exec (PerfdLogDb *self, const char *format, ...);
+
+/* Takes note of an SQLite result code that is an error. */
+void perfd_log_db_fail (PerfdLogDb *self, int code);

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+/* docs/log.md describes this format, and other programs rely on it. A change needs a new
+ * version, a migration, and a sample file in tests/integration/log/samples/. */
+
+#define PERFD_LOG_VERSION 1
+#define PERFD_LOG_APPLICATION_ID 1885696625 /* "perq" */
+
+/* clang-format off */
+#define PERFD_LOG_SCHEMA \
+  "CREATE TABLE state (\n" \
+  "  log_id TEXT NOT NULL,\n" \
+  "  last_id INTEGER NOT NULL,\n" \
+  "  totals_pages INTEGER NOT NULL\n" \
+  ");" \
+  "INSERT INTO state VALUES (lower(hex(randomblob(16))), 0, 0);" \
+  \
+  /* Statuses and units are most of a row's text, and seldom change. */ \
+  "CREATE TABLE shapes (\n" \
+  "  id INTEGER PRIMARY KEY,\n" \
+  "  status TEXT NOT NULL,\n" \
+  "  units TEXT NOT NULL,\n" \
+  "  last_id INTEGER NOT NULL,\n" \
+  "  UNIQUE (status, units)\n" \
+  ");" \
+  "CREATE INDEX shapes_by_age ON shapes (last_id);" \
+  \
+  "CREATE TABLE results (\n" \
+  "  id INTEGER PRIMARY KEY,\n" \
+  "  start_ns INTEGER NOT NULL,\n" \
+  "  wall_ns INTEGER NOT NULL,\n" \
+  "  app TEXT NOT NULL,\n" \
+  "  pid INTEGER NOT NULL,\n" \
+  "  uid INTEGER NOT NULL,\n" \
+  "  query_id INTEGER NOT NULL,\n" \
+  "  parent_query_id INTEGER,\n" \
+  "  sample_every INTEGER NOT NULL,\n" \
+  "  shape INTEGER NOT NULL,\n" \
+  "  name TEXT NOT NULL,\n" \
+  "  events TEXT NOT NULL,\n" \
+  "  self_events TEXT,\n" \
+  "  status TEXT,\n" \
+  "  labels TEXT\n" \
+  ");" \
+  \
+  "CREATE TABLE minutes (\n" \
+  "  id INTEGER PRIMARY KEY,\n" \
+  "  minute_ns INTEGER NOT NULL,\n" \
+  "  app TEXT NOT NULL,\n" \
+  "  name TEXT NOT NULL,\n" \
+  "  count INTEGER NOT NULL,\n" \
+  "  estimated_count INTEGER NOT NULL,\n" \
+  "  wall_ns INTEGER NOT NULL,\n" \
+  "  max_wall_ns INTEGER NOT NULL,\n" \
+  "  UNIQUE (minute_ns, app, name)\n" \
+  ");" \
+  \
+  "CREATE TABLE minute_events (\n" \
+  "  minute INTEGER NOT NULL,\n" \
+  "  event TEXT NOT NULL,\n" \
+  "  count INTEGER NOT NULL,\n" \
+  "  sum INTEGER NOT NULL,\n" \
+  "  max INTEGER NOT NULL,\n" \
+  "  self_count INTEGER NOT NULL,\n" \
+  "  self_sum INTEGER NOT NULL,\n" \
+  "  scaled_count INTEGER NOT NULL,\n" \
+  "  partial_count INTEGER NOT NULL,\n" \
+  "  missing TEXT,\n" \
+  "  flags INTEGER NOT NULL,\n" \
+  "  PRIMARY KEY (minute, event)\n" \
+  ") WITHOUT ROWID;" \
+  \
+  "CREATE VIEW log_info AS SELECT log_id, last_id FROM state;" \
+  \
+  "CREATE VIEW query_log AS SELECT\n" \
+  "  r.id, strftime('%Y-%m-%d %H:%M:%f', start_ns / 1000000 / 1e3, 'unixepoch') AS time,\n" \
+  "  start_ns, wall_ns, app, pid, uid, name, query_id, parent_query_id, sample_every,\n" \
+  "  events, coalesce(self_events, events) AS self_events,\n" \
+  "  coalesce(r.status, s.status) AS status, units, coalesce(labels, '{}') AS labels\n" \
+  "FROM results AS r LEFT JOIN shapes AS s ON s.id = shape;" \
+  \
+  "CREATE VIEW query_totals AS SELECT\n" \
+  "  datetime(minute_ns / 1000000000, 'unixepoch') AS time, minute_ns, app, name,\n" \
+  "  count, estimated_count, wall_ns, max_wall_ns\n" \
+  "FROM minutes;" \
+  \
+  "CREATE VIEW event_totals AS SELECT\n" \
+  "  datetime(minute_ns / 1000000000, 'unixepoch') AS time, minute_ns, app, name, event,\n" \
+  "  e.count, iif(e.count, sum, NULL) AS sum, iif(e.count, max, NULL) AS max,\n" \
+  "  self_count, iif(self_count, self_sum, NULL) AS self_sum,\n" \
+  "  scaled_count, partial_count, missing, flags\n" \
+  "FROM minutes AS m CROSS JOIN minute_events AS e ON minute = m.id;"
+/* clang-format on */

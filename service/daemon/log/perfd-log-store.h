@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "perfd-log-totals.h"
+
+/* The log's file, as the writer's thread sees it. It commits as often as
+ * the size cap requires. An error's message is the cause, without the path. */
+typedef struct _PerfdLogStore PerfdLogStore;
+
+/* What has been committed so far. */
+typedef struct
+{
+  guint64 rows;
+  guint64 totals;
+} PerfdLogProgress;
+
+PerfdLogStore *perfd_log_store_new (const char *path, guint64 max_bytes);
+void perfd_log_store_free (PerfdLogStore *self);
+
+/* Opens the file, or opens it again if it was removed or replaced. */
+gboolean perfd_log_store_open (PerfdLogStore *self, GError **error);
+
+/* FALSE after an error, which perfd_log_store_finish() then gives. */
+gboolean perfd_log_store_add_total (PerfdLogStore *self, const PerfdLogTotal *total);
+gboolean perfd_log_store_add_chunk (PerfdLogStore *self, PerfdLogChunk *chunk);
+
+/* Commits the rest, or after an error rolls it back. */
+gboolean perfd_log_store_finish (PerfdLogStore *self, GError **error);
+
+PerfdLogProgress perfd_log_store_get_progress (PerfdLogStore *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PerfdLogStore, perfd_log_store_free)
