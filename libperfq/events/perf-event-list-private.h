@@ -14,6 +14,7 @@ typedef struct
   guint n_events;                         /* at least 1 */
   PerfEventInfo *events[PERF_MAX_EVENTS]; /* (owned) */
   guint8 groups[PERF_MAX_EVENTS];         /* 0, or the number of the {…} around the event */
+  guint8 guesses[256]; /* by a hash of two letters: the first event that may have that name */
 } PerfEventList;
 
 /* NULL and a list without items mean "all". Opens no event. Any thread. */

@@ -15,10 +15,17 @@ typedef struct
   guint8 n_groups;
 } Builder;
 
-static int
-find_name (const PerfEventList *self, const char *name)
+/* @name is not empty. */
+static inline guint8
+hash_start (const char *name)
 {
-  for (guint i = 0; i < self->n_events; i++)
+  return (guint8) (name[0] * 29 + name[1]);
+}
+
+static inline int
+find_name (const PerfEventList *self, const char *name, guint first)
+{
+  for (guint i = first; i < self->n_events; i++)
     {
       const char *candidate = self->events[i]->name;
 
@@ -53,7 +60,7 @@ add_event (Builder *self, PerfEventInfo *event, const PerfListItem *item, GError
   perf_resolve_apply_modes (event, perf_modifier_to_modes (item->modifier | item->group_modifier));
 
   /* An event is counted once, but "default,{cycles,instructions}" still gets its group. */
-  earlier = find_name (list, event->name);
+  earlier = find_name (list, event->name, 0);
   if (earlier >= 0 && (item->group == 0 || list->groups[earlier] != 0))
     return TRUE;
   if (earlier >= 0)
@@ -154,6 +161,9 @@ perf_event_list_parse (const char *text, GError **error)
     if (!add_item (&builder, &g_array_index (items, PerfListItem, i), error))
       return NULL;
 
+  for (guint i = self->n_events; i-- > 0;)
+    self->guesses[hash_start (self->events[i]->name)] = i;
+
   /* The service passes a list on in this form, so that must be within the limit too. */
   canonical = perf_event_list_to_string (self);
   if (strlen (canonical) > PERF_MAX_LIST_BYTES)
@@ -222,7 +232,8 @@ is_spelt (const char *name, const char *base, const char *suffix)
 {
   size_t length;
 
-  if (g_ascii_tolower (name[0]) != g_ascii_tolower (base[0]))
+  /* Letters that differ only in case differ only in this bit. */
+  if (((name[0] ^ base[0]) & ~0x20) != 0)
     return FALSE;
   length = strlen (base);
   return g_ascii_strncasecmp (name, base, length) == 0 &&
@@ -271,7 +282,8 @@ find_other_spelling (const PerfEventList *self, const char *spelling)
     base = allocated = perf_spelling_parse_breakpoint (buffer, &encoding, NULL);
   else if (strchr (buffer, '/') != NULL)
     base = allocated = perf_spelling_normalise_terms (buffer, NULL);
-  else if ((entry = perf_catalogue_find (buffer)) != NULL)
+  else if (perf_spelling_parse_cache (buffer, &encoding.config) &&
+           (entry = perf_catalogue_find (buffer)) != NULL)
     base = entry->name;
   else if (perf_spelling_parse_raw (buffer, &encoding.config))
     g_snprintf (buffer, sizeof buffer, "r%" G_GINT64_MODIFIER "x", encoding.config);
@@ -283,7 +295,10 @@ find_other_spelling (const PerfEventList *self, const char *spelling)
 int
 perf_event_list_find (const PerfEventList *self, const char *spelling)
 {
-  int index = find_name (self, spelling);
+  int index;
 
+  if (G_UNLIKELY (spelling[0] == '\0'))
+    return -1;
+  index = find_name (self, spelling, self->guesses[hash_start (spelling)]);
   return G_LIKELY (index >= 0) ? index : find_other_spelling (self, spelling);
 }

@@ -92,6 +92,7 @@ perf_resolve_native (PerfPmus *pmus, const char *name, GError **error)
   struct perf_event_attr attr = { .size = sizeof attr };
   pfm_event_info_t event = { .size = sizeof event };
   const PerfCatalogueEntry *entry;
+  PerfEventInfo *generic;
   int result = encode (name, &attr, &event);
 
   if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_INVAL || attr.type == PERF_TYPE_TRACEPOINT)
@@ -108,9 +109,12 @@ perf_resolve_native (PerfPmus *pmus, const char *name, GError **error)
     }
 
   /* It has names of its own for the generic events, such as PERF_COUNT_HW_CPU_CYCLES. */
-  if ((entry = perf_catalogue_find_encoding (attr.type, attr.config)) != NULL)
-    return perf_resolve_entry (pmus, entry);
-  return new_native (pmus, name, &attr, event.desc != NULL ? event.desc : "A native event");
+  if ((entry = perf_catalogue_find_encoding (attr.type, attr.config)) == NULL)
+    return new_native (pmus, name, &attr, event.desc != NULL ? event.desc : "A native event");
+
+  generic = perf_resolve_entry (pmus, entry);
+  perf_event_info_add_alias (generic, name);
+  return generic;
 }
 
 void

@@ -107,11 +107,10 @@ take_word (const char **text, Synonyms *words, int n_words)
   for (int i = 0; i < n_words; i++)
     for (const char *const *word = words[i]; *word != NULL; word++)
       {
-        size_t length = strlen (*word);
-
-        if (g_ascii_strncasecmp (*text, *word, length) == 0)
+        if (((**text ^ **word) & ~0x20) == 0 &&
+            g_ascii_strncasecmp (*text, *word, strlen (*word)) == 0)
           {
-            *text += length;
+            *text += strlen (*word);
             return i;
           }
       }

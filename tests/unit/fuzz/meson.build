@@ -1,6 +1,8 @@
 # One line for each fuzzer: its name, and the variable that holds the dependency it needs.
 # NAME's code is in fuzz-NAME.c, and its seeds are in NAME/.
 fuzzers = {
+  'event-list': 'events_test_dep',
+  'sysfs-terms': 'events_test_dep',
 }
 
 # Under clang's ASan these are libFuzzer programs. Any other build only replays the seeds.

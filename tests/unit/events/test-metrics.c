@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "perf-metric.h"
+
+/* @user_data is text such as " cycles=10 instructions=25". */
+static gboolean
+get_value (const char *event, guint64 *value, gpointer user_data)
+{
+  g_autofree char *key = g_strdup_printf (" %s=", event);
+  const char *found = strstr (user_data, key);
+
+  if (found != NULL)
+    *value = g_ascii_strtoull (found + strlen (key), NULL, 10);
+  return found != NULL;
+}
+
+/* -1 when it is absent. */
+static double
+compute (const char *metric, guint64 wall_ns, const char *values)
+{
+  double value;
+
+  return perfq_metric_compute (metric, wall_ns, get_value, (gpointer) values, &value) ? value : -1;
+}
+
+static void
+test_values (void)
+{
+  static const char values[] =
+      " cycles=10 instructions=25 cache-references=8 cache-misses=2"
+      " branch-instructions=50 branch-misses=1 dTLB-loads=200"
+      " dTLB-load-misses=1 iTLB-loads=7 iTLB-load-misses=0 task-clock=3000";
+  static const double expected[] = { 2.5, 25, 2, 0.5, 0, 150 };
+  const char *const *metrics = perfq_list_metrics ();
+
+  g_assert_cmpuint (g_strv_length ((char **) metrics), ==, G_N_ELEMENTS (expected));
+  for (guint i = 0; i < G_N_ELEMENTS (expected); i++)
+    {
+      g_assert_cmpfloat (compute (metrics[i], 2000, values), ==, expected[i]);
+      g_assert_cmpstr (perfq_metric_get_unit (metrics[i]), ==, i == 0 ? "" : "%");
+    }
+  g_assert_cmpfloat (compute ("dTLB-Miss-Rate", 0, values), ==, 0.5);
+}
+
+static void
+test_modes_are_never_mixed (void)
+{
+  g_assert_cmpfloat (compute ("ipc", 0, " cycles:u=4 instructions:u=2"), ==, 0.5);
+  g_assert_cmpfloat (compute ("ipc", 0, " cycles=1 cycles:k=4 instructions:k=8"), ==, 2);
+  g_assert_cmpfloat (compute ("ipc", 0, " cycles=4 instructions:u=2"), ==, -1);
+  g_assert_cmpfloat (compute ("ipc", 0, " cycles:k=4 instructions:u=2"), ==, -1);
+}
+
+static void
+test_absent (void)
+{
+  g_assert_cmpfloat (compute ("ipc", 0, " cycles=4"), ==, -1);
+  g_assert_cmpfloat (compute ("ipc", 0, " cycles=0 instructions=2"), ==, -1);
+  g_assert_cmpfloat (compute ("cpu-utilization", 0, " task-clock=5"), ==, -1);
+  g_assert_cmpfloat (compute ("cycles", 1, " cycles=4"), ==, -1);
+  g_assert_null (perfq_metric_get_unit ("cycles"));
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  g_test_add_func ("/metrics/values", test_values);
+  g_test_add_func ("/metrics/modes-are-never-mixed", test_modes_are_never_mixed);
+  g_test_add_func ("/metrics/absent", test_absent);
+  return g_test_run ();
+}
