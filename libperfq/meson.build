@@ -14,13 +14,26 @@ libperfq_headers = files(
 
 # Every file that documents a public name, for the introspection scanner.
 libperfq_public_sources = files(
+  'perf-descriptors-holder.c',
   'perf-error.c',
   'perf-event-info.c',
+  'perf-event-value.c',
+  'perf-events-counters.c',
   'perf-metric.c',
+  'perf-options.c',
+  'perf-probe.c',
+  'perf-query-carry.c',
+  'perf-query.c',
+  'perf-result.c',
 )
 
 libperfq_sources = files(
   'perf-lock.c',
+  'perf-query-cache.c',
+  'perf-result-build.c',
+  'perf-shadow.c',
+  'perf-sink.c',
+  'perf-thread.c',
 )
 libperfq_deps = [gio_dep, dependency('threads')]
 libperfq_args = ['-DG_LOG_DOMAIN="perfq"', '-fno-semantic-interposition', '-fno-plt']

@@ -24,6 +24,8 @@ void perf_query_unref (PerfQuery *self);
 PERFQ_EXPORT
 void perf_query_enter (PerfQuery *self);
 PERFQ_EXPORT
+void perf_query_enter_late (PerfQuery *self);
+PERFQ_EXPORT
 void perf_query_leave (PerfQuery *self);
 PERFQ_EXPORT
 void perf_query_end (PerfQuery *self);

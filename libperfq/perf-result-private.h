@@ -49,3 +49,51 @@ struct _PerfResult
   PerfThreadPart *threads; /* (owned) */
   guint threads_capacity;
 };
+
+/* Makes a zeroed or used result an empty one of @set. */
+void perf_result_reset (PerfResult *self, PerfEventSet *set);
+void perf_result_clear (PerfResult *self);
+
+/* Whether its buffers are small enough to keep for another query. */
+static inline gboolean
+perf_result_is_reusable (const PerfResult *self)
+{
+  return self->labels.capacity <= 4096 && self->threads_capacity <= 16 &&
+         atomic_load_explicit (&self->repaired_name, memory_order_relaxed) == NULL;
+}
+
+/* About how much memory it keeps. */
+gsize perf_result_get_size (const PerfResult *self);
+
+/* The rest is for a query that is not yet complete, under its lock. */
+
+void perf_result_set_name (PerfResult *self, const char *name);
+gboolean perf_result_set_label (PerfResult *self, const char *key, const char *value);
+
+PerfTally *perf_result_split_by_thread (PerfResult *self, int thread_id);
+
+/* The tally to charge beside @self for a thread's work; NULL while it is the only one. */
+static inline PerfTally *
+perf_result_get_thread_part (PerfResult *self, int thread_id)
+{
+  if (self->n_threads == 0)
+    {
+      self->n_threads = 1;
+      self->first_thread_id = thread_id;
+    }
+  if (G_LIKELY (self->n_threads == 1 && self->first_thread_id == thread_id))
+    return NULL;
+  return perf_result_split_by_thread (self, thread_id);
+}
+
+PerfTally *perf_result_get_children_tally (PerfResult *self);
+/* Adds the totals of a @child that has been through perf_result_sum(). */
+void perf_result_add_child (PerfResult *self, const PerfResult *child);
+
+/* The steps of completion, in this order. */
+void perf_result_forget_counts (PerfResult *self); /* only for a query that spans fork */
+void perf_result_sum (PerfResult *self);
+void perf_result_settle (PerfResult *self);
+
+/* Text as results give it: valid UTF-8, cut at the limit. */
+char *perf_text_repair (const char *text);

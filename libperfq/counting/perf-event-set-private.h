@@ -21,6 +21,7 @@ typedef struct
   guint64 machine_wide; /* those of the machine-wide events */
   gpointer sink;        /* (owned) where results go; opaque to counting */
   GDestroyNotify sink_unref;
+  gboolean quiet; /* opened only to see what works, so nothing is logged */
 
   PerfPlan *plan;       /* (owned) what opening the events has taught */
   PerfMachine *machine; /* (owned) (nullable) */
@@ -33,6 +34,11 @@ typedef struct
 PerfEventSet *perf_event_set_new (PerfEventList *list, gpointer sink, GDestroyNotify sink_unref);
 PerfEventSet *perf_event_set_ref (PerfEventSet *self);
 void perf_event_set_unref (PerfEventSet *self);
+
+/* A copy of the set's list. */
+PerfEventList *perf_event_set_dup_list (const PerfEventSet *self);
+/* The index of the event with exactly this name, or -1. */
+int perf_event_set_find (const PerfEventSet *self, const char *name);
 
 /* What the thread that last opened the set found: COUNTED if the event works,
  * NOT_COUNTED before any thread has tried. Takes the global lock.

@@ -43,6 +43,19 @@ typedef struct
   guint capacity;
 } PerfTally;
 
+/* Adds the marks of the events in @mask, but for timed, which comes with the times. */
+static inline void
+perf_marks_add (PerfMarks *self, const PerfMarks *other, guint64 mask)
+{
+  self->have |= other->have & mask;
+  self->lack |= other->lack & mask;
+  self->unsupported |= other->unsupported & mask;
+  self->denied |= other->denied & mask;
+  self->no_descriptors |= other->no_descriptors & mask;
+  self->user_only |= other->user_only & mask;
+  self->stand_in |= other->stand_in & mask;
+}
+
 /* Empties a zeroed or used tally, keeping its memory if that is enough. */
 void perf_tally_reset (PerfTally *self, guint n_events);
 void perf_tally_clear (PerfTally *self);

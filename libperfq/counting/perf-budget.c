@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "counting/perf-budget-private.h"
+
+#include "counting/perf-kernel-private.h"
+#include "perf-lock-private.h"
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define BUDGET_PERCENT 70
+
+/* The kernel lets each user lock this much per CPU for perf, by default. */
+#define PERF_LOCKED_BYTES_PER_CPU (516 * 1024)
+/* For hosts whose locked memory has no limit: 8,192 threads' rings. */
+#define MAX_MAPPED_BYTES (64 * 1024 * 1024)
+
+/* A scan is repeated after this long, or when our own share has grown by an
+ * eighth, which keeps the work linear in the number of threads. */
+#define SCAN_LIFETIME_NS 1000000000
+#define SCAN_BLOCK 1024
+
+static atomic_uint n_held;
+static atomic_size_t mapped_bytes;
+
+/* Guarded by the global lock. */
+static guint n_reserved;
+static struct
+{
+  guint64 time;
+  guint n_held;
+  guint n_others;
+} last_scan;
+
+/* Numbers are handed out lowest first, so an empty block ends the search. */
+static guint
+scan_descriptors (rlim_t limit)
+{
+  g_autofree struct pollfd *fds = g_new0 (struct pollfd, SCAN_BLOCK);
+  guint total = 0;
+
+  for (rlim_t first = 0; first < limit; first += SCAN_BLOCK)
+    {
+      guint n = (guint) MIN (SCAN_BLOCK, limit - first);
+      guint found = n;
+      int polled;
+
+      for (guint i = 0; i < n; i++)
+        fds[i] = (struct pollfd){ .fd = (int) (first + i) };
+      do
+        polled = perf_kernel.poll (fds, n, 0);
+      while (polled < 0 && errno == EINTR);
+      for (guint i = 0; i < n && polled > 0; i++)
+        found -= (fds[i].revents & POLLNVAL) != 0;
+      if (found == 0)
+        break;
+      total += found;
+    }
+  return total;
+}
+
+static guint
+count_descriptors (rlim_t limit)
+{
+  g_autofree char *path = perf_kernel_path ("/proc/thread-self/fd");
+  guint held = n_held;
+  struct stat status;
+  guint64 now;
+
+  /* Since Linux 6.2 the folder's size is the count. */
+  if (perf_kernel.stat (path, &status) == 0 && status.st_size > 0 && *perf_kernel.root == '\0')
+    return (guint) status.st_size;
+
+  now = perf_now ();
+  if (last_scan.time == 0 || now - last_scan.time > SCAN_LIFETIME_NS || held < last_scan.n_held ||
+      held - last_scan.n_held >= last_scan.n_held / 8)
+    {
+      guint total = scan_descriptors (limit);
+
+      last_scan.time = now;
+      last_scan.n_held = held;
+      last_scan.n_others = total - MIN (held, total);
+    }
+  return last_scan.n_others + held;
+}
+
+gboolean
+perf_budget_reserve (guint n)
+{
+  struct rlimit limit;
+  gboolean fits;
+
+  if (perf_kernel.getrlimit (RLIMIT_NOFILE, &limit) < 0)
+    return FALSE;
+  limit.rlim_cur = MIN (limit.rlim_cur, G_MAXINT);
+
+  perf_global_lock ();
+  fits = (rlim_t) count_descriptors (limit.rlim_cur) + n_reserved + n <=
+         limit.rlim_cur * BUDGET_PERCENT / 100;
+  if (fits)
+    n_reserved += n;
+  perf_global_unlock ();
+  return fits;
+}
+
+void
+perf_budget_settle (guint reserved, guint n_opened)
+{
+  perf_global_lock ();
+  n_reserved -= reserved;
+  n_held += n_opened;
+  perf_global_unlock ();
+}
+
+void
+perf_budget_release (guint n_closed)
+{
+  n_held -= n_closed;
+}
+
+guint
+perf_budget_get_n_descriptors (void)
+{
+  return n_held;
+}
+
+/* Half of what the kernel would allow, since the host's io_uring buffers and
+ * the user's other processes draw on the same allowance. */
+static gsize
+mapping_allowance (void)
+{
+  static atomic_long n_cpus;
+  struct rlimit limit;
+
+  if (n_cpus == 0)
+    n_cpus = MAX (1, sysconf (_SC_NPROCESSORS_ONLN));
+  if (perf_kernel.getrlimit (RLIMIT_MEMLOCK, &limit) < 0)
+    limit.rlim_cur = 0;
+  return MIN (limit.rlim_cur / 2 + (gsize) n_cpus * PERF_LOCKED_BYTES_PER_CPU / 2,
+              MAX_MAPPED_BYTES);
+}
+
+void *
+perf_budget_map (int fd, guint n_pages)
+{
+  gsize size = (gsize) n_pages * getpagesize ();
+  void *address = MAP_FAILED;
+
+  if (atomic_fetch_add (&mapped_bytes, size) + size <= mapping_allowance ())
+    address = perf_kernel.mmap (fd, size);
+  if (address != MAP_FAILED)
+    return address;
+  mapped_bytes -= size;
+  return NULL;
+}
+
+void
+perf_budget_unmap (void *address, guint n_pages)
+{
+  gsize size = (gsize) n_pages * getpagesize ();
+
+  perf_kernel.munmap (address, size);
+  mapped_bytes -= size;
+}
+
+/* The kernel does not copy perf's mappings to a child. */
+static void
+forget_mappings (void)
+{
+  mapped_bytes = 0;
+  last_scan.time = 0;
+}
+
+__attribute__ ((constructor)) static void
+watch_forks (void)
+{
+  perf_fork_add_child_func (forget_mappings);
+}

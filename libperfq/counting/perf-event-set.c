@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "counting/perf-event-set-private.h"
+
+#include "counting/perf-machine-private.h"
+#include "counting/perf-plan-private.h"
+
+PerfEventSet *
+perf_event_set_new (PerfEventList *list, gpointer sink, GDestroyNotify sink_unref)
+{
+  static atomic_uint_fast64_t last_serial;
+  PerfEventSet *self = g_new0 (PerfEventSet, 1);
+
+  g_atomic_ref_count_init (&self->ref_count);
+  self->list = list;
+  self->n_events = list->n_events;
+  self->serial = ++last_serial;
+  self->sink = sink;
+  self->sink_unref = sink_unref;
+  self->plan = perf_plan_new (list->n_events);
+  for (guint i = 0; i < list->n_events; i++)
+    {
+      self->all |= PERF_BIT (i);
+      if (list->events[i]->kind == PERF_EVENT_KIND_MACHINE)
+        self->machine_wide |= PERF_BIT (i);
+    }
+  if (self->machine_wide != 0)
+    self->machine = perf_machine_new ();
+  return self;
+}
+
+PerfEventSet *
+perf_event_set_ref (PerfEventSet *self)
+{
+  g_atomic_ref_count_inc (&self->ref_count);
+  return self;
+}
+
+void
+perf_event_set_unref (PerfEventSet *self)
+{
+  if (!g_atomic_ref_count_dec (&self->ref_count))
+    return;
+  g_clear_pointer (&self->machine, perf_machine_free);
+  perf_plan_free (self->plan);
+  perf_event_list_free (self->list);
+  if (self->sink != NULL)
+    self->sink_unref (self->sink);
+  g_free (self);
+}
+
+PerfEventList *
+perf_event_set_dup_list (const PerfEventSet *self)
+{
+  PerfEventList *list = g_memdup2 (self->list, sizeof *list);
+
+  for (guint i = 0; i < list->n_events; i++)
+    g_object_ref (list->events[i]);
+  return list;
+}
+
+int
+perf_event_set_find (const PerfEventSet *self, const char *name)
+{
+  for (guint i = 0; i < self->n_events; i++)
+    if (g_str_equal (self->list->events[i]->name, name))
+      return (int) i;
+  return -1;
+}
+
+PerfEventFlags
+perf_event_set_get_flags (PerfEventSet *self, const PerfTally *tally, guint index)
+{
+  guint64 bit = PERF_BIT (index);
+
+  return (tally->marks.user_only & bit ? PERF_EVENT_FLAGS_USER_ONLY : 0) |
+         (self->machine_wide & bit ? PERF_EVENT_FLAGS_MACHINE_WIDE : 0) |
+         (tally->marks.stand_in & bit ? PERF_EVENT_FLAGS_STAND_IN : 0);
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "counting/perf-kernel-private.h"
+#include "counting/perf-plan-private.h"
+
+/* The words of a group's reading, as the kernel writes them. */
+enum
+{
+  PERF_READING_N_MEMBERS,
+  PERF_READING_ENABLED,
+  PERF_READING_RUNNING,
+  PERF_READING_VALUES,
+};
+
+typedef struct
+{
+  int fd;     /* (owned) */
+  guint64 id; /* the kernel's, by which we know that the descriptor is still ours */
+  struct perf_event_mmap_page *page; /* (owned) (nullable) */
+  guint n_pages;
+} PerfMember;
+
+/* Events that the kernel runs together and reports in one read. */
+typedef struct
+{
+  PerfMember *members; /* (owned) the leader first */
+  guint n_members;
+  guint64 events;     /* those of the set that depend on this group */
+  guint64 sees_reads; /* a bit for each member that counts our own read calls */
+  gboolean mapped;    /* for user-space reads */
+  gboolean lost;      /* the host closed the leader; never read it again */
+  guint64 *reading;   /* in the meter's slots */
+} PerfGroup;
+
+/* What counting itself has read on this thread, which no query is charged for. */
+typedef struct
+{
+  guint64 calls;
+  guint64 bytes;
+} PerfOwnReads;
+
+extern _Thread_local PerfOwnReads perf_own_reads __attribute__ ((tls_model ("initial-exec")));
+
+/* Opens one encoding of @event as the group's next member, for user mode alone
+ * if that is all that is allowed, and says in @outcome how it went. The first
+ * member is a disabled leader. @sampled: each count writes 8 bytes to a ring. */
+gboolean perf_group_add (PerfGroup *self,
+                         const PerfEventInfo *event,
+                         const PerfEncoding *encoding,
+                         gboolean sampled,
+                         PerfOutcome *outcome);
+void perf_group_remove_last (PerfGroup *self);
+
+/* Whether the PMU takes the group as it stands. It is left disabled. */
+gboolean perf_group_try (PerfGroup *self);
+
+/* A sibling that joins a running leader counts nothing until the next context
+ * switch, so the group is enabled only once it is whole. */
+gboolean perf_group_enable (PerfGroup *self);
+
+/* Asks the kernel for a reading, of PERF_READING_VALUES + n_members words. */
+gboolean perf_group_read_into (PerfGroup *self, guint64 *reading);
+/* Renews self->reading. FALSE also if the group has stood still since the last. */
+gboolean perf_group_read (PerfGroup *self);
+
+/* @inherited: in a forked child, which has none of the mappings. */
+void perf_group_close (PerfGroup *self, gboolean inherited);
+
+/* Software events that have nothing to count in user mode. */
+gboolean perf_event_is_scheduling (const PerfEventInfo *event);
+gboolean perf_event_is_clock (const PerfEventInfo *event);
+gboolean perf_event_is_fault (const PerfEventInfo *event);

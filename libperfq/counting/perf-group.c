@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "counting/perf-group-private.h"
+
+#include "counting/perf-budget-private.h"
+#include "counting/perf-user-read-private.h"
+#include <errno.h>
+
+/* Enough for a stray signal; a storm gets a retry a second later instead. */
+#define MAX_OPEN_ATTEMPTS 4
+
+_Thread_local PerfOwnReads perf_own_reads;
+
+static gboolean
+is_software (const PerfEventInfo *event, guint64 configs)
+{
+  return event->kind == PERF_EVENT_KIND_SOFTWARE && event->n_encodings == 1 &&
+         event->encodings[0].config < 64 && (configs & PERF_BIT (event->encodings[0].config));
+}
+
+gboolean
+perf_event_is_scheduling (const PerfEventInfo *event)
+{
+  return is_software (event, PERF_BIT (PERF_COUNT_SW_CONTEXT_SWITCHES) |
+                                 PERF_BIT (PERF_COUNT_SW_CPU_MIGRATIONS) |
+                                 PERF_BIT (PERF_COUNT_SW_CGROUP_SWITCHES));
+}
+
+gboolean
+perf_event_is_clock (const PerfEventInfo *event)
+{
+  return is_software (event,
+                      PERF_BIT (PERF_COUNT_SW_TASK_CLOCK) | PERF_BIT (PERF_COUNT_SW_CPU_CLOCK));
+}
+
+gboolean
+perf_event_is_fault (const PerfEventInfo *event)
+{
+  return is_software (event, PERF_BIT (PERF_COUNT_SW_PAGE_FAULTS) |
+                                 PERF_BIT (PERF_COUNT_SW_PAGE_FAULTS_MIN) |
+                                 PERF_BIT (PERF_COUNT_SW_PAGE_FAULTS_MAJ) |
+                                 PERF_BIT (PERF_COUNT_SW_ALIGNMENT_FAULTS) |
+                                 PERF_BIT (PERF_COUNT_SW_EMULATION_FAULTS));
+}
+
+/* The kernel opens these for user mode alone without complaint, and they read 0. */
+static gboolean
+needs_kernel_mode (const PerfEventInfo *event)
+{
+  return perf_event_is_scheduling (event) ||
+         (event->kind == PERF_EVENT_KIND_TRACEPOINT &&
+          !g_str_has_prefix (event->name, "syscalls:") && event->modes != PERF_MODES_USER);
+}
+
+static gboolean
+counts_reads (const PerfEventInfo *event)
+{
+  static const char *const names[] = { "syscalls:sys_enter_read", "syscalls:sys_exit_read",
+                                       "raw_syscalls:sys_enter", "raw_syscalls:sys_exit", NULL };
+
+  return g_strv_contains (names, event->name);
+}
+
+static gboolean
+is_ours (const PerfMember *member)
+{
+  guint64 id;
+
+  return perf_kernel.ioctl (member->fd, PERF_EVENT_IOC_ID, (uintptr_t) &id) == 0 &&
+         id == member->id;
+}
+
+/* The new member's index in self->members, or a negated errno. */
+static int
+open_member (PerfGroup *self, struct perf_event_attr *attr, int cpu)
+{
+  int leader = self->n_members > 0 ? self->members[0].fd : -1;
+  PerfMember member = { 0 };
+
+  for (guint attempt = 1;
+       (member.fd = perf_kernel.event_open (attr, cpu < 0 ? 0 : -1, cpu, leader)) < 0; attempt++)
+    if (errno != EINTR || attempt == MAX_OPEN_ATTEMPTS)
+      return -errno;
+  if (perf_kernel.ioctl (member.fd, PERF_EVENT_IOC_ID, (uintptr_t) &member.id) < 0)
+    {
+      int error = errno;
+
+      perf_kernel.close (member.fd);
+      return -error;
+    }
+  self->members = g_renew (PerfMember, self->members, self->n_members + 1);
+  self->members[self->n_members] = member;
+  return (int) self->n_members++;
+}
+
+static struct perf_event_attr
+make_attr (const PerfEventInfo *event, const PerfEncoding *encoding, gboolean sampled)
+{
+  struct perf_event_attr attr = {
+    .size = sizeof attr,
+    .type = encoding->type,
+    .bp_type = encoding->bp_type,
+    .config = encoding->config,
+    .config1 = encoding->config1,
+    .config2 = encoding->config2,
+    .read_format =
+        PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+    .sample_period = sampled ? 1 : 0,
+    .exclude_user = event->modes == PERF_MODES_KERNEL,
+    .exclude_kernel = event->modes == PERF_MODES_USER,
+    .exclude_hv = event->modes != PERF_MODES_ANY,
+    /* Nobody waits on the ring, so let it wake them as seldom as it can. */
+    .watermark = TRUE,
+    .wakeup_watermark = G_MAXINT,
+  };
+
+  if (event->kind == PERF_EVENT_KIND_HARDWARE)
+    perf_user_read_request (&attr);
+  return attr;
+}
+
+gboolean
+perf_group_add (PerfGroup *self,
+                const PerfEventInfo *event,
+                const PerfEncoding *encoding,
+                gboolean sampled,
+                PerfOutcome *outcome)
+{
+  struct perf_event_attr attr = make_attr (event, encoding, sampled);
+  gboolean may_narrow = event->modes == PERF_MODES_ANY && event->kind != PERF_EVENT_KIND_MACHINE;
+  gboolean narrowed = may_narrow && (outcome->flags & PERF_EVENT_FLAGS_USER_ONLY);
+  int opened = -EACCES;
+
+  if (event->modes == PERF_MODES_USER && needs_kernel_mode (event))
+    {
+      *outcome = (PerfOutcome){ .cause = perf_cause_kernel_mode_only };
+      return FALSE;
+    }
+
+  attr.disabled = self->n_members == 0;
+  if (!narrowed)
+    {
+      opened = open_member (self, &attr, encoding->cpu);
+      outcome->cause =
+          opened >= 0 ? PERF_NO_CAUSE : perf_cause_of_open (-opened, event, !attr.exclude_kernel);
+    }
+
+  /* Only this second try tells an event that is denied from one that does not exist. */
+  if (may_narrow && (opened == -EACCES || opened == -EPERM) && !needs_kernel_mode (event))
+    {
+      attr.exclude_kernel = attr.exclude_hv = TRUE;
+      opened = open_member (self, &attr, encoding->cpu);
+      /* A PMU that cannot tell the modes apart says EINVAL, so the denial stands. */
+      if (opened < 0 && (opened != -EINVAL || event->kind == PERF_EVENT_KIND_HARDWARE))
+        outcome->cause = perf_cause_of_open (-opened, event, FALSE);
+    }
+
+  outcome->counts = opened >= 0;
+  outcome->flags = outcome->counts && attr.exclude_kernel ? PERF_EVENT_FLAGS_USER_ONLY : 0;
+  if (outcome->counts && counts_reads (event))
+    self->sees_reads |= PERF_BIT (opened);
+  return outcome->counts;
+}
+
+static void
+close_member (PerfMember *member, gboolean inherited)
+{
+  if (member->page != NULL && !inherited)
+    perf_budget_unmap (member->page, member->n_pages);
+  if (is_ours (member))
+    perf_kernel.close (member->fd);
+}
+
+void
+perf_group_remove_last (PerfGroup *self)
+{
+  self->n_members--;
+  self->sees_reads &= ~PERF_BIT (self->n_members);
+  close_member (&self->members[self->n_members], FALSE);
+}
+
+void
+perf_group_close (PerfGroup *self, gboolean inherited)
+{
+  while (self->n_members > 0)
+    close_member (&self->members[--self->n_members], inherited);
+  g_free (self->members);
+  *self = (PerfGroup){ 0 };
+}
+
+gboolean
+perf_group_enable (PerfGroup *self)
+{
+  return perf_kernel.ioctl (self->members[0].fd, PERF_EVENT_IOC_ENABLE, 0) == 0;
+}
+
+gboolean
+perf_group_try (PerfGroup *self)
+{
+  guint64 before[PERF_READING_VALUES + PERF_MAX_EVENTS];
+  guint64 after[PERF_READING_VALUES + PERF_MAX_EVENTS];
+  gboolean runs = perf_group_read_into (self, before) && perf_group_enable (self) &&
+                  perf_group_read_into (self, after) &&
+                  after[PERF_READING_RUNNING] > before[PERF_READING_RUNNING];
+
+  perf_kernel.ioctl (self->members[0].fd, PERF_EVENT_IOC_DISABLE, 0);
+  return runs;
+}
+
+gboolean
+perf_group_read_into (PerfGroup *self, guint64 *reading)
+{
+  gssize size = (gssize) ((PERF_READING_VALUES + self->n_members) * sizeof *reading);
+  gssize got;
+
+  if (G_UNLIKELY (self->lost))
+    return FALSE;
+  got = perf_kernel.read (self->members[0].fd, reading, size);
+  perf_own_reads.calls++;
+  perf_own_reads.bytes += MAX (got, 0);
+  if (G_UNLIKELY (got != size || reading[PERF_READING_N_MEMBERS] != self->n_members))
+    {
+      self->lost = !is_ours (&self->members[0]);
+      return FALSE;
+    }
+  PERF_FOR_EACH_BIT (i, self->sees_reads)
+    reading[PERF_READING_VALUES + i] -= perf_own_reads.calls;
+  return TRUE;
+}
+
+gboolean
+perf_group_read (PerfGroup *self)
+{
+  guint64 enabled = self->reading[PERF_READING_ENABLED];
+
+  /* This thread is running, so its groups' time stands still only if the host
+   * has switched them off, with prctl(PR_TASK_PERF_EVENTS_DISABLE). */
+  return perf_group_read_into (self, self->reading) &&
+         self->reading[PERF_READING_ENABLED] != enabled;
+}

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "counting/perf-layout-private.h"
+
+/* For a PMU that cannot be tried now, as when the thread is on the other kind
+ * of core. Every one has this many counters beside the NMI watchdog's. */
+#define UNTRIED_GROUP_SIZE 3
+
+/* What decides which events may join a group. */
+typedef struct
+{
+  guint32 pmu;
+  guint braces;
+  gboolean can_try; /* its leader ran alone, so a group that does not run is too large */
+} Key;
+
+typedef struct
+{
+  GArray *groups;
+  GArray *keys; /* for the groups from @first on */
+  guint first;
+} Layout;
+
+static Key
+make_key (const PerfEventInfo *event, const PerfEncoding *encoding, guint braces)
+{
+  /* The kernel's own events need no counter, so they always run, and together. */
+  if (event->kind == PERF_EVENT_KIND_HARDWARE || event->kind == PERF_EVENT_KIND_PMU)
+    return (Key){ encoding->pmu, braces };
+  return (Key){ PERF_TYPE_SOFTWARE, 0 };
+}
+
+/* The newest group with this key, as an index into keys, or -1. */
+static int
+find_group (const Layout *layout, Key key)
+{
+  for (int i = (int) layout->keys->len - 1; i >= 0; i--)
+    {
+      const Key *other = &g_array_index (layout->keys, Key, i);
+
+      if (other->pmu == key.pmu && other->braces == key.braces)
+        return i;
+    }
+  return -1;
+}
+
+/* The kernel accepts groups under a disabled leader that it can never run. */
+static gboolean
+join (PerfGroup *group,
+      const Key *key,
+      const PerfEventInfo *event,
+      const PerfEncoding *encoding,
+      PerfOutcome *outcome)
+{
+  gboolean counter = event->kind == PERF_EVENT_KIND_HARDWARE;
+  PerfOutcome joined = *outcome;
+
+  if (counter && !key->can_try && key->braces == 0 && group->n_members >= UNTRIED_GROUP_SIZE)
+    return FALSE;
+  if (!perf_group_add (group, event, encoding, FALSE, &joined))
+    return FALSE;
+  if (counter && key->can_try && !perf_group_try (group))
+    {
+      perf_group_remove_last (group);
+      return FALSE;
+    }
+  *outcome = joined;
+  return TRUE;
+}
+
+/* The index of the group that took the encoding, or -1. */
+static int
+place (Layout *layout,
+       const PerfEventInfo *event,
+       const PerfEncoding *encoding,
+       guint braces,
+       PerfOutcome *outcome)
+{
+  Key key = make_key (event, encoding, braces);
+  int found = find_group (layout, key);
+  PerfGroup group = { 0 };
+
+  if (found >= 0 && join (&g_array_index (layout->groups, PerfGroup, layout->first + found),
+                          &g_array_index (layout->keys, Key, found), event, encoding, outcome))
+    return (int) layout->first + found;
+
+  if (!perf_group_add (&group, event, encoding, FALSE, outcome))
+    return -1;
+  if (found >= 0 && key.braces != 0)
+    {
+      perf_group_close (&group, FALSE);
+      *outcome = (PerfOutcome){ .cause = perf_cause_group_too_large };
+      return -1;
+    }
+  key.can_try = event->kind == PERF_EVENT_KIND_HARDWARE && perf_group_try (&group);
+  g_array_append_val (layout->groups, group);
+  g_array_append_val (layout->keys, key);
+  return (int) layout->groups->len - 1;
+}
+
+void
+perf_layout_open (const PerfEventList *list,
+                  guint64 mask,
+                  PerfOutcome *outcomes,
+                  GArray *groups,
+                  GArray *parts)
+{
+  g_autoptr (GArray) keys = g_array_new (FALSE, FALSE, sizeof (Key));
+  Layout layout = { groups, keys, groups->len };
+
+  PERF_FOR_EACH_BIT (i, mask)
+    {
+      const PerfEventInfo *event = list->events[i];
+      const PerfOutcome assumed = outcomes[i];
+
+      for (guint j = 0; j < event->n_encodings; j++)
+        {
+          PerfOutcome outcome = assumed;
+          int index = place (&layout, event, &event->encodings[j], list->groups[i], &outcome);
+          PerfGroup *group;
+          PerfPart part;
+
+          /* If one kind of core lacks the event, the others' count is scaled over its time. */
+          if (!outcomes[i].counts)
+            outcomes[i] = outcome;
+          if (index < 0)
+            continue;
+          group = &g_array_index (groups, PerfGroup, index);
+          group->events |= PERF_BIT (i);
+          part = (PerfPart){ i, index, group->n_members - 1 };
+          g_array_append_val (parts, part);
+        }
+    }
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "counting/perf-event-set-private.h"
+
+/* A set's use of machine-wide events, each of which is open once in the process. */
+PerfMachine *perf_machine_new (void);
+void perf_machine_free (PerfMachine *self);
+
+/* Reads the set's machine-wide events as a query begins, opening them if need
+ * be, and keeps the readings in @tally. The caller later calls perf_report_flush(). */
+void perf_machine_start (PerfEventSet *set, PerfTally *tally);
+/* Turns those readings into counts. Not for a query that began before a fork. */
+void perf_machine_stop (PerfEventSet *set, PerfTally *tally);
+
+/* Closes the events of a retired set, now or when its last query stops. */
+void perf_machine_retire (PerfEventSet *set);

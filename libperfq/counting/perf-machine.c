@@ -1,0 +1,251 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "counting/perf-machine-private.h"
+
+#include "counting/perf-budget-private.h"
+#include "counting/perf-group-private.h"
+#include "counting/perf-seccomp-private.h"
+#include "perf-lock-private.h"
+
+/* How long a shortage is left to pass. */
+#define RETRY_NS 1000000000
+
+/* One event, open on each of its boxes and CPUs. */
+typedef struct
+{
+  PerfEventInfo *event; /* (owned) */
+  PerfGroup *groups;    /* (owned) of one member, for each encoding */
+  guint n_users;
+} Counter;
+
+struct _PerfMachine
+{
+  Counter *counters[PERF_MAX_EVENTS]; /* each stays while n_queries > 0 */
+  PerfMarks marks;                    /* why the others are missing */
+  guint n_queries;
+  guint generation; /* the process that the above hold for */
+  guint64 open_at;  /* when to try the missing ones */
+};
+
+/* Guards all of the above. Held only with fork blocked, so a child finds it free. */
+static GMutex mutex;
+static GSList *open_counters;
+
+static void
+lock (void)
+{
+  perf_fork_block ();
+  g_mutex_lock (&mutex);
+}
+
+static void
+unlock (void)
+{
+  g_mutex_unlock (&mutex);
+  perf_fork_unblock ();
+}
+
+static void
+close_groups (Counter *counter)
+{
+  for (guint i = 0; i < counter->event->n_encodings; i++)
+    perf_group_close (&counter->groups[i], FALSE);
+  g_clear_pointer (&counter->groups, g_free);
+}
+
+/* A sum over some of the boxes would look like the whole, so it is all or none. */
+static Counter *
+open_counter (PerfEventInfo *event, PerfOutcome *outcome)
+{
+  Counter counter = { event };
+  guint n = event->n_encodings;
+
+  if (!perf_budget_reserve (n))
+    {
+      outcome->cause = perf_cause_over_budget;
+      return NULL;
+    }
+
+  counter.groups = g_new0 (PerfGroup, n);
+  if (perf_seccomp_is_fatal ())
+    outcome->cause = perf_cause_seccomp;
+  for (guint i = 0; i < n && outcome->cause.reason == NULL; i++)
+    if (perf_group_add (&counter.groups[i], event, &event->encodings[i], FALSE, outcome))
+      perf_group_enable (&counter.groups[i]);
+  perf_budget_settle (n, outcome->counts ? n : 0);
+  if (!outcome->counts)
+    {
+      close_groups (&counter);
+      return NULL;
+    }
+
+  g_object_ref (event);
+  open_counters = g_slist_prepend (open_counters, g_memdup2 (&counter, sizeof counter));
+  return open_counters->data;
+}
+
+static Counter *
+find_counter (const PerfEventInfo *event)
+{
+  for (GSList *item = open_counters; item != NULL; item = item->next)
+    if (g_str_equal (((Counter *) item->data)->event->name, event->name))
+      return item->data;
+  return NULL;
+}
+
+static void
+open_missing (PerfEventSet *set)
+{
+  PerfMachine *self = set->machine;
+  PerfOutcome outcomes[PERF_MAX_EVENTS];
+
+  self->marks = (PerfMarks){ 0 };
+  self->open_at = G_MAXUINT64;
+  perf_plan_recall (set, outcomes);
+  PERF_FOR_EACH_BIT (i, set->machine_wide)
+    {
+      PerfOutcome *outcome = &outcomes[i];
+      Counter *counter = self->counters[i];
+
+      if (counter == NULL && outcome->cause.reason == NULL)
+        {
+          counter = find_counter (set->list->events[i]);
+          if (counter == NULL)
+            counter = open_counter (set->list->events[i], outcome);
+          if (counter != NULL)
+            counter->n_users++;
+          else if (!outcome->cause.lasting)
+            self->open_at = perf_now () + RETRY_NS;
+          self->counters[i] = counter;
+        }
+      outcome->counts = counter != NULL;
+      outcome->flags |= PERF_EVENT_FLAGS_MACHINE_WIDE;
+      perf_outcome_mark (outcome, i, &self->marks);
+    }
+  perf_plan_record (set, outcomes, set->machine_wide);
+}
+
+static void
+close_if_unused (PerfEventSet *set)
+{
+  PerfMachine *self = set->machine;
+
+  if (!set->retired || self->n_queries > 0 || self->generation != perf_fork_generation)
+    return;
+  self->open_at = 0;
+  PERF_FOR_EACH_BIT (i, set->machine_wide)
+    {
+      Counter *counter = g_steal_pointer (&self->counters[i]);
+
+      if (counter == NULL || --counter->n_users > 0)
+        continue;
+      open_counters = g_slist_remove (open_counters, counter);
+      perf_budget_release (counter->event->n_encodings);
+      close_groups (counter);
+      g_object_unref (counter->event);
+      g_free (counter);
+    }
+}
+
+static gboolean
+read_counter (Counter *counter, PerfTimes *times)
+{
+  *times = (PerfTimes){ 0 };
+  for (guint i = 0; i < counter->event->n_encodings; i++)
+    {
+      guint64 reading[PERF_READING_VALUES + 1];
+
+      if (!perf_group_read_into (&counter->groups[i], reading))
+        return FALSE;
+      times->raw += reading[PERF_READING_VALUES];
+      times->enabled += reading[PERF_READING_ENABLED];
+      times->running += reading[PERF_READING_RUNNING];
+    }
+  return TRUE;
+}
+
+void
+perf_machine_start (PerfEventSet *set, PerfTally *tally)
+{
+  PerfMachine *self = set->machine;
+  guint64 open;
+
+  lock ();
+  if (self->generation != perf_fork_generation)
+    *self = (PerfMachine){ .generation = perf_fork_generation };
+  if (self->open_at != G_MAXUINT64 && perf_now () >= self->open_at)
+    open_missing (set);
+  self->n_queries++;
+  perf_marks_add (&tally->marks, &self->marks, set->machine_wide);
+  open = set->machine_wide & ~self->marks.lack;
+  unlock ();
+
+  PERF_FOR_EACH_BIT (i, open)
+    if (!read_counter (self->counters[i], &tally->times[i]))
+      tally->marks.lack |= PERF_BIT (i);
+}
+
+void
+perf_machine_stop (PerfEventSet *set, PerfTally *tally)
+{
+  PerfMachine *self = set->machine;
+
+  PERF_FOR_EACH_BIT (i, set->machine_wide & ~tally->marks.lack)
+    {
+      guint n_boxes = self->counters[i]->event->n_encodings;
+      PerfTimes start = tally->times[i];
+      PerfTimes end;
+
+      if (read_counter (self->counters[i], &end) && end.enabled != start.enabled)
+        perf_tally_add_timed (tally, i, end.raw - start.raw,
+                              (end.enabled - start.enabled) / n_boxes,
+                              (end.running - start.running) / n_boxes);
+      else
+        tally->marks.lack |= PERF_BIT (i);
+    }
+
+  lock ();
+  self->n_queries--;
+  close_if_unused (set);
+  unlock ();
+}
+
+void
+perf_machine_retire (PerfEventSet *set)
+{
+  lock ();
+  close_if_unused (set);
+  unlock ();
+}
+
+PerfMachine *
+perf_machine_new (void)
+{
+  return g_new0 (PerfMachine, 1);
+}
+
+void
+perf_machine_free (PerfMachine *self)
+{
+  g_free (self);
+}
+
+/* The events stay referenced, since GObject's locks may be held by a thread that is gone. */
+static void
+close_inherited (void)
+{
+  for (GSList *item = open_counters; item != NULL; item = item->next)
+    {
+      Counter *counter = item->data;
+
+      perf_budget_release (counter->event->n_encodings);
+      close_groups (counter);
+    }
+  open_counters = NULL;
+}
+
+__attribute__ ((constructor)) static void
+watch_forks (void)
+{
+  perf_fork_add_child_func (close_inherited);
+}

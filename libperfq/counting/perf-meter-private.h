@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "counting/perf-group-private.h"
+#include "counting/perf-usage-private.h"
+
+/* The slots of a meter that are not a group's reading or a field. */
+enum
+{
+  PERF_SLOT_CLOCK, /* the thread's time on a CPU */
+  PERF_SLOT_RING,  /* the samples written to the software group's ring */
+  PERF_N_FIXED_SLOTS
+};
+
+/* A meter's slots at the start of an interval. */
+typedef struct
+{
+  guint64 meter_id; /* a baseline means nothing to any other descriptors */
+  guint64 time;
+  guint64 run;
+  guint64 failed;
+  guint64 *slots; /* (owned) */
+  guint capacity;
+} PerfMark;
+
+/* One encoding of an event that can share a PMU. */
+typedef struct
+{
+  guint event;
+  guint group;
+  guint member;
+} PerfPart;
+
+/* When getrusage is called. */
+typedef enum
+{
+  PERF_USAGE_NEVER,
+  PERF_USAGE_AFTER_SWITCH, /* only switches are wanted, and the page shows when one came */
+  PERF_USAGE_AS_CLOCK,     /* always, and it also tells whether the clock must be read */
+  PERF_USAGE_ALWAYS,
+} PerfUsageMode;
+
+/* Everything that one thread reads for one event set. The counters run all the
+ * time; an interval's counts are the difference of two sets of slots. Only its
+ * thread touches it, except to close it while that thread is not using it. */
+typedef struct
+{
+  /* The software group's page, and what it said before the last real read. If it
+   * still says so, the thread has neither faulted nor left its CPU since. */
+  const volatile struct perf_event_mmap_page *page; /* (nullable) */
+  guint32 lock;
+  guint64 head;
+  guint64 head_mask;    /* 0 when the ring alone gives the fault count */
+  guint64 fresh_until;  /* when a real read is due all the same */
+  guint64 clock_offset; /* from the monotonic clock to the time on a CPU */
+
+  guint64 *slots; /* (owned) running totals, as of the last sample */
+  guint n_slots;
+  guint64 time;   /* of the last sample */
+  guint64 run;    /* changes whenever the thread may have been off its CPU */
+  guint64 failed; /* events whose source failed at the last sample */
+  gboolean has_outer;
+  gboolean has_hardware;
+
+  PerfMarks marks; /* what every interval has */
+  guint64 plain;   /* events that are one slot's difference */
+  guint64 clocks;  /* events that are the time on a CPU */
+  guint16 slot_of[PERF_MAX_EVENTS];
+  GArray *parts; /* (owned) PerfPart, by event */
+
+  PerfGroup software; /* has no members if none of them opened */
+  GArray *groups;     /* (owned) PerfGroup: the others, those of core PMUs from first_hardware on */
+  guint first_hardware;
+
+  PerfUsageMode usage_mode;
+  guint usage_fields;
+  guint64 usage_events;
+  guint64 usage_seen; /* the page's lock, or the number of switches, at the last call */
+  guint64 *fields;    /* in the slots */
+  PerfProcFile files[PERF_N_PROC_FILES];
+
+  guint64 id;
+  guint n_descriptors;
+  guint64 retry_at; /* when opening anew might go better, or 0 */
+  gboolean broken;  /* a source that had opened has failed */
+} PerfMeter;
+
+/* Opens what it can of @set for the calling thread; never fails. The caller
+ * holds perf_fork_block() and later calls perf_report_flush(). */
+PerfMeter *perf_meter_open (PerfEventSet *set);
+/* @inherited: in a forked child. */
+void perf_meter_close (PerfMeter *self, gboolean inherited);
+
+/* Begins an interval. */
+void perf_meter_start (PerfMeter *self, PerfMark *mark);
+/* Ends the interval that began at @mark. */
+void perf_meter_stop (PerfMeter *self, const PerfMark *mark);
+/* Adds that interval's counts of the events in @mask to @tally. */
+void
+perf_meter_charge (const PerfMeter *self, const PerfMark *mark, guint64 mask, PerfTally *tally);

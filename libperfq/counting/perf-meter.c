@@ -1,0 +1,317 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "counting/perf-meter-private.h"
+
+#include "counting/perf-user-read-private.h"
+
+/* A host can stop our counters without the page showing it. This bounds how long
+ * that goes unnoticed, and how far the two clocks can drift apart. */
+#define FRESH_NS 1000000
+/* A read that took longer was interrupted, and says too little about when it happened. */
+#define SLOW_READ_NS 20000
+/* Under a tracer no read is ever quick. */
+#define MAX_READ_ATTEMPTS 3
+/* A sample with an empty sample_type is its header alone. */
+#define SAMPLE_BYTES sizeof (struct perf_event_header)
+
+static inline void
+note_outcome (PerfMeter *self, guint64 events, gboolean worked)
+{
+  if (G_LIKELY (worked))
+    self->failed &= ~events;
+  else
+    {
+      self->failed |= events;
+      self->broken = TRUE;
+    }
+}
+
+static void
+sample_usage (PerfMeter *self)
+{
+  note_outcome (self, self->usage_events, perf_usage_read (self->fields, self->usage_fields));
+}
+
+static inline void
+sample_usage_after_switch (PerfMeter *self, guint32 lock)
+{
+  if (self->usage_mode == PERF_USAGE_AFTER_SWITCH && self->usage_seen != lock)
+    {
+      self->usage_seen = lock;
+      sample_usage (self);
+    }
+}
+
+/* The page is looked at before the read, so that whatever happens during the
+ * read shows as a change the next time. */
+static void
+read_software (PerfMeter *self, gboolean starting)
+{
+  const volatile struct perf_event_mmap_page *page = self->page;
+  guint32 last_lock = self->lock;
+  gboolean worked, settled = FALSE;
+  guint64 before, after;
+  guint attempt = 0;
+
+  do
+    {
+      if (page != NULL)
+        {
+          self->lock = page->lock;
+          self->head = page->data_head;
+          if (starting)
+            sample_usage_after_switch (self, self->lock);
+        }
+      before = perf_now ();
+      worked = perf_group_read (&self->software);
+      after = perf_now ();
+      settled = worked && page != NULL && page->lock == self->lock && after - before < SLOW_READ_NS;
+    }
+  while (!settled && worked && page != NULL && ++attempt < MAX_READ_ATTEMPTS);
+
+  /* The read's own time is left out of the interval, on either side. */
+  self->time = starting ? after : before;
+  self->clock_offset = self->software.reading[PERF_READING_RUNNING] -
+                       (settled ? before + (after - before) / 2 : self->time);
+  if (!settled || self->fresh_until == 0 || self->lock != last_lock)
+    self->run++;
+  self->fresh_until = settled ? after + FRESH_NS : 0;
+  note_outcome (self, self->software.events, worked);
+
+  if (page != NULL)
+    {
+      self->slots[PERF_SLOT_RING] = page->data_head / SAMPLE_BYTES;
+      if (!starting)
+        sample_usage_after_switch (self, self->lock);
+    }
+}
+
+/* Without perf, getrusage's count of switches does the work of the page's lock. */
+static void
+read_stand_ins (PerfMeter *self)
+{
+  struct timespec cpu;
+
+  self->time = perf_now ();
+  sample_usage (self);
+  if (self->fields[PERF_FIELD_SWITCHES] == self->usage_seen && self->time < self->fresh_until &&
+      self->failed == 0)
+    return;
+
+  self->usage_seen = self->fields[PERF_FIELD_SWITCHES];
+  self->run++;
+  if (perf_kernel.cpu_clock (&cpu) < 0)
+    {
+      note_outcome (self, self->clocks, FALSE);
+      self->fresh_until = 0;
+      return;
+    }
+  self->time = perf_now ();
+  self->clock_offset = perf_timespec_to_ns (&cpu) - self->time;
+  self->fresh_until = self->time + FRESH_NS;
+}
+
+G_GNUC_NO_INLINE static void
+sample_software_slowly (PerfMeter *self, gboolean starting)
+{
+  if (self->software.n_members > 0)
+    read_software (self, starting);
+  else if (self->usage_mode == PERF_USAGE_AS_CLOCK)
+    read_stand_ins (self);
+  else
+    self->time = perf_now ();
+  self->slots[PERF_SLOT_CLOCK] = self->time + self->clock_offset;
+}
+
+static inline void
+sample_software (PerfMeter *self, gboolean starting)
+{
+  const volatile struct perf_event_mmap_page *page = self->page;
+
+  if (G_LIKELY (page != NULL && page->lock == self->lock))
+    {
+      /* The clock first: only a look at the page after it shows that the thread
+       * was on its CPU up to that time. */
+      guint64 now = perf_now ();
+      guint64 head = page->data_head;
+
+      if (G_LIKELY (page->lock == self->lock && ((head ^ self->head) & self->head_mask) == 0 &&
+                    now < self->fresh_until))
+        {
+          self->time = now;
+          self->slots[PERF_SLOT_CLOCK] = now + self->clock_offset;
+          self->slots[PERF_SLOT_RING] = head / SAMPLE_BYTES;
+          return;
+        }
+    }
+  sample_software_slowly (self, starting);
+}
+
+static inline PerfGroup *
+get_group (const PerfMeter *self, guint index)
+{
+  return &g_array_index (self->groups, PerfGroup, index);
+}
+
+static void
+sample_groups (PerfMeter *self, guint first, guint end)
+{
+  for (guint i = first; i < end; i++)
+    {
+      PerfGroup *group = get_group (self, i);
+
+      /* A hybrid event is in several groups, so one that works clears nothing. */
+      if (!(group->mapped && perf_user_read (group)) && !perf_group_read (group))
+        note_outcome (self, group->events, FALSE);
+    }
+}
+
+static void
+sample_files (PerfMeter *self)
+{
+  for (PerfProcKind kind = 0; kind < PERF_N_PROC_FILES; kind++)
+    if (self->files[kind].open)
+      note_outcome (self, self->files[kind].events,
+                    perf_proc_file_read (&self->files[kind], kind, self->fields));
+}
+
+/* The calls that end an interval go deeper than those that began it, and a new
+ * page of stack for them would be charged to the query. */
+G_GNUC_NO_INLINE __attribute__ ((no_stack_protector, no_sanitize ("address"))) static void
+touch_stack (void)
+{
+  volatile char stack[2048];
+
+  stack[0] = 0;
+  (void) stack;
+}
+
+/* The sources are nested, dearest outermost, so that each sees as little as it
+ * can of reading the others. */
+void
+perf_meter_start (PerfMeter *self, PerfMark *mark)
+{
+  if (G_UNLIKELY (mark->capacity < self->n_slots))
+    {
+      mark->capacity = self->n_slots;
+      mark->slots = g_renew (guint64, mark->slots, mark->capacity);
+      memset (mark->slots, 0, mark->capacity * sizeof (guint64));
+    }
+  mark->meter_id = self->id;
+  touch_stack ();
+
+  if (G_UNLIKELY (self->has_outer))
+    {
+      sample_files (self);
+      if (self->usage_mode == PERF_USAGE_ALWAYS)
+        sample_usage (self);
+      sample_groups (self, 0, self->first_hardware);
+    }
+  sample_software (self, TRUE);
+  if (self->has_hardware)
+    sample_groups (self, self->first_hardware, self->groups->len);
+
+  mark->time = self->time;
+  mark->run = self->run;
+  mark->failed = self->failed;
+  memcpy (mark->slots, self->slots, self->n_slots * sizeof (guint64));
+}
+
+/* Counters that were stopped part of the way have advanced, as running ones
+ * have. Only one more read tells them apart, which a long interval can afford. */
+G_GNUC_NO_INLINE static void
+check_still_running (PerfMeter *self)
+{
+  guint64 reading[PERF_READING_VALUES + PERF_MAX_EVENTS];
+  guint64 events = self->software.events;
+  PerfGroup *witness = self->software.n_members > 0 ? &self->software : NULL;
+
+  for (guint i = 0; i < self->groups->len; i++)
+    {
+      PerfGroup *group = get_group (self, i);
+
+      /* One that is on the PMU is proof enough. */
+      if (group->mapped && group->members[0].page->index != 0)
+        return;
+      events |= group->events;
+      witness = witness != NULL ? witness : group;
+    }
+  if (witness != NULL && (!perf_group_read_into (witness, reading) ||
+                          reading[PERF_READING_ENABLED] == witness->reading[PERF_READING_ENABLED]))
+    note_outcome (self, events, FALSE);
+}
+
+void
+perf_meter_stop (PerfMeter *self, const PerfMark *mark)
+{
+  if (self->has_hardware)
+    sample_groups (self, self->first_hardware, self->groups->len);
+  sample_software (self, FALSE);
+  if (G_UNLIKELY (self->has_outer))
+    {
+      sample_groups (self, 0, self->first_hardware);
+      if (self->usage_mode == PERF_USAGE_ALWAYS)
+        sample_usage (self);
+      sample_files (self);
+    }
+  if (G_UNLIKELY (self->time - mark->time > FRESH_NS))
+    check_still_running (self);
+}
+
+static inline guint64
+difference (const PerfMeter *self, const PerfMark *mark, const guint64 *slot)
+{
+  gint64 change = (gint64) (*slot - mark->slots[slot - self->slots]);
+
+  return MAX (change, 0);
+}
+
+/* On a hybrid processor each part runs while the thread is on its kind of core.
+ * Scaling each would count that time again, so they are added and scaled once. */
+static void
+charge_parts (const PerfMeter *self, const PerfMark *mark, guint64 mask, PerfTally *tally)
+{
+  const PerfPart *parts = (const PerfPart *) self->parts->data;
+  guint64 raw = 0, enabled = G_MAXUINT64, running = 0;
+
+  for (guint i = 0; i < self->parts->len; i++)
+    {
+      const guint64 *reading = get_group (self, parts[i].group)->reading;
+      guint64 part_enabled = difference (self, mark, &reading[PERF_READING_ENABLED]);
+
+      raw += difference (self, mark, &reading[PERF_READING_VALUES + parts[i].member]);
+      running += difference (self, mark, &reading[PERF_READING_RUNNING]);
+      enabled = MIN (enabled, part_enabled);
+      if (i + 1 < self->parts->len && parts[i + 1].event == parts[i].event)
+        continue;
+      if (mask & PERF_BIT (parts[i].event))
+        perf_tally_add_timed (tally, parts[i].event, raw, enabled, running);
+      raw = running = 0;
+      enabled = G_MAXUINT64;
+    }
+}
+
+void
+perf_meter_charge (const PerfMeter *self, const PerfMark *mark, guint64 mask, PerfTally *tally)
+{
+  guint64 failed = mark->meter_id == self->id ? mark->failed | self->failed : G_MAXUINT64;
+  guint64 cpu = self->time - mark->time;
+
+  if (G_UNLIKELY (failed != 0))
+    {
+      tally->marks.lack |= failed & mask;
+      if ((mask &= ~failed) == 0)
+        return;
+    }
+
+  if (G_UNLIKELY (self->run != mark->run))
+    cpu = MIN (cpu, difference (self, mark, &self->slots[PERF_SLOT_CLOCK]));
+  tally->time += cpu;
+  PERF_FOR_EACH_BIT (i, self->clocks & mask)
+    tally->values[i] += cpu;
+  PERF_FOR_EACH_BIT (i, self->plain & mask)
+    tally->values[i] += self->slots[self->slot_of[i]] - mark->slots[self->slot_of[i]];
+  perf_marks_add (&tally->marks, &self->marks, mask);
+  if (self->parts->len > 0)
+    charge_parts (self, mark, mask, tally);
+}

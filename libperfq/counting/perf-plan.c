@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "counting/perf-plan-private.h"
+
+#include "counting/perf-budget-private.h"
+#include "counting/perf-kernel-private.h"
+#include "counting/perf-report-private.h"
+#include "perf-lock-private.h"
+
+typedef struct
+{
+  gboolean tried;
+  PerfOutcome outcome;
+  /* The last reason for each, as results from before a later outcome still ask. */
+  const char *status_reasons[PERF_EVENT_STATUS_NO_DESCRIPTORS + 1];
+  const char *stand_in_reason;
+  const char *user_only_reason;
+} Record;
+
+/* Guarded by the global lock. */
+struct _PerfPlan
+{
+  void *warm_page;       /* (owned) (nullable) */
+  guint warm_generation; /* the process in which one was last tried */
+  Record records[];
+};
+
+PerfPlan *
+perf_plan_new (guint n_events)
+{
+  return g_malloc0 (sizeof (PerfPlan) + n_events * sizeof (Record));
+}
+
+void
+perf_plan_free (PerfPlan *self)
+{
+  g_free (self);
+}
+
+void
+perf_plan_recall (PerfEventSet *set, PerfOutcome *outcomes)
+{
+  perf_global_lock ();
+  for (guint i = 0; i < set->n_events; i++)
+    {
+      const PerfEventInfo *event = set->list->events[i];
+      const PerfOutcome *last = &set->plan->records[i].outcome;
+
+      outcomes[i] = (PerfOutcome){ .cause = PERF_NO_CAUSE };
+      if (event->unresolved_reason != NULL)
+        outcomes[i].cause = (PerfCause){ event->unresolved_status, TRUE, event->unresolved_reason };
+      else if (last->cause.lasting)
+        outcomes[i] = (PerfOutcome){ FALSE, last->flags & PERF_EVENT_FLAGS_USER_ONLY, last->cause };
+    }
+  perf_global_unlock ();
+}
+
+void
+perf_plan_record (PerfEventSet *set, const PerfOutcome *outcomes, guint64 mask)
+{
+  guint64 news = 0;
+
+  perf_global_lock ();
+  PERF_FOR_EACH_BIT (i, mask)
+    {
+      Record *record = &set->plan->records[i];
+      const PerfOutcome *outcome = &outcomes[i];
+      const char *reason = outcome->cause.reason;
+
+      if (reason != NULL && reason != record->outcome.cause.reason)
+        news |= PERF_BIT (i);
+      record->tried = TRUE;
+      record->outcome = *outcome;
+      if (reason == NULL)
+        continue;
+      if (outcome->flags & PERF_EVENT_FLAGS_STAND_IN)
+        record->stand_in_reason = reason;
+      else if (outcome->flags & PERF_EVENT_FLAGS_USER_ONLY)
+        record->user_only_reason = reason;
+      else
+        record->status_reasons[outcome->cause.status] = reason;
+    }
+  perf_global_unlock ();
+
+  if (!set->quiet)
+    perf_report_outcomes (set->list, outcomes, news);
+}
+
+gboolean
+perf_plan_has_denials (PerfEventSet *set)
+{
+  gboolean found = FALSE;
+
+  for (guint i = 0; i < set->n_events; i++)
+    found |= set->plan->records[i].outcome.cause.status == PERF_EVENT_STATUS_DENIED ||
+             set->list->events[i]->unresolved_reason != NULL;
+  return found;
+}
+
+PerfEventStatus
+perf_event_set_get_state (PerfEventSet *self,
+                          guint index,
+                          PerfEventFlags *flags,
+                          const char **reason)
+{
+  Record record;
+
+  perf_global_lock ();
+  record = self->plan->records[index];
+  perf_global_unlock ();
+
+  if (flags != NULL)
+    *flags = record.outcome.flags;
+  if (reason != NULL)
+    *reason = record.tried ? record.outcome.cause.reason : "No query has used this event yet.";
+  if (!record.tried)
+    return PERF_EVENT_STATUS_NOT_COUNTED;
+  return record.outcome.counts ? PERF_EVENT_STATUS_COUNTED : record.outcome.cause.status;
+}
+
+const char *
+perf_event_set_explain (PerfEventSet *self,
+                        guint index,
+                        PerfEventStatus status,
+                        PerfEventFlags flags)
+{
+  Record record;
+
+  perf_global_lock ();
+  record = self->plan->records[index];
+  perf_global_unlock ();
+
+  if (record.status_reasons[status] != NULL)
+    return record.status_reasons[status];
+  switch (status)
+    {
+    case PERF_EVENT_STATUS_COUNTED:
+      if (flags & PERF_EVENT_FLAGS_STAND_IN)
+        return record.stand_in_reason;
+      return flags & PERF_EVENT_FLAGS_USER_ONLY ? record.user_only_reason : NULL;
+    case PERF_EVENT_STATUS_SCALED:
+      return "The event shared the PMU with others, so this is an estimate. List fewer hardware "
+             "events for exact counts.";
+    case PERF_EVENT_STATUS_PARTIAL:
+      return "A thread or a child query lacked the event, so this is too low.";
+    case PERF_EVENT_STATUS_NOT_COUNTED:
+      return "The event never ran during the query: it had no turn on the PMU (list fewer hardware "
+             "events), no thread entered the query, the process forked, or the host switched its "
+             "counters off.";
+    default:
+      /* The set of a child query knows more. */
+      return "A child query could not open the event; its own result says why.";
+    }
+}
+
+void
+perf_outcome_mark (const PerfOutcome *outcome, guint index, PerfMarks *marks)
+{
+  guint64 bit = PERF_BIT (index);
+
+  if (outcome->counts)
+    {
+      marks->user_only |= outcome->flags & PERF_EVENT_FLAGS_USER_ONLY ? bit : 0;
+      marks->stand_in |= outcome->flags & PERF_EVENT_FLAGS_STAND_IN ? bit : 0;
+      return;
+    }
+  marks->lack |= bit;
+  marks->unsupported |= outcome->cause.status == PERF_EVENT_STATUS_UNSUPPORTED ? bit : 0;
+  marks->denied |= outcome->cause.status == PERF_EVENT_STATUS_DENIED ? bit : 0;
+  marks->no_descriptors |= outcome->cause.status == PERF_EVENT_STATUS_NO_DESCRIPTORS ? bit : 0;
+}
+
+void
+perf_plan_keep_warm (PerfEventSet *set)
+{
+  struct perf_event_attr attr = {
+    .size = sizeof attr,
+    .type = PERF_TYPE_SOFTWARE,
+    .config = PERF_COUNT_SW_DUMMY,
+    .disabled = TRUE,
+    .exclude_kernel = TRUE,
+  };
+  PerfPlan *plan = set->plan;
+
+  perf_global_lock ();
+  if (!set->retired && plan->warm_generation != perf_fork_generation)
+    {
+      int fd = perf_kernel.event_open (&attr, 0, -1, -1);
+
+      /* A mapping keeps the event without costing the host a descriptor. */
+      plan->warm_generation = perf_fork_generation;
+      plan->warm_page = fd < 0 ? NULL : perf_budget_map (fd, 1);
+      if (fd >= 0)
+        perf_kernel.close (fd);
+    }
+  perf_global_unlock ();
+}
+
+void
+perf_plan_let_cool (PerfEventSet *set)
+{
+  PerfPlan *plan = set->plan;
+  void *page;
+
+  perf_global_lock ();
+  page = g_steal_pointer (&plan->warm_page);
+  if (plan->warm_generation != perf_fork_generation)
+    page = NULL;
+  perf_global_unlock ();
+
+  if (page != NULL)
+    perf_budget_unmap (page, 1);
+}

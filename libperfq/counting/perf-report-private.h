@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "counting/perf-plan-private.h"
+
+/* Queues a message for each cause among the events in @mask that this process
+ * has not reported. An unsupported event is reported once by its name. */
+void perf_report_outcomes (const PerfEventList *list, const PerfOutcome *outcomes, guint64 mask);
+
+/* Takes @text. */
+void perf_report_queue (char *text);
+
+/* Logs the queued messages. Log handlers are the host's code and may run
+ * queries, so this is called only where the library could be entered anew. */
+void perf_report_flush (void);

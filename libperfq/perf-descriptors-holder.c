@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "perf-descriptors-holder-private.h"
+
+#include "perf-lock-private.h"
+#include <unistd.h>
+
+/**
+ * PerfDescriptorsHolder:
+ *
+ * One thread's open descriptors for one event list.
+ *
+ * Each thread makes its holder at its first query and reuses it. The
+ * descriptors are closed when the thread exits, the list changes or counting is
+ * switched off, whoever still has a reference. An application meets a holder
+ * only through [method@EventsCounters.prepare_thread].
+ */
+
+/* Reopening costs about 100 µs, so a source that keeps failing takes 1% of a thread. */
+#define MEND_INTERVAL_NS 10000000
+
+G_DEFINE_FINAL_TYPE (PerfDescriptorsHolder, perf_descriptors_holder, G_TYPE_OBJECT)
+
+static void
+perf_descriptors_holder_finalize (GObject *object)
+{
+  PerfDescriptorsHolder *self = PERF_DESCRIPTORS_HOLDER (object);
+
+  perf_descriptors_holder_close (self);
+  g_clear_pointer (&self->set, perf_event_set_unref);
+  g_free (self->mark.slots);
+
+  G_OBJECT_CLASS (perf_descriptors_holder_parent_class)->finalize (object);
+}
+
+static void
+perf_descriptors_holder_class_init (PerfDescriptorsHolderClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = perf_descriptors_holder_finalize;
+}
+
+static void
+perf_descriptors_holder_init (PerfDescriptorsHolder *self)
+{
+  self->link.data = self;
+  self->thread_id = gettid ();
+}
+
+PerfDescriptorsHolder *
+perf_descriptors_holder_new (PerfEventSet *set)
+{
+  PerfDescriptorsHolder *self = g_object_new (PERF_TYPE_DESCRIPTORS_HOLDER, NULL);
+
+  self->set = perf_event_set_ref (set);
+  self->serial = set->serial;
+  return self;
+}
+
+void
+perf_descriptors_holder_close (PerfDescriptorsHolder *self)
+{
+  PerfMeter *meter;
+
+  perf_fork_block ();
+  perf_global_lock ();
+  meter = g_steal_pointer (&self->meter);
+  perf_global_unlock ();
+  if (meter != NULL)
+    perf_meter_close (meter, FALSE);
+  perf_fork_unblock ();
+}
+
+/* The first call of a function on a page that is not yet mapped is a page
+ * fault, which would be charged to the query that made the call. */
+__attribute__ ((no_sanitize ("address", "thread"))) static void
+touch_own_code (void)
+{
+  /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+  extern const char __ehdr_start[] __attribute__ ((visibility ("hidden")));
+  extern const char __etext[] __attribute__ ((visibility ("hidden")));
+  /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+  static atomic_uint touched_in;
+
+  if (atomic_exchange (&touched_in, perf_fork_generation) == perf_fork_generation)
+    return;
+  for (const volatile char *page = __ehdr_start; page < __etext; page += getpagesize ())
+    (void) *page;
+}
+
+void
+perf_descriptors_holder_open (PerfDescriptorsHolder *self)
+{
+  PerfMeter *meter;
+
+  if (self->meter != NULL)
+    {
+      self->mend_after = perf_now () + MEND_INTERVAL_NS;
+      perf_descriptors_holder_close (self);
+    }
+
+  perf_fork_block ();
+  meter = perf_meter_open (self->set);
+  perf_global_lock ();
+  self->meter = meter;
+  perf_global_unlock ();
+  perf_fork_unblock ();
+  self->thread_id = gettid ();
+
+  /* A dry run takes the faults of first use. */
+  touch_own_code ();
+  perf_meter_start (meter, &self->mark);
+  perf_meter_stop (meter, &self->mark);
+}
+
+gboolean
+perf_descriptors_holder_is_due (PerfDescriptorsHolder *self)
+{
+  return perf_now () >= (self->meter->broken ? self->mend_after : self->meter->retry_at);
+}
+
+void
+perf_descriptors_holder_acquire_retired (PerfDescriptorsHolder *self)
+{
+  /* The lock waits for the retiring thread to have taken the meter. */
+  perf_global_lock ();
+  self->state = PERF_HOLDER_BUSY | PERF_HOLDER_RETIRED;
+  perf_global_unlock ();
+}
+
+/**
+ * perf_descriptors_holder_get_thread_id:
+ * @self: a holder
+ *
+ * Returns: the kernel's id of the thread that the holder counts
+ */
+int
+perf_descriptors_holder_get_thread_id (PerfDescriptorsHolder *self)
+{
+  g_return_val_if_fail (PERF_IS_DESCRIPTORS_HOLDER (self), 0);
+
+  return self->thread_id;
+}
+
+/**
+ * perf_descriptors_holder_get_n_descriptors:
+ * @self: a holder
+ *
+ * Any thread may ask. Some events need no descriptor of their own.
+ *
+ * Returns: how many descriptors are open now
+ */
+guint
+perf_descriptors_holder_get_n_descriptors (PerfDescriptorsHolder *self)
+{
+  guint n;
+
+  g_return_val_if_fail (PERF_IS_DESCRIPTORS_HOLDER (self), 0);
+
+  perf_global_lock ();
+  n = self->meter != NULL ? self->meter->n_descriptors : 0;
+  perf_global_unlock ();
+  return n;
+}

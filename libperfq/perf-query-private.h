@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "perf-lock-private.h"
+#include "perf-query.h"
+#include "perf-result-private.h"
+
+/* Of a thread's stack, and of a chain of parents. */
+#define PERF_MAX_DEPTH 256
+
+/* A query's count has the application's references in its low half. The high
+ * half is holds, which keep the memory but do not keep the query from ending:
+ * one until it is complete, one for each child and each reference to its result. */
+#define PERF_QUERY_REF G_GUINT64_CONSTANT (1)
+#define PERF_QUERY_HOLD (G_GUINT64_CONSTANT (1) << 32)
+
+typedef enum
+{
+  PERF_QUERY_OFF,      /* shared and inert */
+  PERF_QUERY_TOO_DEEP, /* shared and inert, as are its children */
+  PERF_QUERY_UNSAMPLED,
+  PERF_QUERY_ACTIVE,
+} PerfQueryKind;
+
+struct _PerfQuery
+{
+  PerfResult result; /* first, so that each leads to the other */
+
+  /* Fixed at creation. Only an active query has a parent. */
+  PerfQueryKind kind;
+  guint depth;
+  guint generation;  /* the process it began in */
+  gboolean mixed;    /* some gap, here or in an ancestor, is not 0 */
+  guint64 gap;       /* the parent's events that this query's list lacks */
+  PerfQuery *parent; /* (owned) (nullable) a hold */
+  guint64 start;     /* by the monotonic clock */
+
+  atomic_uint_fast64_t count;
+  atomic_bool ready; /* the result is whole */
+
+  /* Guards what follows, and the result until it is complete. */
+  PerfLock lock;
+  atomic_bool ended;
+  atomic_bool complete;
+  gboolean discarded;
+  guint n_inside; /* entries on threads' stacks */
+  guint64 stop;   /* the end of its last interval */
+
+  PerfQuery *next; /* in a cache of spare queries, or a sink's queue */
+};
+
+static inline gboolean
+perf_query_is_inert (const PerfQuery *self)
+{
+  return self->kind < PERF_QUERY_UNSAMPLED;
+}
+
+/* Whether counts may still be added. The caller has the lock. */
+static inline gboolean
+perf_query_is_open (const PerfQuery *self)
+{
+  return !atomic_load_explicit (&self->complete, memory_order_relaxed) &&
+         self->generation == perf_fork_generation;
+}
+
+static inline void
+perf_query_hold (PerfQuery *self)
+{
+  atomic_fetch_add_explicit (&self->count, PERF_QUERY_HOLD, memory_order_relaxed);
+}
+
+void perf_query_release (PerfQuery *self);

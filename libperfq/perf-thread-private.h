@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "counting/perf-pool-private.h"
+#include "perf-query-cache-private.h"
+
+typedef struct
+{
+  PerfQuery *query;              /* kept by the hold of an incomplete query */
+  PerfDescriptorsHolder *holder; /* acquired; NULL for an unsampled query */
+  GArray *shadows;               /* (owned) (nullable) stays with this place in the stack */
+} PerfEntry;
+
+/* All that the library keeps for one thread, and that only this thread touches.
+ *
+ * The top of the stack is the query being charged. Each public call suspends
+ * it, does its own work, and resumes whichever query is on top then, so the
+ * library's page faults and system calls are charged to none. */
+typedef struct
+{
+  PerfEntry *entries; /* (owned) */
+  guint depth;
+  guint capacity;
+  gboolean charging;
+
+  PerfPool pool;
+  PerfQueryCache cache;
+
+  int id;      /* the kernel's */
+  guint index; /* in order of first use */
+  guint64 next_query_id;
+  guint64 epoch_offset; /* from the monotonic clock to the real one */
+  guint64 epoch_offset_until;
+  int *error_number; /* this thread's errno, which no call of ours may change */
+} PerfThread;
+
+extern _Thread_local PerfThread *perf_thread_self __attribute__ ((tls_model ("initial-exec")));
+
+PerfThread *perf_thread_create (void);
+
+static inline PerfThread *
+perf_thread_get (void)
+{
+  return G_LIKELY (perf_thread_self != NULL) ? perf_thread_self : perf_thread_create ();
+}
+
+static inline PerfEntry *
+perf_thread_top (const PerfThread *self)
+{
+  return self->depth > 0 ? &self->entries[self->depth - 1] : NULL;
+}
+
+guint64 perf_thread_stop_charging (PerfThread *self);
+
+/* Charges the top query for the work so far. Returns the time, or 0 if none was being charged. */
+static inline guint64
+perf_thread_suspend (PerfThread *self)
+{
+  return self->charging ? perf_thread_stop_charging (self) : 0;
+}
+
+/* Starts charging the top query. Returns the time, or 0 if there is none to charge. */
+guint64 perf_thread_resume (PerfThread *self);
+
+/* For a suspended thread whose stack has room. @holder: for the query's set, or NULL. */
+void perf_thread_push (PerfThread *self, PerfQuery *query, PerfDescriptorsHolder *holder);
+/* Removes up to @max of the query's entries, from the top down, and says how many. */
+guint perf_thread_remove (PerfThread *self, PerfQuery *query, guint max);
+
+guint64 perf_thread_new_query_id (PerfThread *self);
+/* A recent time of the monotonic clock, in nanoseconds since the Unix epoch. */
+guint64 perf_thread_to_epoch (PerfThread *self, guint64 time, guint64 now);
