@@ -1,0 +1,340 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "bus/perf-client-private.h"
+
+#include "bus/perf-address-private.h"
+#include "bus/perf-link-private.h"
+#include "perf-events-counters-private.h"
+#include "perf-lock-private.h"
+
+/* The longest that the last results may hold up an exit or a disconnection. */
+#define LAST_RESULTS_US G_TIME_SPAN_SECOND
+
+#define FORKED_MESSAGE                                                                             \
+  "This process was forked from one that had connected to perfqd, and GDBus does not survive "     \
+  "that. It counts only for itself. Connect after the last fork"
+
+struct _PerfClient
+{
+  /* The fork generation in which it was connected, or 0. */
+  atomic_uint generation;
+  PerfQueue *queue; /* (owned) */
+  PerfEventsCounters *counters;
+
+  GMutex connecting; /* held throughout a change of @link */
+  gboolean closed;
+
+  PerfLock lock;   /* guards the rest */
+  PerfLink *link;  /* (owned) (nullable) */
+  GError *no_link; /* (owned) (nullable) why connecting gave none */
+};
+
+/* The fork generation that first started a bus thread, or 0. */
+static atomic_uint bus_generation;
+static GSList *links; /* (element-type PerfLink) guarded by the global lock */
+
+/* If so, the links and queues are the parent's, and must not be touched. */
+static gboolean
+is_forked (void)
+{
+  guint generation = bus_generation;
+
+  return generation != 0 && generation != perf_fork_generation;
+}
+
+static void
+explain_fork (void)
+{
+  static atomic_uint explained;
+
+  if (atomic_exchange (&explained, perf_fork_generation) != perf_fork_generation)
+    g_message (FORKED_MESSAGE ".");
+}
+
+static void
+abandon_links (void)
+{
+  for (GSList *item = links; item != NULL; item = item->next)
+    perf_link_abandon (item->data);
+}
+
+/* Later than the host's own exit handlers, which may still run queries. */
+__attribute__ ((destructor)) static void
+deliver_at_exit (void)
+{
+  g_autoslist (PerfLink) busy = NULL;
+  gint64 deadline;
+
+  if (bus_generation != perf_fork_generation)
+    return;
+
+  deadline = g_get_monotonic_time () + LAST_RESULTS_US;
+  perf_global_lock ();
+  for (GSList *item = links; item != NULL; item = item->next)
+    if (perf_link_has_results (item->data))
+      busy = g_slist_prepend (busy, perf_link_ref (item->data));
+  perf_global_unlock ();
+
+  /* Those further on are not idle meanwhile: they send what they have unasked. */
+  for (GSList *item = busy; item != NULL; item = item->next)
+    perf_link_wait (item->data, perf_link_begin_sync (item->data), deadline, NULL);
+}
+
+static PerfLink *
+dup_link (PerfClient *self)
+{
+  PerfLink *link;
+
+  perf_lock (&self->lock);
+  link = self->link != NULL ? perf_link_ref (self->link) : NULL;
+  perf_unlock (&self->lock);
+  return link;
+}
+
+/* Takes both. */
+static void
+set_link (PerfClient *self, PerfLink *link, GError *no_link)
+{
+  g_autoptr (PerfLink) old_link = self->link;
+  g_autoptr (GError) old_error = self->no_link;
+
+  perf_global_lock ();
+  links = g_slist_remove (links, old_link);
+  if (link != NULL)
+    links = g_slist_prepend (links, link);
+  perf_global_unlock ();
+
+  perf_lock (&self->lock);
+  self->link = link;
+  self->no_link = no_link;
+  perf_unlock (&self->lock);
+}
+
+static void
+disconnect_locked (PerfClient *self)
+{
+  PerfLink *link = self->link;
+
+  self->generation = 0;
+  if (link != NULL)
+    {
+      if (perf_link_has_results (link))
+        perf_link_wait (link, perf_link_begin_sync (link),
+                        g_get_monotonic_time () + LAST_RESULTS_US, NULL);
+      perf_link_stop (link);
+      perf_queue_close (self->queue);
+    }
+  set_link (self, NULL, NULL);
+}
+
+static void
+disconnect (PerfClient *self, gboolean for_good)
+{
+  if (is_forked ())
+    {
+      self->generation = 0;
+      return;
+    }
+
+  g_mutex_lock (&self->connecting);
+  disconnect_locked (self);
+  self->closed |= for_good;
+  g_mutex_unlock (&self->connecting);
+}
+
+static PerfLink *
+start_link (PerfClient *self, const char *name, const char *bus, GError **error)
+{
+  g_autofree char *address = perf_address_resolve (bus, error);
+
+  if (address == NULL)
+    return NULL;
+
+  if (atomic_exchange (&bus_generation, perf_fork_generation) == 0)
+    perf_fork_add_child_func (abandon_links);
+  return perf_link_new (self->counters, self->queue, name, address, error);
+}
+
+PerfClient *
+perf_client_new (PerfEventsCounters *counters)
+{
+  PerfClient *self = g_new0 (PerfClient, 1);
+
+  self->queue = perf_queue_new ();
+  self->counters = counters;
+  g_mutex_init (&self->connecting);
+  return self;
+}
+
+void
+perf_client_close (PerfClient *self)
+{
+  disconnect (self, TRUE);
+}
+
+void
+perf_client_free (PerfClient *self)
+{
+  if (!is_forked ())
+    g_mutex_clear (&self->connecting);
+  perf_queue_free (self->queue);
+  g_free (self);
+}
+
+G_GNUC_NO_INLINE static void
+notify_link (PerfClient *self, void (*notify) (PerfLink *link))
+{
+  g_autoptr (PerfLink) link = dup_link (self);
+
+  if (link != NULL)
+    notify (link);
+}
+
+void
+perf_client_submit (PerfClient *self, const PerfResult *result, guint thread_index)
+{
+  guint generation = atomic_load_explicit (&self->generation, memory_order_relaxed);
+
+  if (generation == 0)
+    return;
+
+  if (G_UNLIKELY (generation != perf_fork_generation))
+    {
+      self->generation = 0;
+      explain_fork ();
+    }
+  else if (perf_queue_push (self->queue, result, thread_index))
+    notify_link (self, perf_link_results_queued);
+}
+
+void
+perf_client_settings_changed (PerfClient *self)
+{
+  if (!is_forked ())
+    notify_link (self, perf_link_settings_changed);
+}
+
+guint64
+perf_client_get_n_dropped (PerfClient *self)
+{
+  return perf_queue_get_n_dropped (self->queue);
+}
+
+/**
+ * perf_events_counters_connect_service:
+ * @self: the counters
+ * @app_name: (nullable): what operators will know the application by; %NULL for
+ *   the program's name
+ * @bus: (nullable): `session`, `system`, `none` or a D-Bus address; %NULL for
+ *   `$PERFQ_BUS`, or else the session bus
+ *
+ * Sends results to perfqd from now on, and lets it change the settings.
+ *
+ * This starts one thread and needs no main loop. It never fails: whenever the
+ * bus or perfqd is missing, the thread keeps trying, and results wait in a queue
+ * of 16 MiB. It does not block either, except that a second call first does what
+ * perf_events_counters_disconnect_service() does. When the process exits
+ * normally, its last results are delivered, which takes one second at most.
+ *
+ * Call it after the last `fork`. The child of a connected process counts only
+ * for itself.
+ */
+void
+perf_events_counters_connect_service (PerfEventsCounters *self,
+                                      const char *app_name,
+                                      const char *bus)
+{
+  g_autoptr (GError) error = NULL;
+  PerfClient *client;
+
+  g_return_if_fail (PERF_IS_EVENTS_COUNTERS (self));
+
+  if (is_forked ())
+    {
+      explain_fork ();
+      return;
+    }
+
+  if (app_name == NULL)
+    app_name = g_get_prgname () != NULL ? g_get_prgname () : program_invocation_short_name;
+
+  client = self->client;
+  g_mutex_lock (&client->connecting);
+  disconnect_locked (client);
+  if (!client->closed)
+    {
+      PerfLink *link = start_link (client, app_name, bus, &error);
+
+      set_link (client, link, error != NULL ? g_error_copy (error) : NULL);
+      if (link != NULL)
+        {
+          perf_queue_open (client->queue);
+          client->generation = perf_fork_generation;
+        }
+    }
+  g_mutex_unlock (&client->connecting);
+
+  if (error != NULL && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED))
+    g_message ("Results will not be sent to perfqd. %s.", error->message);
+}
+
+/**
+ * perf_events_counters_disconnect_service:
+ * @self: the counters
+ *
+ * Delivers the results that are still queued, waiting one second at most, then
+ * leaves the bus and ends the thread. The settings stay as they are.
+ */
+void
+perf_events_counters_disconnect_service (PerfEventsCounters *self)
+{
+  g_return_if_fail (PERF_IS_EVENTS_COUNTERS (self));
+
+  disconnect (self->client, FALSE);
+}
+
+/**
+ * perf_events_counters_sync:
+ * @self: the counters
+ * @timeout_ms: how long to wait
+ * @error: return location for a #GIOErrorEnum
+ *
+ * Waits until the service's settings apply here, and it has every result made
+ * so far, or knows that it was dropped. A short-lived program calls this before
+ * its first query.
+ *
+ * It fails at once when there is no bus, or no perfqd that the bus can start,
+ * and with %G_IO_ERROR_TIMED_OUT when either does not answer.
+ *
+ * Returns: whether the service has answered
+ */
+gboolean
+perf_events_counters_sync (PerfEventsCounters *self, guint timeout_ms, GError **error)
+{
+  gint64 deadline = g_get_monotonic_time () + timeout_ms * G_TIME_SPAN_MILLISECOND;
+  g_autoptr (PerfLink) link = NULL;
+  PerfClient *client;
+
+  g_return_val_if_fail (PERF_IS_EVENTS_COUNTERS (self), FALSE);
+  g_return_val_if_fail (error == NULL || *error == NULL, FALSE);
+
+  if (is_forked ())
+    {
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED, FORKED_MESSAGE);
+      return FALSE;
+    }
+
+  client = self->client;
+  link = dup_link (client);
+  if (link != NULL)
+    return perf_link_wait (link, perf_link_begin_sync (link), deadline, error);
+
+  g_mutex_lock (&client->connecting);
+  if (client->no_link != NULL)
+    g_propagate_error (error, g_error_copy (client->no_link));
+  else
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED,
+                 "The application has not connected to perfqd");
+  g_mutex_unlock (&client->connecting);
+  return FALSE;
+}

@@ -1,0 +1,220 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "bus/perf-report-private.h"
+
+#include "counting/perf-budget-private.h"
+#include "perf-events-counters-private.h"
+
+typedef struct
+{
+  PerfEventStatus status;
+  PerfEventFlags flags;
+  const char *reason; /* static */
+} EventState;
+
+struct _PerfReport
+{
+  PerfEventsCounters *counters;
+
+  /* What Reset restores: the settings before the service first changed any. */
+  gboolean first_enabled;
+  char *first_list; /* (owned) NULL until then */
+  guint first_sample_every;
+
+  guint64 generation;
+  guint64 applied;
+  char *settings_error; /* (owned) (nullable) */
+  GVariant *probed;     /* (owned) (nullable) not yet sent */
+
+  /* What the service has heard. */
+  gboolean told_applied;
+  guint64 told_set;
+  EventState told_events[PERF_MAX_EVENTS];
+};
+
+PerfReport *
+perf_report_new (PerfEventsCounters *counters)
+{
+  PerfReport *self = g_new0 (PerfReport, 1);
+
+  self->counters = counters;
+  return self;
+}
+
+void
+perf_report_free (PerfReport *self)
+{
+  g_free (self->first_list);
+  g_free (self->settings_error);
+  g_clear_pointer (&self->probed, g_variant_unref);
+  g_free (self);
+}
+
+static GVariant *
+new_text (const char *text)
+{
+  return g_variant_new_take_string (g_utf8_make_valid (text, -1));
+}
+
+static GVariant *
+describe_event (const PerfEventInfo *event, const EventState *state)
+{
+  g_autoptr (GFlagsClass) names = g_type_class_ref (PERF_TYPE_EVENT_FLAGS);
+  g_auto (GVariantBuilder) flags = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_STRING_ARRAY);
+  g_auto (GVariantDict) dict = G_VARIANT_DICT_INIT (NULL);
+
+  for (guint i = 0; i < names->n_values; i++)
+    if (state->flags & names->values[i].value)
+      g_variant_builder_add (&flags, "s", names->values[i].value_nick);
+
+  g_variant_dict_insert_value (&dict, "name", new_text (event->name));
+  g_variant_dict_insert_value (&dict, "unit", new_text (event->unit));
+  g_variant_dict_insert (&dict, "scale", "d", event->scale);
+  g_variant_dict_insert (&dict, "status", "s", perf_event_status_to_string (state->status));
+  g_variant_dict_insert (&dict, "flags", "as", &flags);
+  if (state->reason != NULL)
+    g_variant_dict_insert_value (&dict, "reason", new_text (state->reason));
+  return g_variant_dict_end (&dict);
+}
+
+static GVariant *
+probe_catalogue (void)
+{
+  g_autoptr (GPtrArray) values = perfq_probe_events (NULL, NULL);
+  g_auto (GVariantBuilder) events = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
+
+  for (guint i = 0; values != NULL && i < values->len; i++)
+    {
+      const PerfEventValue *value = values->pdata[i];
+      EventState state = { perf_event_value_get_status (value), perf_event_value_get_flags (value),
+                           perf_event_value_get_reason (value) };
+
+      g_variant_builder_add_value (&events,
+                                   describe_event (perf_event_value_get_event (value), &state));
+    }
+  return g_variant_ref_sink (g_variant_builder_end (&events));
+}
+
+static void
+change_settings (PerfReport *self, GVariant *settings)
+{
+  g_autoptr (GError) error = NULL;
+  gboolean reset = FALSE;
+  gboolean enabled = self->first_enabled;
+  guint sample_every = self->first_sample_every;
+  const char *list = NULL;
+  const gboolean *new_enabled = NULL;
+  const guint *new_sample_every = NULL;
+
+  g_variant_lookup (settings, "reset", "b", &reset);
+  if (g_variant_lookup (settings, "enabled", "b", &enabled) || reset)
+    new_enabled = &enabled;
+  if ((g_variant_lookup (settings, "sample-every", "u", &sample_every) || reset) &&
+      sample_every > 0)
+    new_sample_every = &sample_every;
+  if (!g_variant_lookup (settings, "event-list", "&s", &list) && reset)
+    list = self->first_list;
+
+  if (list != NULL)
+    g_clear_pointer (&self->settings_error, g_free);
+  if (perf_events_counters_apply (self->counters, new_enabled, list, new_sample_every, &error))
+    return;
+
+  /* The other settings came from other calls, which did nothing wrong. */
+  self->settings_error = g_strdup (error->message);
+  perf_events_counters_apply (self->counters, new_enabled, reset ? self->first_list : NULL,
+                              new_sample_every, NULL);
+}
+
+void
+perf_report_apply (PerfReport *self, GVariant *settings)
+{
+  guint64 generation = 0;
+  gboolean probe = FALSE;
+
+  if (self->first_list == NULL)
+    {
+      self->first_enabled = perf_events_counters_get_enabled (self->counters);
+      self->first_list = perf_events_counters_dup_event_list (self->counters);
+      self->first_sample_every = perf_events_counters_get_sample_every (self->counters);
+    }
+
+  change_settings (self, settings);
+
+  g_variant_lookup (settings, "probe", "b", &probe);
+  if (probe && self->probed == NULL)
+    self->probed = probe_catalogue ();
+
+  g_variant_lookup (settings, "generation", "t", &generation);
+  self->generation = MAX (self->generation, generation);
+  g_variant_lookup (settings, "serial", "t", &self->applied);
+  self->told_applied = FALSE;
+}
+
+static void
+add_event_changes (PerfReport *self, GVariantDict *state)
+{
+  g_autoptr (PerfEventSet) set = perf_events_counters_dup_set (self->counters);
+  g_auto (GVariantBuilder) events = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
+  gboolean changed = set->serial != self->told_set;
+
+  if (changed)
+    {
+      g_autofree char *list = perf_event_list_to_string (set->list);
+
+      g_variant_dict_insert_value (state, "event-list", new_text (list));
+      self->told_set = set->serial;
+    }
+
+  for (guint i = 0; i < set->n_events; i++)
+    {
+      EventState *told = &self->told_events[i];
+      EventState now = { 0 };
+
+      now.status = perf_event_set_get_state (set, i, &now.flags, &now.reason);
+      changed |=
+          now.status != told->status || now.flags != told->flags || now.reason != told->reason;
+      *told = now;
+    }
+  if (!changed)
+    return;
+
+  for (guint i = 0; i < set->n_events; i++)
+    g_variant_builder_add_value (&events,
+                                 describe_event (set->list->events[i], &self->told_events[i]));
+  g_variant_dict_insert (state, "events", "aa{sv}", &events);
+}
+
+void
+perf_report_add_changes (PerfReport *self, GVariantDict *state)
+{
+  g_autoptr (GVariant) probed = g_steal_pointer (&self->probed);
+
+  g_variant_dict_insert (state, "enabled", "b", perf_events_counters_get_enabled (self->counters));
+  g_variant_dict_insert (state, "sample-every", "u",
+                         perf_events_counters_get_sample_every (self->counters));
+  g_variant_dict_insert (state, "descriptors", "u", perf_budget_get_n_descriptors ());
+  add_event_changes (self, state);
+
+  if (probed != NULL)
+    g_variant_dict_insert_value (state, "probed", probed);
+  if (!self->told_applied)
+    {
+      g_variant_dict_insert (state, "applied", "t", self->applied);
+      g_variant_dict_insert_value (state, "settings-error",
+                                   new_text (self->settings_error ? self->settings_error : ""));
+      self->told_applied = TRUE;
+    }
+}
+
+void
+perf_report_add_all (PerfReport *self, GVariantDict *state)
+{
+  self->told_applied = FALSE;
+  self->told_set = 0;
+  perf_report_add_changes (self, state);
+
+  g_variant_dict_insert (state, "library-version", "s", PACKAGE_VERSION);
+  if (self->first_list != NULL)
+    g_variant_dict_insert (state, "generation", "t", self->generation);
+}
