@@ -192,7 +192,7 @@ test_random_spellings (void)
 int
 main (int argc, char **argv)
 {
-  g_autoptr (Fixture) fixture = fixture_new (fixture_amd);
+  G_GNUC_UNUSED g_autoptr (Fixture) fixture = fixture_new (fixture_amd);
 
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/lists/typing-changes-nothing", test_typing_changes_nothing);

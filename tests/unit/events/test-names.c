@@ -248,7 +248,7 @@ test_native (void)
 int
 main (int argc, char **argv)
 {
-  g_autoptr (Fixture) fixture = fixture_new ("cpu/type: 4");
+  G_GNUC_UNUSED g_autoptr (Fixture) fixture = fixture_new ("cpu/type: 4");
 
   g_setenv ("LIBPFM_FORCE_PMU", "skl", TRUE);
   g_test_init (&argc, &argv, NULL);

@@ -14,7 +14,7 @@
 static void
 test_terms (void)
 {
-  g_autoptr (Fixture) fixture = fixture_new (fixture_intel_server);
+  G_GNUC_UNUSED g_autoptr (Fixture) fixture = fixture_new (fixture_intel_server);
   g_autoptr (PerfEventList) named = perf_event_list_parse ("cs,cpu/event=1,name=mine/", NULL);
 
   expect_event ("cpu/event=0xa8,umask=1,cmask=1,inv/", "cpu/event=0xa8,umask=0x1,cmask=0x1,inv/",
@@ -34,7 +34,7 @@ test_terms (void)
 static void
 test_bad_terms (void)
 {
-  g_autoptr (Fixture) fixture = fixture_new (fixture_intel_server);
+  G_GNUC_UNUSED g_autoptr (Fixture) fixture = fixture_new (fixture_intel_server);
 
   expect_error ("cpu/event=256/", PERF_ERROR_SYNTAX, "at most 0xff");
   expect_error ("cpu/event=/", PERF_ERROR_SYNTAX, "the term “event” is malformed");
@@ -71,7 +71,7 @@ test_names_stay_in_their_folder (void)
 static void
 test_machine_wide (void)
 {
-  g_autoptr (Fixture) fixture = fixture_new (fixture_intel_server);
+  G_GNUC_UNUSED g_autoptr (Fixture) fixture = fixture_new (fixture_intel_server);
   g_autoptr (PerfEventInfo) reads = lookup ("uncore_imc/cas_count_read/");
   g_autoptr (PerfEventInfo) energy = lookup ("power/energy-pkg/");
 
@@ -93,7 +93,7 @@ test_machine_wide (void)
 static void
 test_catalogue (void)
 {
-  g_autoptr (Fixture) fixture = fixture_new (fixture_intel_server);
+  G_GNUC_UNUSED g_autoptr (Fixture) fixture = fixture_new (fixture_intel_server);
   g_autoptr (GPtrArray) events = perfq_list_events ();
   g_autoptr (GString) names = g_string_new (NULL);
 
@@ -109,7 +109,7 @@ test_catalogue (void)
 static void
 test_hybrid (void)
 {
-  g_autoptr (Fixture) fixture = fixture_new (fixture_intel_hybrid);
+  G_GNUC_UNUSED g_autoptr (Fixture) fixture = fixture_new (fixture_intel_hybrid);
   g_autoptr (PerfEventInfo) cycles = lookup ("cycles");
 
   expect_event ("instructions", "instructions", "0:a00000001 0:400000001");
@@ -127,7 +127,7 @@ test_hybrid (void)
 static void
 test_big_little (void)
 {
-  g_autoptr (Fixture) fixture = fixture_new (fixture_big_little);
+  G_GNUC_UNUSED g_autoptr (Fixture) fixture = fixture_new (fixture_big_little);
 
   expect_event ("cycles", "cycles", "0:800000000 0:900000000");
   expect_event ("r8", "r8", "8:8 9:8");
@@ -136,7 +136,7 @@ test_big_little (void)
 static void
 test_amd (void)
 {
-  g_autoptr (Fixture) fixture = fixture_new (fixture_amd);
+  G_GNUC_UNUSED g_autoptr (Fixture) fixture = fixture_new (fixture_amd);
 
   expect_event ("cpu/event=0x28f,umask=0x3/", "cpu/event=0x28f,umask=0x3/", "4:20000038f");
   expect_event ("amd_l3/event=0x4/", "amd_l3/event=0x4/", "11:4@0 11:4@8 11:4@16 11:4@17");
@@ -146,7 +146,7 @@ test_amd (void)
 static void
 test_arm64 (void)
 {
-  g_autoptr (Fixture) fixture = fixture_new (fixture_arm64);
+  G_GNUC_UNUSED g_autoptr (Fixture) fixture = fixture_new (fixture_arm64);
   g_autoptr (PerfEventInfo) generic = lookup ("cycles");
   g_autoptr (PerfEventInfo) named = lookup ("inst_retired");
 
@@ -190,7 +190,7 @@ test_missing_files (void)
 static void
 test_tracepoints (void)
 {
-  g_autoptr (Fixture) fixture = fixture_new (fixture_tracefs);
+  G_GNUC_UNUSED g_autoptr (Fixture) fixture = fixture_new (fixture_tracefs);
 
   expect_event ("Sched:SCHED_SWITCH", "sched:sched_switch", "2:13c");
   expect_event ("sched:sched_wakeup:k", "sched:sched_wakeup:k", "2:13e");
