@@ -97,3 +97,28 @@ pq_status_from_string (const char *word)
       return status;
   return PERF_EVENT_STATUS_NOT_COUNTED;
 }
+
+/* In the order of their bits. */
+static const char *const flag_words[] = { "user-only", "machine-wide", "stand-in" };
+
+GStrv
+pq_flags_to_strv (PerfEventFlags flags)
+{
+  g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
+
+  for (guint bit = 0; bit < G_N_ELEMENTS (flag_words); bit++)
+    if (flags & (1U << bit))
+      g_strv_builder_add (words, flag_words[bit]);
+  return g_strv_builder_end (words);
+}
+
+PerfEventFlags
+pq_flags_from_strv (const char *const *words)
+{
+  PerfEventFlags flags = PERF_EVENT_FLAGS_NONE;
+
+  for (guint bit = 0; bit < G_N_ELEMENTS (flag_words); bit++)
+    if (g_strv_contains (words, flag_words[bit]))
+      flags |= 1U << bit;
+  return flags;
+}

@@ -17,6 +17,10 @@ char *pq_format_time (gint64 time_ns, const char *format);
 /* The reverse of perf_event_status_to_string(). A word from a newer perfq is NOT_COUNTED. */
 PerfEventStatus pq_status_from_string (const char *word);
 
+/* Flags as the bus has them: "user-only", "machine-wide", "stand-in". */
+GStrv pq_flags_to_strv (PerfEventFlags flags);
+PerfEventFlags pq_flags_from_strv (const char *const *words);
+
 static inline gboolean
 pq_status_has_number (PerfEventStatus status)
 {
