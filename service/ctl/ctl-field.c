@@ -11,6 +11,7 @@ static const CtlField own_fields[] = {
   { CTL_FIELD_MEAN, "mean", "ns", 1 },     { CTL_FIELD_P50, "p50", "ns", 1 },
   { CTL_FIELD_P50, "median", "ns", 1 },    { CTL_FIELD_P95, "p95", "ns", 1 },
   { CTL_FIELD_P99, "p99", "ns", 1 },       { CTL_FIELD_MAX, "max", "ns", 1 },
+  { CTL_FIELD_SUM, "sum", "ns", 1 },       { CTL_FIELD_SUM, "total", "ns", 1 },
 };
 
 static const struct
@@ -21,6 +22,19 @@ static const struct
   { "<", "<" },   { "<=", "<=" }, { "=", "=" },   { "==", "=" },
   { "!=", "!=" }, { "<>", "!=" }, { ">=", ">=" }, { ">", ">" },
 };
+
+CtlField
+ctl_field_for_event (const char *name, const char *unit, double scale)
+{
+  return (CtlField){ CTL_FIELD_EVENT, g_intern_string (name), g_intern_string (unit), scale };
+}
+
+CtlField
+ctl_field_for_metric (const char *name)
+{
+  return (CtlField){ CTL_FIELD_METRIC, g_intern_string (name),
+                     g_intern_string (perfq_metric_get_unit (name)), 1 };
+}
 
 static gboolean
 parse_event (CtlField *field, const char *name, GError **error)
@@ -34,9 +48,8 @@ parse_event (CtlField *field, const char *name, GError **error)
       return FALSE;
     }
 
-  *field = (CtlField){ CTL_FIELD_EVENT, g_intern_string (perf_event_info_get_name (event)),
-                       g_intern_string (perf_event_info_get_unit (event)),
-                       perf_event_info_get_scale (event) };
+  *field = ctl_field_for_event (perf_event_info_get_name (event), perf_event_info_get_unit (event),
+                                perf_event_info_get_scale (event));
   return TRUE;
 }
 
@@ -63,11 +76,41 @@ ctl_field_parse (CtlField *field, const char *text, gboolean summary, GError **e
   for (const char *const *metric = perfq_list_metrics (); *metric != NULL; metric++)
     if (g_str_equal (word, *metric))
       {
-        *field = (CtlField){ CTL_FIELD_METRIC, *metric, perfq_metric_get_unit (*metric), 1 };
+        *field = ctl_field_for_metric (*metric);
         return TRUE;
       }
 
   return parse_event (field, name, error);
+}
+
+void
+ctl_fields_add (GArray *fields, const CtlField *field)
+{
+  for (guint i = 0; i < fields->len; i++)
+    if (g_str_equal (g_array_index (fields, CtlField, i).name, field->name))
+      return;
+  g_array_append_vals (fields, field, 1);
+}
+
+GArray *
+ctl_fields_parse_list (const char *list, gboolean summary, GError **error)
+{
+  g_autoptr (GArray) fields = g_array_new (FALSE, FALSE, sizeof (CtlField));
+  g_autofree char *valid = g_utf8_make_valid (list, -1);
+  /* The commas of "cpu/event=0x3c,umask=1/" are part of a name. */
+  g_auto (GStrv) items = g_regex_split_simple ("/[^/]*/(*SKIP)(*FAIL)|,", valid, 0, 0);
+
+  for (guint i = 0; items[i] != NULL; i++)
+    {
+      CtlField field;
+
+      if (*g_strstrip (items[i]) == '\0')
+        continue;
+      if (!ctl_field_parse (&field, items[i], summary, error))
+        return NULL;
+      ctl_fields_add (fields, &field);
+    }
+  return g_steal_pointer (&fields);
 }
 
 gboolean

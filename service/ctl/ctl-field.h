@@ -11,6 +11,7 @@ typedef enum
   CTL_FIELD_METRIC,
   /* Only a summary of many results has these. The times are wall times. */
   CTL_FIELD_COUNT,
+  CTL_FIELD_SUM,
   CTL_FIELD_MEAN,
   CTL_FIELD_P50,
   CTL_FIELD_P95,
@@ -29,6 +30,15 @@ typedef struct
 
 /* "wall", a metric, or any spelling of an event; with @summary also "count", "p95" and the like. */
 gboolean ctl_field_parse (CtlField *field, const char *text, gboolean summary, GError **error);
+
+/* A new array of the CtlFields in @list, which commas separate. */
+GArray *ctl_fields_parse_list (const char *list, gboolean summary, GError **error);
+
+/* Adds a field to such an array, unless one of that name is there. */
+void ctl_fields_add (GArray *fields, const CtlField *field);
+
+CtlField ctl_field_for_event (const char *name, const char *unit, double scale);
+CtlField ctl_field_for_metric (const char *name);
 
 /* The wall time, an event or a metric of one result, in the field's unit. FALSE without a number.
  */

@@ -3,6 +3,7 @@
 #include "ctl-json.h"
 
 #include "ctl-output.h"
+#include "pq-format.h"
 #include "pq-text.h"
 
 /* json-glib's integers are signed. A larger count goes through it as a string
@@ -69,6 +70,14 @@ ctl_json_add_strv (JsonBuilder *json, const char *key, const char *const *texts)
   for (; texts != NULL && *texts != NULL; texts++)
     ctl_json_add_string (json, NULL, *texts);
   json_builder_end_array (json);
+}
+
+void
+ctl_json_add_flags (JsonBuilder *json, const char *key, PerfEventFlags flags)
+{
+  g_auto (GStrv) words = pq_flags_to_strv (flags);
+
+  ctl_json_add_strv (json, key, (const char *const *) words);
 }
 
 void

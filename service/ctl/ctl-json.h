@@ -3,6 +3,7 @@
 #pragma once
 
 #include <json-glib/json-glib.h>
+#include <perfq.h>
 
 /* A builder with one object open. */
 JsonBuilder *ctl_json_new (void);
@@ -13,6 +14,9 @@ void ctl_json_add_count (JsonBuilder *json, const char *key, guint64 count);    
 void ctl_json_add_double (JsonBuilder *json, const char *key, double value);     /* finite */
 void ctl_json_add_boolean (JsonBuilder *json, const char *key, gboolean value);
 void ctl_json_add_strv (JsonBuilder *json, const char *key, const char *const *texts);
+
+/* The words for a value's flags. */
+void ctl_json_add_flags (JsonBuilder *json, const char *key, PerfEventFlags flags);
 
 /* Close them with json_builder_end_object() and json_builder_end_array(). */
 void ctl_json_begin_object (JsonBuilder *json, const char *key);

@@ -210,3 +210,11 @@ ctl_options_parse (CtlOptions *self,
     return ctl_usage_error (error, "--since is later than --until.");
   return TRUE;
 }
+
+char *
+ctl_options_join_list (const CtlOptions *self)
+{
+  g_autofree char *list = g_strjoinv (",", self->arguments);
+
+  return self->arguments[0] != NULL ? g_utf8_make_valid (list, -1) : NULL;
+}

@@ -42,6 +42,9 @@ gboolean ctl_options_parse (CtlOptions *self,
                             const GOptionEntry *entries,
                             GError **error);
 
+/* The arguments as one event list, so that "a, b" and "a b" work. NULL if there are none. */
+char *ctl_options_join_list (const CtlOptions *self);
+
 /* Whether @word is a shared option whose value is the next word. */
 gboolean ctl_options_takes_value (const char *word);
 

@@ -7,6 +7,20 @@ static int call_timeout_ms = 120 * 1000;
 static GDBusCallFlags call_flags = G_DBUS_CALL_FLAGS_ALLOW_INTERACTIVE_AUTHORIZATION;
 
 void
+ctl_service_stop_activating (void)
+{
+  call_flags |= G_DBUS_CALL_FLAGS_NO_AUTO_START;
+}
+
+void
+ctl_service_disconnect (GDBusConnection **bus)
+{
+  if (*bus != NULL)
+    g_dbus_connection_close_sync (*bus, NULL, NULL);
+  g_clear_object (bus);
+}
+
+void
 ctl_service_set_unattended (int timeout_ms)
 {
   call_timeout_ms = timeout_ms;

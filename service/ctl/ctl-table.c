@@ -8,7 +8,7 @@
 #define GAP 2
 
 /* A name cut shorter than this says nothing, so the line wraps instead. */
-#define MIN_ELASTIC_WIDTH 24
+#define MIN_ELASTIC_WIDTH 20
 
 typedef struct
 {
@@ -20,7 +20,7 @@ typedef struct
 {
   CtlColumnKind kind;
   guint needed; /* by the widest cell so far */
-  guint width;  /* as last printed */
+  guint width;  /* as last printed; 0 if it was left out */
 } Column;
 
 struct _CtlTable
@@ -28,6 +28,8 @@ struct _CtlTable
   GArray *columns; /* (owned) of Column */
   GArray *cells;   /* (owned) of Cell: the titles, then the rows not yet printed */
   guint statuses;  /* a bit for each PerfEventStatus shown */
+  guint n_left_out;
+  char *legend; /* (owned) (nullable) as last printed */
   gboolean clipped;
   gboolean started;
 };
@@ -54,6 +56,7 @@ ctl_table_free (CtlTable *self)
 {
   g_array_unref (self->columns);
   g_array_unref (self->cells);
+  g_free (self->legend);
   g_free (self);
 }
 
@@ -121,27 +124,49 @@ ctl_table_set_clipped (CtlTable *self)
   self->clipped = TRUE;
 }
 
+static gboolean
+is_number (const Column *column)
+{
+  return column->kind == CTL_COLUMN_NUMBER || column->kind == CTL_COLUMN_OPTIONAL;
+}
+
+static guint
+least_width (const Column *column)
+{
+  return column->kind == CTL_COLUMN_ELASTIC ? MIN (column->needed, MIN_ELASTIC_WIDTH)
+                                            : column->needed;
+}
+
 /* Returns whether the columns have moved since the titles were printed. */
 static gboolean
 fit_columns (CtlTable *self, guint line_width)
 {
-  guint fixed = GAP * (self->columns->len - 1);
+  guint n = self->columns->len;
+  guint first_left_out = n;
+  guint used = GAP * (n - 1);
   gboolean moved = FALSE;
 
-  for (guint i = 0; i < self->columns->len; i++)
-    if (column_at (self, i)->kind != CTL_COLUMN_ELASTIC)
-      fixed += column_at (self, i)->needed;
+  for (guint i = 0; i < n; i++)
+    used += least_width (column_at (self, i));
 
-  for (guint i = 0; i < self->columns->len; i++)
+  self->n_left_out = 0;
+  while (used > line_width && first_left_out > 0)
+    if (column_at (self, --first_left_out)->kind == CTL_COLUMN_OPTIONAL)
+      {
+        used -= column_at (self, first_left_out)->needed + GAP;
+        self->n_left_out++;
+      }
+
+  for (guint i = 0; i < n; i++)
     {
       Column *column = column_at (self, i);
-      guint width = column->needed;
+      guint width = least_width (column);
 
-      if (column->kind == CTL_COLUMN_ELASTIC)
-        width = MIN (width, MAX (line_width, fixed + MIN_ELASTIC_WIDTH) - fixed);
-      if (width != column->width &&
-          (i + 1 < self->columns->len || column->kind == CTL_COLUMN_NUMBER))
-        moved = TRUE;
+      if (column->kind == CTL_COLUMN_ELASTIC && used < line_width)
+        width += MIN (column->needed - width, line_width - used);
+      else if (column->kind == CTL_COLUMN_OPTIONAL && i >= first_left_out)
+        width = 0;
+      moved |= width != column->width && (i + 1 < n || is_number (column));
       column->width = width;
     }
   return moved;
@@ -160,7 +185,7 @@ print_row (CtlTable *self, guint first_cell, guint edge)
       guint room = MIN (column->width, edge - start);
       g_autofree char *text = pq_text_ellipsize (cell->text, room);
       guint width = pq_text_width (text);
-      guint at = column->kind == CTL_COLUMN_NUMBER ? start + room - width : start;
+      guint at = is_number (column) ? start + room - width : start;
 
       /* Padding goes before text only, so no line ends in spaces. */
       if (*text != '\0')
@@ -169,7 +194,8 @@ print_row (CtlTable *self, guint first_cell, guint edge)
           ctl_print_text (cell->style, text);
           position = at + width;
         }
-      start += column->width + GAP;
+      if (column->width > 0)
+        start += column->width + GAP;
     }
   ctl_print ("\n");
 }
@@ -206,8 +232,14 @@ ctl_table_print_legend (CtlTable *self)
     if (self->statuses & (1U << status))
       g_string_append_printf (legend, "%s%s", legend->len > 0 ? "   " : "", meanings[status]);
 
-  if (legend->len == 0)
+  if (self->n_left_out > 0)
+    g_string_append_printf (legend, "%s%u more column%s in a wider window",
+                            legend->len > 0 ? "   " : "", self->n_left_out,
+                            self->n_left_out == 1 ? "" : "s");
+
+  if (legend->len == 0 || g_strcmp0 (legend->str, self->legend) == 0)
     return;
-  ctl_print_text (CTL_STYLE_DIM, legend->str);
-  ctl_print ("\n");
+  ctl_print_paragraph (CTL_STYLE_DIM, 0, "%s", legend->str);
+  g_free (self->legend);
+  self->legend = g_strdup (legend->str);
 }

@@ -9,8 +9,9 @@
 typedef enum
 {
   CTL_COLUMN_TEXT,
-  CTL_COLUMN_NUMBER,  /* aligned to the right */
-  CTL_COLUMN_ELASTIC, /* text that is cut to fit a terminal; one at most, best the last */
+  CTL_COLUMN_NUMBER,   /* aligned to the right */
+  CTL_COLUMN_ELASTIC,  /* text that is cut to fit a terminal; one at most, best the last */
+  CTL_COLUMN_OPTIONAL, /* a number; left out, from the right, when a terminal is too narrow */
 } CtlColumnKind;
 
 /* Add the columns, then the cells row by row. Every cell is made plain. */
@@ -36,7 +37,7 @@ void ctl_table_set_clipped (CtlTable *self);
  * again. The titles come first, and again whenever a column has had to grow. */
 void ctl_table_print (CtlTable *self);
 
-/* A line that explains the marks which were used, if any were. */
+/* A line that explains the marks used and the columns left out, unless it has been said. */
 void ctl_table_print_legend (CtlTable *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CtlTable, ctl_table_free)

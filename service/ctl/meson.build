@@ -17,6 +17,8 @@ if not build_ctl
 endif
 
 ctl_sources = files(
+  'ctl-apps.c',
+  'ctl-event-state.c',
   'ctl-field.c',
   'ctl-filter.c',
   'ctl-json.c',
@@ -36,6 +38,6 @@ ctl_internal_dep = declare_dependency(
 
 perfqctl = executable('perfqctl', 'main.c',
   dependencies: ctl_internal_dep,
-  build_by_default: false,
+  install: true,
   install_rpath: perfq_rpath,
 )

@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-apps.h"
+
+#include "pq-columns.h"
+
+/* Takes @properties. */
+static gboolean
+settings_init (CtlSettings *self, GVariant *properties, GError **error)
+{
+  PqColumns columns;
+
+  self->properties = properties;
+  pq_columns_init (&columns, properties);
+  pq_columns_get (&columns, "Enabled", "b", &self->enabled);
+  pq_columns_get (&columns, "EventList", "&s", &self->event_list);
+  pq_columns_get (&columns, "Events", "^a&s", &self->events);
+  pq_columns_get (&columns, "Overrides", "^a&s", &self->overrides);
+  pq_columns_get (&columns, "SampleEvery", "u", &self->sample_every);
+  return pq_columns_check (&columns, error);
+}
+
+static void
+settings_clear (CtlSettings *self)
+{
+  g_free (self->events);
+  g_free (self->overrides);
+  g_clear_pointer (&self->properties, g_variant_unref);
+}
+
+void
+ctl_root_free (CtlRoot *self)
+{
+  settings_clear (&self->settings);
+  g_clear_pointer (&self->properties, g_variant_unref);
+  g_free (self);
+}
+
+CtlRoot *
+ctl_root_fetch (GDBusConnection *bus, GError **error)
+{
+  g_autoptr (CtlRoot) self = g_new0 (CtlRoot, 1);
+  GVariant *control = ctl_service_get_properties (bus, PERFQ_CONTROL_INTERFACE, error);
+  PqColumns columns;
+
+  if (control == NULL || !settings_init (&self->settings, control, error))
+    return NULL;
+  self->properties = ctl_service_get_properties (bus, PERFQ_RESULTS_INTERFACE, error);
+  if (self->properties == NULL)
+    return NULL;
+
+  pq_columns_init (&columns, self->properties);
+  pq_columns_get (&columns, "Version", "&s", &self->version);
+  pq_columns_get (&columns, "ResultsReceived", "t", &self->received);
+  pq_columns_get (&columns, "ResultsDropped", "t", &self->dropped);
+  pq_columns_get (&columns, "LogPath", "&s", &self->log_path);
+  pq_columns_get (&columns, "LogError", "&s", &self->log_error);
+  pq_columns_get (&columns, "LogRowsWritten", "t", &self->log_written);
+  pq_columns_get (&columns, "LogRowsRateLimited", "t", &self->log_rate_limited);
+  pq_columns_get (&columns, "LogRowsFailed", "t", &self->log_failed);
+  return pq_columns_check (&columns, error) ? g_steal_pointer (&self) : NULL;
+}
+
+static void
+app_free (CtlApp *self)
+{
+  settings_clear (&self->settings);
+  g_clear_pointer (&self->states, g_array_unref);
+  g_clear_pointer (&self->properties, g_variant_unref);
+  g_free (self->path);
+  g_free (self);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CtlApp, app_free)
+
+static gboolean
+app_init (CtlApp *self, GVariant *interfaces, GError **error)
+{
+  g_autoptr (GVariant) states = NULL;
+  g_autoptr (GVariant) control = NULL;
+  PqColumns columns;
+
+  pq_columns_init (&columns, interfaces);
+  pq_columns_get (&columns, PERFQ_APP_INTERFACE, "@a{sv}", &self->properties);
+  pq_columns_get (&columns, PERFQ_CONTROL_INTERFACE, "@a{sv}", &control);
+  if (!pq_columns_check (&columns, error) ||
+      !settings_init (&self->settings, g_steal_pointer (&control), error))
+    return FALSE;
+
+  pq_columns_init (&columns, self->properties);
+  pq_columns_get (&columns, "Name", "&s", &self->name);
+  pq_columns_get (&columns, "Pid", "u", &self->pid);
+  pq_columns_get (&columns, "Uid", "u", &self->uid);
+  pq_columns_get (&columns, "LibraryVersion", "&s", &self->library_version);
+  pq_columns_get (&columns, "SettingsError", "&s", &self->settings_error);
+  pq_columns_get (&columns, "Descriptors", "u", &self->descriptors);
+  pq_columns_get (&columns, "ResultsMade", "t", &self->made);
+  pq_columns_get (&columns, "ResultsDelivered", "t", &self->delivered);
+  pq_columns_get (&columns, "ResultsDropped", "t", &self->dropped);
+  pq_columns_get (&columns, "EventStatus", "@aa{sv}", &states);
+  if (!pq_columns_check (&columns, error))
+    return FALSE;
+
+  self->states = ctl_event_states_from_variant (states);
+  return TRUE;
+}
+
+static int
+compare_apps (gconstpointer a, gconstpointer b)
+{
+  const CtlApp *left = *(CtlApp *const *) a;
+  const CtlApp *right = *(CtlApp *const *) b;
+  int order = strcmp (left->name, right->name);
+
+  return order != 0 ? order : (left->pid > right->pid) - (left->pid < right->pid);
+}
+
+GPtrArray *
+ctl_apps_fetch (GDBusConnection *bus, const CtlFilter *filter, GError **error)
+{
+  g_autoptr (GPtrArray) apps = g_ptr_array_new_with_free_func ((GDestroyNotify) app_free);
+  g_autoptr (GVariant) reply =
+      ctl_service_call (bus, PERFQ_ROOT_PATH, "org.freedesktop.DBus.ObjectManager",
+                        "GetManagedObjects", NULL, "(a{oa{sa{sv}}})", error);
+  g_autoptr (GVariant) objects = NULL;
+
+  if (reply == NULL)
+    return NULL;
+
+  objects = g_variant_get_child_value (reply, 0);
+  for (gsize i = 0; i < g_variant_n_children (objects); i++)
+    {
+      g_autoptr (CtlApp) app = g_new0 (CtlApp, 1);
+      g_autoptr (GVariant) interfaces = NULL;
+
+      g_variant_get_child (objects, i, "{o@a{sa{sv}}}", &app->path, &interfaces);
+      if (!g_str_has_prefix (app->path, PERFQ_APPS_PATH "/"))
+        continue;
+      if (!app_init (app, interfaces, error))
+        return NULL;
+      if (ctl_filter_accepts_app (filter, app->name, app->pid))
+        g_ptr_array_add (apps, g_steal_pointer (&app));
+    }
+
+  g_ptr_array_sort (apps, compare_apps);
+  return g_steal_pointer (&apps);
+}
+
+GPtrArray *
+ctl_apps_require (GDBusConnection *bus, const CtlFilter *filter, GError **error)
+{
+  g_autoptr (GPtrArray) apps = ctl_apps_fetch (bus, filter, error);
+
+  if (apps != NULL && apps->len == 0 && filter->app != NULL)
+    {
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                   "No application “%s” is connected. “perfqctl status” shows those that are.",
+                   filter->app);
+      return NULL;
+    }
+  return g_steal_pointer (&apps);
+}
+
+gboolean
+ctl_apps_resolve_pid (GDBusConnection *bus, CtlFilter *filter, GError **error)
+{
+  g_autoptr (GPtrArray) apps = NULL;
+
+  if (filter->pid == 0)
+    return TRUE;
+
+  apps = ctl_apps_fetch (bus, filter, error);
+  if (apps == NULL)
+    return FALSE;
+
+  /* Otherwise the number can only be a name. */
+  if (apps->len > 0)
+    {
+      g_free (filter->app);
+      filter->app = g_strdup (((CtlApp *) apps->pdata[0])->name);
+    }
+  filter->pid = 0;
+  return TRUE;
+}
+
+GArray *
+ctl_app_probe (const CtlApp *self, GDBusConnection *bus, const char *list, GError **error)
+{
+  g_auto (GVariantDict) options = G_VARIANT_DICT_INIT (NULL);
+  g_autoptr (GVariant) reply = NULL;
+  g_autoptr (GVariant) states = NULL;
+
+  if (list != NULL)
+    g_variant_dict_insert (&options, "list", "s", list);
+  reply = ctl_service_call (bus, self->path, PERFQ_APP_INTERFACE, "ProbeEvents",
+                            g_variant_new ("(@a{sv})", g_variant_dict_end (&options)), "(aa{sv})",
+                            error);
+  if (reply == NULL)
+    return NULL;
+
+  states = g_variant_get_child_value (reply, 0);
+  return ctl_event_states_from_variant (states);
+}
+
+const char *
+ctl_apps_explain_silence (GPtrArray *apps)
+{
+  for (guint i = 0; i < apps->len; i++)
+    if (((CtlApp *) apps->pdata[i])->settings.enabled)
+      return NULL;
+
+  return apps->len == 0 ? "No matching application is connected."
+                        : "Counting is off; “perfqctl enable” switches it on.";
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "ctl-event-state.h"
+#include "ctl-service.h"
+
+/* The properties of a Control interface, whose variant holds the strings. */
+typedef struct
+{
+  GVariant *properties; /* (owned) */
+  gboolean enabled;
+  const char *event_list;
+  const char **events;    /* (owned) the array only */
+  const char **overrides; /* (owned) the array only */
+  guint32 sample_every;
+} CtlSettings;
+
+typedef struct
+{
+  char *path;           /* (owned) */
+  GVariant *properties; /* (owned) holds the strings */
+  const char *name;
+  guint32 pid;
+  guint32 uid;
+  const char *library_version;
+  const char *settings_error;
+  guint32 descriptors;
+  guint64 made;
+  guint64 delivered;
+  guint64 dropped;
+  GArray *states; /* (owned) of CtlEventState */
+  CtlSettings settings;
+} CtlApp;
+
+/* The properties of the root. */
+typedef struct
+{
+  GVariant *properties; /* (owned) holds the strings */
+  const char *version;
+  guint64 received;
+  guint64 dropped;
+  const char *log_path;
+  const char *log_error;
+  guint64 log_written;
+  guint64 log_rate_limited;
+  guint64 log_failed;
+  CtlSettings settings;
+} CtlRoot;
+
+CtlRoot *ctl_root_fetch (GDBusConnection *bus, GError **error);
+void ctl_root_free (CtlRoot *self);
+
+/* The connected applications that @filter accepts: CtlApps, by name and pid. */
+GPtrArray *ctl_apps_fetch (GDBusConnection *bus, const CtlFilter *filter, GError **error);
+
+/* The same, but an --app that matches none is an error. */
+GPtrArray *ctl_apps_require (GDBusConnection *bus, const CtlFilter *filter, GError **error);
+
+/* Statistics go by name, so this turns --app PID into that process's name. */
+gboolean ctl_apps_resolve_pid (GDBusConnection *bus, CtlFilter *filter, GError **error);
+
+/* Asks @self to try the events of @list, or the catalogue if it is NULL. */
+GArray *ctl_app_probe (const CtlApp *self, GDBusConnection *bus, const char *list, GError **error);
+
+/* Why no results can come, and what to do about it; NULL if some application is counting. */
+const char *ctl_apps_explain_silence (GPtrArray *apps);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CtlRoot, ctl_root_free)
