@@ -11,7 +11,7 @@ gboolean ctl_command_list (CtlOptions *options, GError **error);
 gboolean ctl_command_enable (CtlOptions *options, GError **error);
 gboolean ctl_command_disable (CtlOptions *options, GError **error);
 gboolean ctl_command_set (CtlOptions *options, GError **error);
-gboolean ctl_command_sample (CtlOptions *options, GError **error);
+gboolean ctl_command_sample_every (CtlOptions *options, GError **error);
 gboolean ctl_command_reset (CtlOptions *options, GError **error);
 gboolean ctl_command_watch (CtlOptions *options, GError **error);
 gboolean ctl_command_top (CtlOptions *options, GError **error);

@@ -20,8 +20,18 @@ static gboolean command_help (CtlOptions *options, GError **error);
 /* clang-format off */
 static const Command commands[] = {
   /* Settings */
+  { "status", "", ctl_command_status, "Show the service, its settings and the applications" },
+  { "list", "[TEXT]", ctl_command_list, "List the events, and whether each can be counted" },
+  { "enable", "[LIST]", ctl_command_enable, "Switch counting on, with these events if given" },
+  { "disable", "", ctl_command_disable, "Switch counting off" },
+  { "set", "LIST", ctl_command_set, "Choose the events to count" },
+  { "sample-every", "N", ctl_command_sample_every, "Count one query in N" },
+  { "reset", "", ctl_command_reset, "Give applications their own settings back" },
 
   /* Results */
+  { "watch", "", ctl_command_watch, "Print each query as it finishes" },
+  { "top", "", ctl_command_top, "Show the most expensive queries, live" },
+  { "stats", "", ctl_command_stats, "Show counts, percentiles and events by query name" },
 
   /* The query log */
 

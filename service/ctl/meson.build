@@ -25,8 +25,21 @@ ctl_sources = files(
   'ctl-options.c',
   'ctl-output.c',
   'ctl-parse.c',
+  'ctl-row.c',
   'ctl-service.c',
+  'ctl-statistics.c',
   'ctl-table.c',
+  'live/ctl-caveats.c',
+  'live/ctl-list.c',
+  'live/ctl-ranking.c',
+  'live/ctl-row-json.c',
+  'live/ctl-screen.c',
+  'live/ctl-settings.c',
+  'live/ctl-stats.c',
+  'live/ctl-status.c',
+  'live/ctl-top.c',
+  'live/ctl-watch-view.c',
+  'live/ctl-watch.c',
 )
 
 # All but main(), so that unit tests can link it.

@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-statistics.h"
+
+#include "ctl-apps.h"
+#include "pq-columns.h"
+
+CtlStatistics *
+ctl_statistics_new (void)
+{
+  CtlStatistics *self = g_new0 (CtlStatistics, 1);
+
+  self->rows = g_ptr_array_new_with_free_func ((GDestroyNotify) ctl_row_free);
+  self->index = g_hash_table_new (ctl_row_hash, ctl_row_equal);
+  self->bounds_ns = g_array_new (FALSE, FALSE, sizeof (guint64));
+  return self;
+}
+
+void
+ctl_statistics_free (CtlStatistics *self)
+{
+  g_hash_table_unref (self->index);
+  g_ptr_array_unref (self->rows);
+  g_array_unref (self->bounds_ns);
+  g_free (self);
+}
+
+void
+ctl_statistics_add (CtlStatistics *self, CtlRow *row)
+{
+  g_ptr_array_add (self->rows, row);
+  g_hash_table_add (self->index, row);
+}
+
+static gboolean
+read_info (CtlStatistics *self, GVariant *info, GError **error)
+{
+  PqColumns columns;
+  const guint64 *bounds;
+  gsize n_bounds;
+
+  pq_columns_init (&columns, info);
+  pq_columns_get (&columns, "since-ns", "t", &self->since_ns);
+  n_bounds = pq_columns_get_length (&columns, "bucket-bounds-ns");
+  bounds = pq_columns_get_array (&columns, "bucket-bounds-ns", "at", n_bounds);
+  if (!pq_columns_check (&columns, error))
+    return FALSE;
+
+  g_variant_lookup (info, "own-only", "b", &self->own_only);
+  g_array_append_vals (g_array_set_size (self->bounds_ns, 0), bounds, n_bounds);
+  return TRUE;
+}
+
+static gboolean
+read_rows (CtlStatistics *self, GVariant *rows, const CtlFilter *filter, GError **error)
+{
+  for (gsize i = 0; i < g_variant_n_children (rows); i++)
+    {
+      g_autoptr (GVariant) variant = g_variant_get_child_value (rows, i);
+      g_autoptr (CtlRow) row = ctl_row_new_from_variant (variant, self->bounds_ns->len, error);
+
+      if (row == NULL)
+        return FALSE;
+      if (ctl_filter_accepts_name (filter, row->name))
+        ctl_statistics_add (self, g_steal_pointer (&row));
+    }
+  return TRUE;
+}
+
+CtlStatistics *
+ctl_statistics_fetch (GDBusConnection *bus, const CtlFilter *filter, GError **error)
+{
+  g_autoptr (CtlStatistics) self = ctl_statistics_new ();
+  gboolean more = FALSE;
+  guint64 cursor = 0;
+
+  self->now_ns = (guint64) g_get_real_time () * 1000;
+  do
+    {
+      g_auto (GVariantDict) options = G_VARIANT_DICT_INIT (NULL);
+      g_autoptr (GVariant) reply = NULL;
+      g_autoptr (GVariant) rows = NULL;
+      g_autoptr (GVariant) info = NULL;
+      guint64 since_ns = self->since_ns;
+
+      if (filter->app != NULL)
+        g_variant_dict_insert (&options, "app", "s", filter->app);
+      if (more)
+        g_variant_dict_insert (&options, "cursor", "t", cursor);
+      reply = ctl_service_call (bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "GetStatistics",
+                                g_variant_new ("(@a{sv})", g_variant_dict_end (&options)),
+                                "(aa{sv}a{sv})", error);
+      if (reply == NULL)
+        return NULL;
+
+      g_variant_get (reply, "(@aa{sv}@a{sv})", &rows, &info);
+      if (!read_info (self, info, error) || !read_rows (self, rows, filter, error))
+        return NULL;
+      if (more && since_ns != self->since_ns)
+        {
+          g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED,
+                       "The statistics were reset while they were being read.");
+          return NULL;
+        }
+      more = g_variant_lookup (info, "cursor", "t", &cursor);
+    }
+  while (more);
+
+  return g_steal_pointer (&self);
+}
+
+CtlStatistics *
+ctl_statistics_require (GDBusConnection *bus, const CtlFilter *filter, GError **error)
+{
+  g_autoptr (CtlStatistics) self = ctl_statistics_fetch (bus, filter, error);
+  g_autoptr (GPtrArray) apps = NULL;
+
+  if (self == NULL || self->rows->len > 0 || filter->name != NULL)
+    return g_steal_pointer (&self);
+
+  apps = ctl_apps_require (bus, filter, error);
+  return apps != NULL ? g_steal_pointer (&self) : NULL;
+}
+
+CtlStatistics *
+ctl_statistics_new_gain (const CtlStatistics *now, const CtlStatistics *before)
+{
+  CtlStatistics *self = ctl_statistics_new ();
+
+  if (before != NULL && before->since_ns != now->since_ns)
+    before = NULL;
+
+  self->since_ns = before != NULL ? before->now_ns : now->since_ns;
+  self->now_ns = now->now_ns;
+  self->own_only = now->own_only;
+  g_array_append_vals (self->bounds_ns, now->bounds_ns->data, now->bounds_ns->len);
+
+  for (guint i = 0; i < now->rows->len; i++)
+    {
+      const CtlRow *row = now->rows->pdata[i];
+
+      ctl_statistics_add (
+          self,
+          ctl_row_new_gain (row, before != NULL ? g_hash_table_lookup (before->index, row) : NULL));
+    }
+  return self;
+}

@@ -1,0 +1,238 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-apps.h"
+#include "ctl-commands.h"
+#include "ctl-table.h"
+#include "pq-format.h"
+
+static gboolean
+contains (const char *text, const char *wanted)
+{
+  g_autofree char *lower = g_ascii_strdown (text, -1);
+
+  return strstr (lower, wanted) != NULL;
+}
+
+static gboolean
+event_matches (PerfEventInfo *event, const char *wanted)
+{
+  for (const char *const *alias = perf_event_info_get_aliases (event); *alias != NULL; alias++)
+    if (contains (*alias, wanted))
+      return TRUE;
+  return contains (perf_event_info_get_name (event), wanted) ||
+         contains (perf_event_info_get_description (event), wanted);
+}
+
+static const char *
+kind_name (PerfEventInfo *event)
+{
+  g_autoptr (GEnumClass) kinds = g_type_class_ref (PERF_TYPE_EVENT_KIND);
+
+  return g_enum_get_value (kinds, perf_event_info_get_kind (event))->value_nick;
+}
+
+static void
+print_event_json (PerfEventInfo *event, const CtlEventState *state)
+{
+  g_autoptr (JsonBuilder) json = ctl_json_new ();
+
+  ctl_json_add_string (json, "name", state->name);
+  ctl_json_add_strv (json, "aliases", perf_event_info_get_aliases (event));
+  ctl_json_add_string (json, "kind", kind_name (event));
+  ctl_json_add_string (json, "unit", perf_event_info_get_unit (event));
+  ctl_json_add_double (json, "scale", perf_event_info_get_scale (event));
+  ctl_json_add_string (json, "description", perf_event_info_get_description (event));
+  ctl_event_state_add_json (state, json);
+  ctl_json_print (json);
+}
+
+static void
+add_event (CtlTable *table, PerfEventInfo *event, const CtlEventState *state)
+{
+  g_auto (GStrv) flags = pq_flags_to_strv (state->flags);
+
+  ctl_table_add (table, CTL_STYLE_PLAIN, state->name);
+  ctl_table_add (table, CTL_STYLE_PLAIN, kind_name (event));
+  if (!pq_status_has_number (state->status))
+    ctl_table_add (table, CTL_STYLE_DIM, perf_event_status_to_string (state->status));
+  else if (flags[0] != NULL)
+    ctl_table_take (table, CTL_STYLE_WARNING, g_strjoinv (",", flags));
+  else
+    ctl_table_add (table, CTL_STYLE_GOOD, "available");
+  ctl_table_add (table, CTL_STYLE_PLAIN, perf_event_info_get_unit (event));
+  ctl_table_add (table, CTL_STYLE_PLAIN, perf_event_info_get_description (event));
+}
+
+static GArray *
+probe (const CtlOptions *options, const char *list, GError **error)
+{
+  g_autoptr (GDBusConnection) bus = NULL;
+  g_autoptr (GPtrArray) apps = NULL;
+
+  if (options->filter.app == NULL)
+    return ctl_event_states_probe (list, error);
+
+  if ((bus = ctl_service_connect (options, error)) == NULL ||
+      (apps = ctl_apps_require (bus, &options->filter, error)) == NULL)
+    return NULL;
+  return ctl_app_probe (apps->pdata[0], bus, list, error);
+}
+
+static gboolean
+list_events (const CtlOptions *options,
+             const char *wanted,
+             gboolean only_available,
+             guint *n_found,
+             GError **error)
+{
+  g_autoptr (CtlTable) table = ctl_table_new ();
+  g_autoptr (GArray) states = probe (options, NULL, error);
+
+  if (states == NULL)
+    return FALSE;
+
+  ctl_table_add_column (table, "EVENT", CTL_COLUMN_TEXT);
+  ctl_table_add_column (table, "KIND", CTL_COLUMN_TEXT);
+  ctl_table_add_column (table, "STATUS", CTL_COLUMN_TEXT);
+  ctl_table_add_column (table, "UNIT", CTL_COLUMN_TEXT);
+  ctl_table_add_column (table, "DESCRIPTION", CTL_COLUMN_ELASTIC);
+
+  for (guint i = 0; i < states->len; i++)
+    {
+      const CtlEventState *state = &g_array_index (states, CtlEventState, i);
+      g_autoptr (PerfEventInfo) event = perf_event_info_lookup (state->name, NULL);
+
+      if (event == NULL || !event_matches (event, wanted) ||
+          (only_available && !pq_status_has_number (state->status)))
+        continue;
+      if (options->json)
+        print_event_json (event, state);
+      else
+        add_event (table, event, state);
+      ++*n_found;
+    }
+
+  if (!options->json && *n_found > 0)
+    ctl_table_print (table);
+  return TRUE;
+}
+
+static GStrv
+expand_preset (const char *preset)
+{
+  g_autoptr (GPtrArray) events = perfq_parse_event_list (preset, NULL);
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+
+  for (guint i = 0; i < events->len; i++)
+    g_strv_builder_add (names, perf_event_info_get_name (events->pdata[i]));
+  return g_strv_builder_end (names);
+}
+
+static guint
+list_presets (gboolean as_json, const char *wanted)
+{
+  guint n_found = 0;
+
+  for (const char *const *preset = perfq_list_presets (); *preset != NULL; preset++)
+    {
+      g_auto (GStrv) events = expand_preset (*preset);
+      g_autofree char *list = g_strjoinv (", ", events);
+      g_autoptr (JsonBuilder) json = ctl_json_new ();
+
+      if (!contains (*preset, wanted) && !contains (list, wanted))
+        continue;
+      n_found++;
+
+      if (!as_json)
+        {
+          ctl_print_paragraph (CTL_STYLE_BOLD, 0, "%s", *preset);
+          ctl_print_paragraph (CTL_STYLE_PLAIN, 2, "%s", list);
+          continue;
+        }
+      ctl_json_add_string (json, "name", *preset);
+      ctl_json_add_strv (json, "events", (const char *const *) events);
+      ctl_json_print (json);
+    }
+  return n_found;
+}
+
+static guint
+list_metrics (gboolean as_json, const char *wanted)
+{
+  g_autoptr (CtlTable) table = ctl_table_new ();
+  guint n_found = 0;
+
+  ctl_table_add_column (table, "METRIC", CTL_COLUMN_TEXT);
+  ctl_table_add_column (table, "UNIT", CTL_COLUMN_TEXT);
+  ctl_table_add_column (table, "DESCRIPTION", CTL_COLUMN_ELASTIC);
+
+  for (const char *const *metric = perfq_list_metrics (); *metric != NULL; metric++)
+    {
+      const char *description = perfq_metric_get_description (*metric);
+      g_autoptr (JsonBuilder) json = ctl_json_new ();
+
+      if (!contains (*metric, wanted) && !contains (description, wanted))
+        continue;
+      n_found++;
+
+      if (!as_json)
+        {
+          ctl_table_add (table, CTL_STYLE_PLAIN, *metric);
+          ctl_table_add (table, CTL_STYLE_PLAIN, perfq_metric_get_unit (*metric));
+          ctl_table_add (table, CTL_STYLE_PLAIN, description);
+          continue;
+        }
+      ctl_json_add_string (json, "name", *metric);
+      ctl_json_add_string (json, "unit", perfq_metric_get_unit (*metric));
+      ctl_json_add_string (json, "description", description);
+      ctl_json_print (json);
+    }
+
+  if (!as_json && n_found > 0)
+    ctl_table_print (table);
+  return n_found;
+}
+
+gboolean
+ctl_command_list (CtlOptions *options, GError **error)
+{
+  gboolean available = FALSE;
+  gboolean presets = FALSE;
+  gboolean metrics = FALSE;
+  const GOptionEntry entries[] = {
+    { "available", 0, 0, G_OPTION_ARG_NONE, &available, "Only events that can be counted" },
+    { "presets", 0, 0, G_OPTION_ARG_NONE, &presets, "List the presets instead" },
+    { "metrics", 0, 0, G_OPTION_ARG_NONE, &metrics, "List the derived metrics instead" },
+    G_OPTION_ENTRY_NULL,
+  };
+  g_autofree char *typed = NULL;
+  g_autofree char *wanted = NULL;
+  guint n_found = 0;
+
+  g_option_context_set_description (
+      options->context,
+      "TEXT is looked for in names, aliases and descriptions. Each event is tried in this\n"
+      "process, which needs no perfqd, or with --app in that application.\n");
+  if (!ctl_options_parse (
+          options, CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP | CTL_OPTIONS_ARGUMENTS,
+          entries, error))
+    return FALSE;
+  if (available + presets + metrics > 1)
+    return ctl_usage_error (error, "Give one of --available, --presets and --metrics.");
+
+  typed = g_strstrip (g_strjoinv (" ", options->arguments));
+  wanted = g_ascii_strdown (typed, -1);
+  if (presets)
+    n_found = list_presets (options->json, wanted);
+  else if (metrics)
+    n_found = list_metrics (options->json, wanted);
+  else if (!list_events (options, wanted, available, &n_found, error))
+    return FALSE;
+
+  if (n_found == 0)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "Nothing listed matches “%s”.%s", typed,
+                 presets || metrics || available
+                     ? ""
+                     : " “perfqctl doctor NAME” tries a tracepoint or a native event.");
+  return n_found > 0;
+}

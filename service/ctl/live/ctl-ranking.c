@@ -1,0 +1,285 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-ranking.h"
+
+#include "ctl-caveats.h"
+#include "ctl-parse.h"
+#include "pq-format.h"
+
+static gboolean
+refuse_period (const char *option, const char *value, gpointer data, GError **error)
+{
+  return ctl_usage_error (
+      error,
+      "The statistics have no %s: they run from perfqd's start or the last reset. "
+      "“perfqctl log” and “perfqctl compare” look at a period.",
+      option);
+}
+
+gboolean
+ctl_ranking_parse (CtlRanking *self,
+                   CtlOptions *options,
+                   const GOptionEntry *entries,
+                   GError **error)
+{
+  const GOptionEntry own[] = {
+    { "sort", 's', 0, G_OPTION_ARG_FILENAME, &self->sort_text,
+      "Order by this, highest first; by default the sum of wall times", "FIELD" },
+    { "limit", 'n', 0, G_OPTION_ARG_FILENAME, &self->limit_text, "Show at most N names", "N" },
+    { "columns", 'c', 0, G_OPTION_ARG_FILENAME, &self->columns_text, "Show these fields", "LIST" },
+    { "since", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_CALLBACK, refuse_period },
+    { "until", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_CALLBACK, refuse_period },
+    G_OPTION_ENTRY_NULL,
+  };
+  guint64 limit = G_MAXUINT;
+
+  g_option_context_add_main_entries (options->context, own, NULL);
+  if (!ctl_options_parse (options,
+                          CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP | CTL_OPTIONS_NAME |
+                              CTL_OPTIONS_THRESHOLDS | CTL_OPTIONS_SUMMARY,
+                          entries, error) ||
+      !ctl_field_parse (&self->sort, self->sort_text != NULL ? self->sort_text : "sum", TRUE,
+                        error) ||
+      (self->limit_text != NULL &&
+       !ctl_parse_count (self->limit_text, 1, G_MAXUINT, &limit, error)) ||
+      (self->columns_text != NULL &&
+       (self->columns = ctl_fields_parse_list (self->columns_text, TRUE, error)) == NULL))
+    return FALSE;
+
+  /* "The most time" is a sum, while "slower than" is about each query. */
+  if (self->sort.kind == CTL_FIELD_WALL)
+    ctl_field_parse (&self->sort, "sum", TRUE, NULL);
+  self->filter = &options->filter;
+  self->limit = (guint) limit;
+  return TRUE;
+}
+
+void
+ctl_ranking_clear (CtlRanking *self)
+{
+  g_clear_pointer (&self->columns, g_array_unref);
+  g_free (self->sort_text);
+  g_free (self->limit_text);
+  g_free (self->columns_text);
+}
+
+PerfEventStatus
+ctl_ranking_get (const CtlRanking *self,
+                 const CtlRow *row,
+                 const CtlField *field,
+                 long double *value)
+{
+  PerfEventStatus spread =
+      row->has_spread ? PERF_EVENT_STATUS_COUNTED : PERF_EVENT_STATUS_NOT_COUNTED;
+  PerfEventStatus status = PERF_EVENT_STATUS_COUNTED;
+  double metric = 0;
+
+  *value = 0;
+  switch (field->kind)
+    {
+    case CTL_FIELD_EVENT:
+      return ctl_row_get_event (row, field->name, self->aggregate, self->use_self, value);
+    case CTL_FIELD_METRIC:
+      status = ctl_row_get_metric (row, field->name, &metric);
+      *value = metric;
+      break;
+    case CTL_FIELD_COUNT:
+      *value = row->count;
+      break;
+    case CTL_FIELD_SUM:
+      *value = row->wall_sum_ns;
+      break;
+    case CTL_FIELD_WALL:
+    case CTL_FIELD_MEAN:
+      *value = (long double) row->wall_sum_ns / row->count;
+      break;
+    case CTL_FIELD_P50:
+      *value = row->wall_p50_ns;
+      return spread;
+    case CTL_FIELD_P95:
+      *value = row->wall_p95_ns;
+      return spread;
+    case CTL_FIELD_P99:
+      *value = row->wall_p99_ns;
+      return spread;
+    case CTL_FIELD_MAX:
+      *value = row->wall_max_ns;
+      return spread;
+    }
+  return status;
+}
+
+static gboolean
+passes (const CtlRanking *self, const CtlRow *row)
+{
+  for (guint i = 0; i < self->filter->conditions->len; i++)
+    {
+      const CtlCondition *condition = &g_array_index (self->filter->conditions, CtlCondition, i);
+      long double value;
+
+      if (!pq_status_has_number (ctl_ranking_get (self, row, &condition->field, &value)) ||
+          !ctl_condition_holds (condition, value))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+/* Rows without a number come after those with a zero. */
+static long double
+sort_key (const CtlRanking *self, const CtlRow *row)
+{
+  long double value;
+
+  return pq_status_has_number (ctl_ranking_get (self, row, &self->sort, &value)) ? value : -1;
+}
+
+static int
+compare_rows (gconstpointer a, gconstpointer b, gpointer self)
+{
+  long double left = sort_key (self, *(CtlRow *const *) a);
+  long double right = sort_key (self, *(CtlRow *const *) b);
+
+  return (left < right) - (left > right);
+}
+
+GPtrArray *
+ctl_ranking_select (const CtlRanking *self, const CtlStatistics *statistics)
+{
+  GPtrArray *rows = g_ptr_array_new ();
+
+  for (guint i = 0; i < statistics->rows->len; i++)
+    {
+      CtlRow *row = statistics->rows->pdata[i];
+
+      if (row->count > 0 && passes (self, row))
+        g_ptr_array_add (rows, row);
+    }
+  g_ptr_array_sort_with_data (rows, compare_rows, (gpointer) self);
+  return rows;
+}
+
+static void
+add_if_present (const CtlRanking *self, GArray *fields, const CtlRow *row, CtlField field)
+{
+  long double value;
+
+  if (pq_status_has_number (ctl_ranking_get (self, row, &field, &value)))
+    ctl_fields_add (fields, &field);
+}
+
+GArray *
+ctl_ranking_list_columns (const CtlRanking *self, GPtrArray *rows)
+{
+  GArray *fields;
+
+  if (self->columns != NULL)
+    return g_array_copy (self->columns);
+
+  fields = ctl_fields_parse_list (self->standard_columns, TRUE, NULL);
+  for (guint i = 0; i < rows->len; i++)
+    {
+      const CtlRow *row = rows->pdata[i];
+
+      for (guint e = 0; e < row->events->len; e++)
+        {
+          const CtlRowEvent *event = &g_array_index (row->events, CtlRowEvent, e);
+
+          add_if_present (self, fields, row,
+                          ctl_field_for_event (event->name, event->unit, event->scale));
+        }
+    }
+  for (const char *const *metric = perfq_list_metrics (); *metric != NULL; metric++)
+    for (guint i = 0; i < rows->len; i++)
+      add_if_present (self, fields, rows->pdata[i], ctl_field_for_metric (*metric));
+
+  ctl_fields_add (fields, &self->sort);
+  return fields;
+}
+
+static void
+add_column (const CtlRanking *self, CtlTable *table, const CtlField *field)
+{
+  gboolean named = field->kind == CTL_FIELD_EVENT || field->kind == CTL_FIELD_METRIC;
+  gboolean needed = self->columns != NULL || g_str_equal (field->name, self->sort.name) ||
+                    field->kind == CTL_FIELD_COUNT || field->kind == CTL_FIELD_MEAN;
+  g_autofree char *title = named ? g_strdup (field->name) : g_ascii_strup (field->name, -1);
+
+  ctl_table_add_column (table, title, needed ? CTL_COLUMN_NUMBER : CTL_COLUMN_OPTIONAL);
+}
+
+CtlTable *
+ctl_ranking_make_table (const CtlRanking *self, GPtrArray *rows)
+{
+  g_autoptr (GArray) fields = ctl_ranking_list_columns (self, rows);
+  CtlTable *table = ctl_table_new ();
+
+  ctl_table_add_column (table, "APP", CTL_COLUMN_TEXT);
+  for (guint i = 0; i < fields->len; i++)
+    add_column (self, table, &g_array_index (fields, CtlField, i));
+  ctl_table_add_column (table, "QUERY", CTL_COLUMN_ELASTIC);
+
+  for (guint r = 0; r < rows->len; r++)
+    {
+      const CtlRow *row = rows->pdata[r];
+
+      ctl_table_add (table, CTL_STYLE_PLAIN, row->app);
+      for (guint i = 0; i < fields->len; i++)
+        {
+          const CtlField *field = &g_array_index (fields, CtlField, i);
+          long double value;
+          PerfEventStatus status = ctl_ranking_get (self, row, field, &value);
+
+          if (field->kind == CTL_FIELD_COUNT)
+            ctl_table_add_count (table, row->count);
+          else
+            ctl_table_add_value (table, (double) value, field->unit, status);
+        }
+      ctl_table_add (table, row->overflow ? CTL_STYLE_DIM : CTL_STYLE_PLAIN, row->name);
+    }
+  return table;
+}
+
+const char *
+ctl_ranking_describe (const CtlRanking *self)
+{
+  static const char *const sentences[][2] = {
+    [CTL_AGGREGATE_MEAN] = { "Events are means, with children.",
+                             "Events are means, without children." },
+    [CTL_AGGREGATE_SUM] = { "Events are sums, with children.",
+                            "Events are sums, without children." },
+    [CTL_AGGREGATE_MAX] = { "Events are maxima, with children.",
+                            "Events are maxima, without children." },
+  };
+
+  return sentences[self->aggregate][self->use_self];
+}
+
+char *
+ctl_ranking_list_caveats (GPtrArray *rows)
+{
+  g_auto (CtlCaveats) caveats = { 0 };
+
+  for (guint i = 0; i < rows->len; i++)
+    {
+      const CtlRow *row = rows->pdata[i];
+      GVariantIter missing;
+      const char *name;
+      const char *status;
+
+      if (row->estimated_count > row->count)
+        ctl_caveats_add (&caveats, "sampled", "counts and sums");
+      for (guint e = 0; e < row->events->len; e++)
+        {
+          const CtlRowEvent *event = &g_array_index (row->events, CtlRowEvent, e);
+
+          ctl_caveats_add_flags (&caveats, event->flags, event->name);
+        }
+
+      if (row->missing == NULL)
+        continue;
+      g_variant_iter_init (&missing, row->missing);
+      while (g_variant_iter_next (&missing, "{&s&s}", &name, &status))
+        ctl_caveats_add (&caveats, status, name);
+    }
+  return ctl_caveats_take_new (&caveats);
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "ctl-statistics.h"
+#include "ctl-table.h"
+
+/* How "stats" and "top" choose, order and show rows of statistics. */
+typedef struct
+{
+  const CtlFilter *filter;
+  CtlField sort;
+  guint limit;
+  CtlAggregate aggregate; /* what an event's column, sort key and threshold mean */
+  gboolean use_self;
+  const char *standard_columns; /* shown before the events, unless columns were chosen */
+  GArray *columns;              /* (owned) (nullable) of CtlField, from --columns */
+
+  /* (owned) (nullable) as typed */
+  char *sort_text;
+  char *limit_text;
+  char *columns_text;
+} CtlRanking;
+
+/* Parses the command line, with --sort, --limit, --columns and the filters beside @entries. */
+gboolean ctl_ranking_parse (CtlRanking *self,
+                            CtlOptions *options,
+                            const GOptionEntry *entries,
+                            GError **error);
+void ctl_ranking_clear (CtlRanking *self);
+
+PerfEventStatus ctl_ranking_get (const CtlRanking *self,
+                                 const CtlRow *row,
+                                 const CtlField *field,
+                                 long double *value);
+
+/* The rows that have results and pass the thresholds, highest first, whatever the limit. */
+GPtrArray *ctl_ranking_select (const CtlRanking *self, const CtlStatistics *statistics);
+
+/* The CtlFields that a table of @rows has. */
+GArray *ctl_ranking_list_columns (const CtlRanking *self, GPtrArray *rows);
+
+CtlTable *ctl_ranking_make_table (const CtlRanking *self, GPtrArray *rows);
+
+/* A sentence on what the events' columns hold. */
+const char *ctl_ranking_describe (const CtlRanking *self);
+
+/* A line on sampling, flags and missing events, or NULL if @rows need none. */
+char *ctl_ranking_list_caveats (GPtrArray *rows);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CtlRanking, ctl_ranking_clear)

@@ -1,0 +1,284 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* enable, disable, set, sample-every and reset. */
+
+#include "ctl-apps.h"
+#include "ctl-commands.h"
+#include "ctl-output.h"
+#include "ctl-parse.h"
+#include "ctl-statistics.h"
+
+#define SHARED_OPTIONS (CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP)
+
+/* What to write; a NULL or 0 member leaves that setting alone. */
+typedef struct
+{
+  gboolean reset;
+  const char *list;
+  guint32 sample_every;
+  const gboolean *enabled;
+} Change;
+
+static gboolean
+call (GDBusConnection *bus,
+      const char *path,
+      const char *method,
+      GVariant *parameters,
+      guint32 *pending,
+      GError **error)
+{
+  g_autoptr (GVariant) reply =
+      ctl_service_call (bus, path, PERFQ_CONTROL_INTERFACE, method, parameters, "(u)", error);
+
+  if (reply != NULL)
+    g_variant_get (reply, "(u)", pending);
+  return reply != NULL;
+}
+
+/* Switching on comes last: no query is counted with the old list, and a bad list changes nothing.
+ * An application applies changes in order, so the last call's @pending is that of the whole. */
+static gboolean
+write_object (GDBusConnection *bus,
+              const char *path,
+              const Change *change,
+              guint32 *pending,
+              GError **error)
+{
+  if (change->reset)
+    return call (bus, path, "Reset", NULL, pending, error);
+  if (change->list != NULL &&
+      !call (bus, path, "SetEvents", g_variant_new ("(s)", change->list), pending, error))
+    return FALSE;
+  if (change->sample_every != 0 &&
+      !call (bus, path, "SetSampleEvery", g_variant_new ("(u)", change->sample_every), pending,
+             error))
+    return FALSE;
+  return change->enabled == NULL ||
+         call (bus, path, "SetEnabled", g_variant_new ("(b)", *change->enabled), pending, error);
+}
+
+static gboolean
+write_apps (GDBusConnection *bus,
+            const CtlFilter *filter,
+            const Change *change,
+            guint32 *pending,
+            GError **error)
+{
+  g_autoptr (GPtrArray) apps = ctl_apps_require (bus, filter, error);
+  g_autoptr (GError) first = NULL;
+
+  if (apps == NULL)
+    return FALSE;
+
+  /* One process that refuses, or has just left, must not keep the change from the others. */
+  for (guint i = 0; i < apps->len; i++)
+    {
+      const CtlApp *app = apps->pdata[i];
+      g_autoptr (GError) cause = NULL;
+      guint32 late = 0;
+
+      if (write_object (bus, app->path, change, &late, &cause))
+        *pending += late;
+      else if (first == NULL)
+        g_propagate_prefixed_error (&first, g_steal_pointer (&cause), "%s (%u): ", app->name,
+                                    app->pid);
+    }
+
+  if (first == NULL)
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&first));
+  return FALSE;
+}
+
+static void
+print_json (GPtrArray *apps, guint32 pending)
+{
+  g_autoptr (JsonBuilder) json = ctl_json_new ();
+
+  ctl_json_add_count (json, "pending", pending);
+  ctl_json_begin_array (json, "apps");
+  for (guint i = 0; i < apps->len; i++)
+    {
+      const CtlApp *app = apps->pdata[i];
+
+      ctl_json_begin_object (json, NULL);
+      ctl_json_add_string (json, "app", app->name);
+      ctl_json_add_count (json, "pid", app->pid);
+      ctl_json_add_boolean (json, "enabled", app->settings.enabled);
+      ctl_json_add_strv (json, "events", app->settings.events);
+      ctl_json_add_count (json, "sample_every", app->settings.sample_every);
+      json_builder_end_object (json);
+    }
+  json_builder_end_array (json);
+  ctl_json_print (json);
+}
+
+static void
+print_text (GPtrArray *apps)
+{
+  if (apps->len == 0)
+    ctl_print ("No application is connected; this holds for those that connect later.\n");
+
+  for (guint i = 0; i < apps->len; i++)
+    {
+      const CtlApp *app = apps->pdata[i];
+      g_autofree char *sampling = g_strdup_printf (", 1 query in %u", app->settings.sample_every);
+
+      ctl_print_paragraph (CTL_STYLE_PLAIN, 0, "%s (%u): %s%s, %s", app->name, app->pid,
+                           app->settings.enabled ? "on" : "off",
+                           app->settings.sample_every > 1 ? sampling : "",
+                           app->settings.event_list);
+    }
+}
+
+static gboolean
+check_refusals (GPtrArray *apps, GError **error)
+{
+  for (guint i = 0; i < apps->len; i++)
+    {
+      const CtlApp *app = apps->pdata[i];
+
+      if (*app->settings_error != '\0')
+        {
+          g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, "%s (%u) refused the list: %s",
+                       app->name, app->pid, app->settings_error);
+          return FALSE;
+        }
+    }
+  return TRUE;
+}
+
+static gboolean
+apply (const CtlOptions *options, const Change *change, GError **error)
+{
+  g_autoptr (GDBusConnection) bus = ctl_service_connect (options, error);
+  g_autoptr (GPtrArray) apps = NULL;
+  guint32 pending = 0;
+
+  if (bus == NULL)
+    return FALSE;
+  if (options->filter.app != NULL ? !write_apps (bus, &options->filter, change, &pending, error)
+                                  : !write_object (bus, PERFQ_ROOT_PATH, change, &pending, error))
+    return FALSE;
+
+  apps = ctl_apps_fetch (bus, &options->filter, error);
+  if (apps == NULL)
+    return FALSE;
+
+  if (options->json)
+    print_json (apps, pending);
+  else
+    print_text (apps);
+
+  if (change->list != NULL && !check_refusals (apps, error))
+    return FALSE;
+  if (pending > 0)
+    ctl_warn ("%u application%s not answered yet, and will apply this on running again.", pending,
+              pending == 1 ? " has" : "s have");
+  return TRUE;
+}
+
+static gboolean
+parse_sample_every (const char *text, Change *change, GError **error)
+{
+  guint64 every;
+
+  if (!ctl_parse_count (text, 1, G_MAXUINT32, &every, error))
+    return FALSE;
+  change->sample_every = (guint32) every;
+  return TRUE;
+}
+
+gboolean
+ctl_command_enable (CtlOptions *options, GError **error)
+{
+  g_autofree char *sample_every = NULL;
+  g_autofree char *list = NULL;
+  const GOptionEntry entries[] = {
+    { "sample-every", 0, 0, G_OPTION_ARG_FILENAME, &sample_every, "Count one query in N", "N" },
+    G_OPTION_ENTRY_NULL,
+  };
+  Change change = { .enabled = &(gboolean){ TRUE } };
+
+  if (!ctl_options_parse (options, SHARED_OPTIONS | CTL_OPTIONS_ARGUMENTS, entries, error) ||
+      (sample_every != NULL && !parse_sample_every (sample_every, &change, error)))
+    return FALSE;
+
+  change.list = list = ctl_options_join_list (options);
+  return apply (options, &change, error);
+}
+
+gboolean
+ctl_command_disable (CtlOptions *options, GError **error)
+{
+  return ctl_options_parse (options, SHARED_OPTIONS, NULL, error) &&
+         apply (options, &(Change){ .enabled = &(gboolean){ FALSE } }, error);
+}
+
+gboolean
+ctl_command_set (CtlOptions *options, GError **error)
+{
+  g_autofree char *list = NULL;
+
+  if (!ctl_options_parse (options, SHARED_OPTIONS | CTL_OPTIONS_ARGUMENTS, NULL, error))
+    return FALSE;
+
+  list = ctl_options_join_list (options);
+  if (list == NULL)
+    return ctl_usage_error (error, "Name the events, as in “perfqctl set cycles,page-faults”.");
+  return apply (options, &(Change){ .list = list }, error);
+}
+
+gboolean
+ctl_command_sample_every (CtlOptions *options, GError **error)
+{
+  Change change = { 0 };
+
+  if (!ctl_options_parse (options, SHARED_OPTIONS | CTL_OPTIONS_ARGUMENTS, NULL, error))
+    return FALSE;
+  if (g_strv_length (options->arguments) != 1)
+    return ctl_usage_error (
+        error, "Give one number, as in “perfqctl sample-every 100”; 1 counts every query.");
+
+  return parse_sample_every (options->arguments[0], &change, error) &&
+         apply (options, &change, error);
+}
+
+static gboolean
+reset_statistics (CtlOptions *options, GError **error)
+{
+  g_autoptr (GDBusConnection) bus = ctl_service_connect (options, error);
+  g_auto (GVariantDict) filter = G_VARIANT_DICT_INIT (NULL);
+  g_autoptr (CtlStatistics) statistics = NULL;
+  g_autoptr (GVariant) reply = NULL;
+
+  if (bus == NULL || !ctl_apps_resolve_pid (bus, &options->filter, error))
+    return FALSE;
+
+  if (options->filter.app != NULL)
+    {
+      statistics = ctl_statistics_require (bus, &options->filter, error);
+      if (statistics == NULL)
+        return FALSE;
+      g_variant_dict_insert (&filter, "app", "s", options->filter.app);
+    }
+  reply = ctl_service_call (bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "ResetStatistics",
+                            g_variant_new ("(@a{sv})", g_variant_dict_end (&filter)), "()", error);
+  return reply != NULL;
+}
+
+gboolean
+ctl_command_reset (CtlOptions *options, GError **error)
+{
+  gboolean statistics = FALSE;
+  const GOptionEntry entries[] = {
+    { "stats", 0, 0, G_OPTION_ARG_NONE, &statistics,
+      "Empty the statistics instead, and keep the settings" },
+    G_OPTION_ENTRY_NULL,
+  };
+
+  if (!ctl_options_parse (options, SHARED_OPTIONS, entries, error))
+    return FALSE;
+  return statistics ? reset_statistics (options, error)
+                    : apply (options, &(Change){ .reset = TRUE }, error);
+}

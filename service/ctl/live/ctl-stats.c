@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-apps.h"
+#include "ctl-commands.h"
+#include "ctl-ranking.h"
+#include "ctl-row-json.h"
+#include "pq-format.h"
+
+#define TIME_FORMAT "%F %T"
+
+static void
+add_event_details (CtlTable *table, const CtlRow *row, const CtlRowEvent *event)
+{
+  ctl_table_add (table, CTL_STYLE_PLAIN, event->name);
+  for (gboolean use_self = FALSE; use_self <= TRUE; use_self++)
+    for (CtlAggregate aggregate = CTL_AGGREGATE_MEAN; aggregate <= CTL_AGGREGATE_MAX; aggregate++)
+      {
+        long double value = 0;
+        PerfEventStatus status = ctl_row_get_event (row, event->name, aggregate, use_self, &value);
+
+        ctl_table_add_value (table, (double) value, event->unit, status);
+      }
+}
+
+static void
+print_event_details (const CtlRow *row)
+{
+  static const char *const titles[] = { "MEAN", "SUM", "MAX", "SELF MEAN", "SELF SUM", "SELF MAX" };
+  g_autoptr (CtlTable) table = ctl_table_new ();
+
+  ctl_table_add_column (table, "EVENT", CTL_COLUMN_TEXT);
+  for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
+    ctl_table_add_column (table, titles[i], CTL_COLUMN_NUMBER);
+  for (guint i = 0; i < row->events->len; i++)
+    add_event_details (table, row, &g_array_index (row->events, CtlRowEvent, i));
+
+  for (const char *const *metric = perfq_list_metrics (); *metric != NULL; metric++)
+    {
+      double value;
+      PerfEventStatus status = ctl_row_get_metric (row, *metric, &value);
+
+      if (!pq_status_has_number (status))
+        continue;
+      ctl_table_add (table, CTL_STYLE_PLAIN, *metric);
+      ctl_table_add_value (table, value, perfq_metric_get_unit (*metric), status);
+      for (guint i = 1; i < G_N_ELEMENTS (titles); i++)
+        ctl_table_add (table, CTL_STYLE_PLAIN, "");
+    }
+
+  ctl_table_print (table);
+  ctl_table_print_legend (table);
+}
+
+static void
+print_details (const CtlRow *row)
+{
+  const struct
+  {
+    const char *title;
+    guint64 ns;
+  } times[] = {
+    { "sum", row->wall_sum_ns }, { "mean", row->wall_sum_ns / row->count },
+    { "min", row->wall_min_ns }, { "p50", row->wall_p50_ns },
+    { "p95", row->wall_p95_ns }, { "p99", row->wall_p99_ns },
+    { "max", row->wall_max_ns },
+  };
+  g_autofree char *first = pq_format_time ((gint64) row->first_ns, TIME_FORMAT);
+  g_autofree char *last = pq_format_time ((gint64) row->last_ns, TIME_FORMAT);
+  g_autoptr (GString) wall = g_string_new ("Wall time:");
+
+  for (guint i = 0; i < G_N_ELEMENTS (times); i++)
+    {
+      g_autofree char *time = pq_format_quantity ((double) times[i].ns, "ns");
+
+      g_string_append_printf (wall, "%s %s %s", i > 0 ? "," : "", times[i].title, time);
+    }
+
+  ctl_print_paragraph (CTL_STYLE_BOLD, 0, "%s: %s", row->app, row->name);
+  ctl_print ("Counted %" G_GUINT64_FORMAT, row->count);
+  if (row->estimated_count > row->count)
+    ctl_print (" of about %" G_GUINT64_FORMAT, row->estimated_count);
+  ctl_print (", first at %s, last at %s\n", first, last);
+  ctl_print_paragraph (CTL_STYLE_PLAIN, 0, "%s", wall->str);
+  if (row->events->len > 0)
+    print_event_details (row);
+  ctl_print ("\n");
+}
+
+static void
+print_text (const CtlRanking *ranking,
+            const CtlStatistics *statistics,
+            GPtrArray *rows,
+            guint n_matching,
+            gboolean details)
+{
+  g_autofree char *since = pq_format_time ((gint64) statistics->since_ns, TIME_FORMAT);
+  g_autofree char *caveats = ctl_ranking_list_caveats (rows);
+
+  if (details)
+    for (guint i = 0; i < rows->len; i++)
+      print_details (rows->pdata[i]);
+  else
+    {
+      g_autoptr (CtlTable) table = ctl_ranking_make_table (ranking, rows);
+
+      ctl_table_print (table);
+      ctl_print ("\n");
+      ctl_table_print_legend (table);
+    }
+
+  if (caveats != NULL)
+    ctl_print_paragraph (CTL_STYLE_DIM, 0, "%s", caveats);
+  ctl_print_paragraph (CTL_STYLE_DIM, 0, "%u of %u names since %s.%s%s", rows->len, n_matching,
+                       since, details ? "" : " ", details ? "" : ctl_ranking_describe (ranking));
+}
+
+static gboolean
+explain_emptiness (GDBusConnection *bus,
+                   const CtlFilter *filter,
+                   const CtlStatistics *statistics,
+                   GError **error)
+{
+  g_autoptr (GPtrArray) apps = NULL;
+  const char *silence;
+
+  if (statistics->rows->len > 0 || filter->name != NULL)
+    {
+      ctl_warn ("No query matches.");
+      return TRUE;
+    }
+
+  apps = ctl_apps_fetch (bus, filter, error);
+  if (apps == NULL)
+    return FALSE;
+  silence = ctl_apps_explain_silence (apps);
+  ctl_warn ("No results yet. %s", silence != NULL ? silence : "Counting is on.");
+  return TRUE;
+}
+
+gboolean
+ctl_command_stats (CtlOptions *options, GError **error)
+{
+  g_auto (CtlRanking) ranking = { .standard_columns = "count,sum,mean,p50,p95,p99,max" };
+  gboolean sum = FALSE;
+  gboolean max = FALSE;
+  gboolean details = FALSE;
+  const GOptionEntry entries[] = {
+    { "sum", 0, 0, G_OPTION_ARG_NONE, &sum, "Use each event's sum, not its mean" },
+    { "max", 0, 0, G_OPTION_ARG_NONE, &max, "Use each event's maximum, not its mean" },
+    { "self", 0, 0, G_OPTION_ARG_NONE, &ranking.use_self, "Leave out the events of child queries" },
+    { "details", 'd', 0, G_OPTION_ARG_NONE, &details, "Show all that is known of each name" },
+    G_OPTION_ENTRY_NULL,
+  };
+  g_autoptr (GDBusConnection) bus = NULL;
+  g_autoptr (CtlStatistics) statistics = NULL;
+  g_autoptr (GPtrArray) rows = NULL;
+  guint n_matching;
+
+  g_option_context_set_description (options->context,
+                                    "A FIELD is count; sum, mean, p50, p95, p99 or max of the wall "
+                                    "time; an event; or a metric.\n");
+  if (!ctl_ranking_parse (&ranking, options, entries, error))
+    return FALSE;
+  if (sum && max)
+    return ctl_usage_error (error, "Give --sum or --max, not both.");
+  ranking.aggregate = sum ? CTL_AGGREGATE_SUM : max ? CTL_AGGREGATE_MAX : CTL_AGGREGATE_MEAN;
+
+  if ((bus = ctl_service_connect (options, error)) == NULL ||
+      !ctl_apps_resolve_pid (bus, &options->filter, error) ||
+      (statistics = ctl_statistics_require (bus, &options->filter, error)) == NULL)
+    return FALSE;
+  if (statistics->own_only)
+    ctl_warn (CTL_OWN_ONLY_NOTE);
+
+  rows = ctl_ranking_select (&ranking, statistics);
+  n_matching = rows->len;
+  g_ptr_array_set_size (rows, (int) MIN (n_matching, ranking.limit));
+
+  if (rows->len == 0)
+    return explain_emptiness (bus, &options->filter, statistics, error);
+  if (!options->json)
+    print_text (&ranking, statistics, rows, n_matching, details);
+  for (guint i = 0; options->json && i < rows->len; i++)
+    ctl_row_print_json (rows->pdata[i], statistics);
+  return TRUE;
+}

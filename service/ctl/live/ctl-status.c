@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include <pwd.h>
+
+#include "ctl-apps.h"
+#include "ctl-commands.h"
+#include "ctl-table.h"
+
+static gboolean
+overrides (const CtlRoot *root, const char *setting)
+{
+  return g_strv_contains (root->settings.overrides, setting);
+}
+
+static void
+print_root_json (const CtlRoot *root)
+{
+  g_autoptr (JsonBuilder) json = ctl_json_new ();
+
+  ctl_json_add_string (json, "type", "service");
+  ctl_json_add_string (json, "version", root->version);
+  if (overrides (root, "Enabled"))
+    ctl_json_add_boolean (json, "enabled", root->settings.enabled);
+  if (overrides (root, "Events"))
+    ctl_json_add_strv (json, "events", root->settings.events);
+  if (overrides (root, "SampleEvery"))
+    ctl_json_add_count (json, "sample_every", root->settings.sample_every);
+  ctl_json_add_count (json, "results_received", root->received);
+  ctl_json_add_count (json, "results_dropped", root->dropped);
+  if (*root->log_path != '\0')
+    {
+      ctl_json_add_string (json, "log_path", root->log_path);
+      ctl_json_add_count (json, "log_rows_written", root->log_written);
+      ctl_json_add_count (json, "log_rows_rate_limited", root->log_rate_limited);
+      ctl_json_add_count (json, "log_rows_failed", root->log_failed);
+    }
+  if (*root->log_error != '\0')
+    ctl_json_add_string (json, "log_error", root->log_error);
+  ctl_json_print (json);
+}
+
+static void
+print_app_json (const CtlApp *app)
+{
+  g_autoptr (JsonBuilder) json = ctl_json_new ();
+
+  ctl_json_add_string (json, "type", "app");
+  ctl_json_add_string (json, "app", app->name);
+  ctl_json_add_count (json, "pid", app->pid);
+  ctl_json_add_count (json, "uid", app->uid);
+  ctl_json_add_string (json, "path", app->path);
+  ctl_json_add_string (json, "version", app->library_version);
+  ctl_json_add_boolean (json, "enabled", app->settings.enabled);
+  ctl_json_add_strv (json, "events", app->settings.events);
+  ctl_json_add_count (json, "sample_every", app->settings.sample_every);
+  ctl_json_add_count (json, "descriptors", app->descriptors);
+  ctl_json_add_count (json, "results_made", app->made);
+  ctl_json_add_count (json, "results_delivered", app->delivered);
+  ctl_json_add_count (json, "results_dropped", app->dropped);
+  if (*app->settings_error != '\0')
+    ctl_json_add_string (json, "settings_error", app->settings_error);
+
+  ctl_json_begin_object (json, "event_status");
+  for (guint i = 0; i < app->states->len; i++)
+    {
+      const CtlEventState *state = &g_array_index (app->states, CtlEventState, i);
+
+      ctl_json_begin_object (json, state->name);
+      ctl_event_state_add_json (state, json);
+      json_builder_end_object (json);
+    }
+  json_builder_end_object (json);
+  ctl_json_print (json);
+}
+
+static void
+print_line (const char *title, CtlStyle style, const char *text)
+{
+  ctl_print ("%-12s", title);
+  ctl_print_text (style, text);
+  ctl_print ("\n");
+}
+
+static void
+print_setting (const CtlRoot *root, const char *setting, const char *title, const char *value)
+{
+  if (overrides (root, setting))
+    print_line (title, CTL_STYLE_PLAIN, value);
+  else
+    print_line (title, CTL_STYLE_DIM, "as each application chooses");
+}
+
+static char *
+format_sampling (const CtlSettings *settings)
+{
+  return settings->sample_every == 1 ? g_strdup ("all")
+                                     : g_strdup_printf ("1 in %u", settings->sample_every);
+}
+
+static void
+print_root (const CtlRoot *root)
+{
+  g_autofree char *sampling = format_sampling (&root->settings);
+  g_autofree char *results =
+      g_strdup_printf ("%" G_GUINT64_FORMAT " received, %" G_GUINT64_FORMAT " dropped",
+                       root->received, root->dropped);
+  g_autofree char *rows =
+      g_strdup_printf ("%" G_GUINT64_FORMAT " rows written, %" G_GUINT64_FORMAT
+                       " over the rate limit, %" G_GUINT64_FORMAT " failed",
+                       root->log_written, root->log_rate_limited, root->log_failed);
+
+  print_line ("perfqd", CTL_STYLE_PLAIN, root->version);
+  print_setting (root, "Enabled", "Counting", root->settings.enabled ? "on" : "off");
+  print_setting (root, "Events", "Events", root->settings.event_list);
+  print_setting (root, "SampleEvery", "Sampling", sampling);
+  print_line ("Results", root->dropped > 0 ? CTL_STYLE_WARNING : CTL_STYLE_PLAIN, results);
+  print_line ("Query log", CTL_STYLE_PLAIN, *root->log_path != '\0' ? root->log_path : "none");
+  if (*root->log_path != '\0')
+    print_line ("", root->log_failed > 0 ? CTL_STYLE_WARNING : CTL_STYLE_PLAIN, rows);
+  if (*root->log_error != '\0')
+    print_line ("", CTL_STYLE_BAD, root->log_error);
+}
+
+static char *
+user_name (guint32 uid)
+{
+  const struct passwd *user = getpwuid (uid);
+
+  return user != NULL ? g_strdup (user->pw_name) : g_strdup_printf ("%u", uid);
+}
+
+static void
+print_apps (GPtrArray *apps)
+{
+  g_autoptr (CtlTable) table = ctl_table_new ();
+
+  ctl_table_add_column (table, "APP", CTL_COLUMN_TEXT);
+  ctl_table_add_column (table, "PID", CTL_COLUMN_NUMBER);
+  ctl_table_add_column (table, "USER", CTL_COLUMN_TEXT);
+  ctl_table_add_column (table, "STATE", CTL_COLUMN_TEXT);
+  ctl_table_add_column (table, "SAMPLE", CTL_COLUMN_TEXT);
+  ctl_table_add_column (table, "MADE", CTL_COLUMN_NUMBER);
+  ctl_table_add_column (table, "DROPPED", CTL_COLUMN_NUMBER);
+  ctl_table_add_column (table, "FDS", CTL_COLUMN_NUMBER);
+  ctl_table_add_column (table, "EVENTS", CTL_COLUMN_ELASTIC);
+
+  for (guint i = 0; i < apps->len; i++)
+    {
+      const CtlApp *app = apps->pdata[i];
+
+      ctl_table_add (table, CTL_STYLE_PLAIN, app->name);
+      ctl_table_add_count (table, app->pid);
+      ctl_table_take (table, CTL_STYLE_PLAIN, user_name (app->uid));
+      ctl_table_add (table, app->settings.enabled ? CTL_STYLE_GOOD : CTL_STYLE_DIM,
+                     app->settings.enabled ? "on" : "off");
+      ctl_table_take (table, CTL_STYLE_PLAIN, format_sampling (&app->settings));
+      ctl_table_add_count (table, app->made);
+      ctl_table_add_count (table, app->dropped);
+      ctl_table_add_count (table, app->descriptors);
+      ctl_table_add (table, CTL_STYLE_PLAIN, app->settings.event_list);
+    }
+  ctl_table_print (table);
+
+  for (guint i = 0; i < apps->len; i++)
+    {
+      const CtlApp *app = apps->pdata[i];
+      g_autofree char *missing = ctl_event_states_join_missing (app->states);
+
+      if (*app->settings_error != '\0')
+        ctl_print_paragraph (CTL_STYLE_BAD, 0, "%s (%u) refused the last event list: %s", app->name,
+                             app->pid, app->settings_error);
+      if (missing != NULL)
+        ctl_print_paragraph (CTL_STYLE_WARNING, 0,
+                             "%s (%u) cannot count %s. “perfqctl doctor” says why.", app->name,
+                             app->pid, missing);
+    }
+}
+
+gboolean
+ctl_command_status (CtlOptions *options, GError **error)
+{
+  g_autoptr (GDBusConnection) bus = NULL;
+  g_autoptr (CtlRoot) root = NULL;
+  g_autoptr (GPtrArray) apps = NULL;
+
+  if (!ctl_options_parse (options, CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP, NULL,
+                          error) ||
+      (bus = ctl_service_connect (options, error)) == NULL ||
+      (root = ctl_root_fetch (bus, error)) == NULL ||
+      (apps = ctl_apps_require (bus, &options->filter, error)) == NULL)
+    return FALSE;
+
+  if (options->json)
+    {
+      print_root_json (root);
+      for (guint i = 0; i < apps->len; i++)
+        print_app_json (apps->pdata[i]);
+      return TRUE;
+    }
+
+  print_root (root);
+  ctl_print ("\n");
+  if (apps->len > 0)
+    print_apps (apps);
+  else
+    ctl_print ("No application is connected.\n");
+  return TRUE;
+}

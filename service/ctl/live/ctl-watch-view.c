@@ -1,0 +1,312 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-watch-view.h"
+
+#include "ctl-caveats.h"
+#include "ctl-json.h"
+#include "ctl-table.h"
+#include "pq-format.h"
+
+/* Two whole event lists. Applications that have left cannot take their columns away. */
+#define MAX_COLUMNS 128
+
+/* Nearly every value fits this, so columns seldom grow and the titles seldom repeat. */
+#define VALUE_WIDTH 7
+
+typedef struct
+{
+  CtlField field;
+  guint supplier; /* a hash of the path of the application that last had it */
+} Column;
+
+struct _CtlWatchView
+{
+  GArray *columns; /* (owned) of Column */
+  gboolean chosen; /* by the user */
+  gboolean use_self;
+  CtlTable *table; /* (owned) (nullable) until the columns change */
+  CtlCaveats caveats;
+};
+
+CtlWatchView *
+ctl_watch_view_new (GArray *columns, gboolean use_self)
+{
+  CtlWatchView *self = g_new0 (CtlWatchView, 1);
+
+  self->columns = g_array_new (FALSE, FALSE, sizeof (Column));
+  self->chosen = columns != NULL;
+  self->use_self = use_self;
+  for (guint i = 0; columns != NULL && i < columns->len; i++)
+    if (g_array_index (columns, CtlField, i).kind != CTL_FIELD_WALL)
+      g_array_append_vals (self->columns, &(Column){ g_array_index (columns, CtlField, i) }, 1);
+  return self;
+}
+
+void
+ctl_watch_view_free (CtlWatchView *self)
+{
+  g_array_unref (self->columns);
+  g_clear_pointer (&self->table, ctl_table_free);
+  ctl_caveats_clear (&self->caveats);
+  g_free (self);
+}
+
+static Column *
+column_at (CtlWatchView *self, guint i)
+{
+  return &g_array_index (self->columns, Column, i);
+}
+
+/* The number of events if the batch lacks it. */
+static gsize
+find_event (const PqBatch *batch, const char *name)
+{
+  gsize i = 0;
+
+  while (i < batch->n_events && !g_str_equal (batch->events[i], name))
+    i++;
+  return i;
+}
+
+static gboolean
+any_value (const char *event, guint64 *value, gpointer batch)
+{
+  *value = 1;
+  return find_event (batch, event) < ((PqBatch *) batch)->n_events;
+}
+
+static gboolean
+list_can_supply (PqBatch *batch, const CtlField *field)
+{
+  long double value;
+
+  return ctl_field_get (field, 1, any_value, batch, &value);
+}
+
+static void
+supply_column (CtlWatchView *self, CtlField field, guint supplier)
+{
+  guint at = 0;
+
+  for (guint i = 0; i < self->columns->len; i++)
+    {
+      if (column_at (self, i)->field.name == field.name)
+        {
+          column_at (self, i)->supplier = supplier;
+          return;
+        }
+      /* Events come before metrics. */
+      if (column_at (self, i)->field.kind <= field.kind)
+        at = i + 1;
+    }
+
+  g_array_insert_vals (self->columns, at, &(Column){ field, supplier }, 1);
+  if (self->columns->len > MAX_COLUMNS)
+    g_array_remove_index (self->columns, 0);
+  g_clear_pointer (&self->table, ctl_table_free);
+}
+
+static void
+follow_event_list (CtlWatchView *self, GPtrArray *results)
+{
+  PqBatch *batch = ((PqResult *) results->pdata[0])->batch;
+  guint supplier = g_str_hash (batch->app_path);
+  double value;
+
+  for (guint i = self->columns->len; i-- > 0;)
+    if (column_at (self, i)->supplier == supplier &&
+        !list_can_supply (batch, &column_at (self, i)->field))
+      {
+        g_array_remove_index (self->columns, i);
+        g_clear_pointer (&self->table, ctl_table_free);
+      }
+
+  for (gsize e = 0; e < batch->n_events; e++)
+    for (guint r = 0; r < results->len; r++)
+      if (pq_status_has_number (pq_result_get_total (results->pdata[r], e).status))
+        {
+          supply_column (self,
+                         ctl_field_for_event (batch->events[e], batch->units[e], batch->scales[e]),
+                         supplier);
+          break;
+        }
+
+  /* Metrics are of the totals, and would mislead beside self values. */
+  for (const char *const *metric = perfq_list_metrics (); *metric != NULL && !self->use_self;
+       metric++)
+    for (guint r = 0; r < results->len; r++)
+      if (pq_status_has_number (pq_result_get_metric (results->pdata[r], *metric, &value)))
+        {
+          supply_column (self, ctl_field_for_metric (*metric), supplier);
+          break;
+        }
+}
+
+static void
+add_value_column (CtlTable *table, const char *name, CtlColumnKind kind)
+{
+  g_autofree char *title = g_strdup_printf ("%*s", VALUE_WIDTH, name);
+
+  ctl_table_add_column (table, title, kind);
+}
+
+static void
+start_table (CtlWatchView *self)
+{
+  self->table = ctl_table_new ();
+  ctl_table_add_column (self->table, "START", CTL_COLUMN_TEXT);
+  ctl_table_add_column (self->table, "APP", CTL_COLUMN_TEXT);
+  add_value_column (self->table, "WALL", CTL_COLUMN_NUMBER);
+  for (guint i = 0; i < self->columns->len; i++)
+    add_value_column (self->table, column_at (self, i)->field.name,
+                      self->chosen ? CTL_COLUMN_NUMBER : CTL_COLUMN_OPTIONAL);
+  ctl_table_add_column (self->table, "QUERY", CTL_COLUMN_ELASTIC);
+}
+
+static void
+add_cell (CtlWatchView *self, const PqResult *result, const CtlField *field)
+{
+  PerfEventStatus status = PERF_EVENT_STATUS_NOT_COUNTED;
+  gsize event = find_event (result->batch, field->name);
+  double number = 0;
+
+  if (field->kind == CTL_FIELD_METRIC)
+    status = pq_result_get_metric (result, field->name, &number);
+  else if (event < result->batch->n_events)
+    {
+      PqValue value =
+          self->use_self ? pq_result_get_self (result, event) : pq_result_get_total (result, event);
+
+      status = value.status;
+      number = (double) value.count * result->batch->scales[event];
+    }
+  ctl_table_add_value (self->table, number, field->unit, status);
+}
+
+static void
+note_caveats (CtlWatchView *self, const PqResult *result)
+{
+  for (gsize e = 0; e < result->batch->n_events; e++)
+    {
+      PqValue value = pq_result_get_total (result, e);
+
+      if (pq_status_has_number (value.status))
+        ctl_caveats_add_flags (&self->caveats, value.flags, result->batch->events[e]);
+      else
+        ctl_caveats_add (&self->caveats, perf_event_status_to_string (value.status),
+                         result->batch->events[e]);
+    }
+}
+
+void
+ctl_watch_view_print (CtlWatchView *self, GPtrArray *results)
+{
+  g_autofree char *caveats = NULL;
+
+  if (!self->chosen)
+    follow_event_list (self, results);
+  if (self->table == NULL)
+    start_table (self);
+
+  for (guint r = 0; r < results->len; r++)
+    {
+      const PqResult *result = results->pdata[r];
+
+      ctl_table_take (self->table, CTL_STYLE_DIM, pq_format_time ((gint64) result->start_ns, "%T"));
+      ctl_table_add (self->table, CTL_STYLE_PLAIN, result->batch->app);
+      ctl_table_add_duration (self->table, (double) result->wall_ns);
+      for (guint i = 0; i < self->columns->len; i++)
+        add_cell (self, result, &column_at (self, i)->field);
+      ctl_table_add (self->table, CTL_STYLE_PLAIN, result->name);
+      note_caveats (self, result);
+    }
+
+  caveats = ctl_caveats_take_new (&self->caveats);
+  if (caveats != NULL)
+    ctl_warn ("%s. “perfqctl doctor” says why.", caveats);
+  ctl_table_print (self->table);
+  ctl_table_print_legend (self->table);
+}
+
+typedef PqValue (*ValueGetter) (const PqResult *result, gsize event);
+
+static void
+add_counts (JsonBuilder *json, const char *key, const PqResult *result, ValueGetter get)
+{
+  ctl_json_begin_object (json, key);
+  for (gsize e = 0; e < result->batch->n_events; e++)
+    if (pq_status_has_number (get (result, e).status))
+      ctl_json_add_count (json, result->batch->events[e], get (result, e).count);
+  json_builder_end_object (json);
+}
+
+static void
+add_statuses (JsonBuilder *json, const PqResult *result)
+{
+  const PqBatch *batch = result->batch;
+
+  ctl_json_begin_object (json, "status");
+  for (gsize e = 0; e < batch->n_events; e++)
+    ctl_json_add_string (json, batch->events[e],
+                         perf_event_status_to_string (pq_result_get_total (result, e).status));
+  json_builder_end_object (json);
+
+  ctl_json_begin_object (json, "coverage");
+  for (gsize e = 0; e < batch->n_events; e++)
+    {
+      PqValue value = pq_result_get_total (result, e);
+
+      if (pq_status_has_number (value.status) && value.coverage < 1)
+        ctl_json_add_double (json, batch->events[e], value.coverage);
+    }
+  json_builder_end_object (json);
+
+  ctl_json_begin_object (json, "flags");
+  for (gsize e = 0; e < batch->n_events; e++)
+    if (pq_result_get_total (result, e).flags != 0)
+      ctl_json_add_flags (json, batch->events[e], pq_result_get_total (result, e).flags);
+  json_builder_end_object (json);
+}
+
+void
+ctl_result_print_json (const PqResult *result)
+{
+  g_autoptr (JsonBuilder) json = ctl_json_new ();
+
+  ctl_json_add_string (json, "type", "result");
+  ctl_json_add_string (json, "app", result->batch->app);
+  ctl_json_add_count (json, "pid", result->batch->pid);
+  ctl_json_add_count (json, "uid", result->batch->uid);
+  ctl_json_add_string (json, "name", result->name);
+  ctl_json_add_count (json, "id", result->id);
+  if (result->parent_id != 0)
+    ctl_json_add_count (json, "parent_id", result->parent_id);
+  ctl_json_add_count (json, "start_ns", result->start_ns);
+  ctl_json_add_count (json, "wall_ns", result->wall_ns);
+  ctl_json_add_count (json, "sample_every", result->sample_every);
+  add_counts (json, "events", result, pq_result_get_total);
+  add_counts (json, "self", result, pq_result_get_self);
+  add_statuses (json, result);
+
+  ctl_json_begin_object (json, "labels");
+  for (guint i = 0; i < result->n_labels; i++)
+    {
+      const char *key;
+      const char *value;
+
+      pq_result_get_label (result, i, &key, &value);
+      ctl_json_add_string (json, key, value);
+    }
+  json_builder_end_object (json);
+
+  ctl_json_begin_object (json, "metrics");
+  for (const char *const *metric = perfq_list_metrics (); *metric != NULL; metric++)
+    {
+      double value;
+
+      if (pq_status_has_number (pq_result_get_metric (result, *metric, &value)))
+        ctl_json_add_double (json, *metric, value);
+    }
+  json_builder_end_object (json);
+  ctl_json_print (json);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "ctl-field.h"
+#include "pq-batch.h"
+
+/* Prints a stream of results as a table whose columns follow the event lists. */
+typedef struct _CtlWatchView CtlWatchView;
+
+/* @columns (nullable) is of CtlField; otherwise each event and metric that has a number is one. */
+CtlWatchView *ctl_watch_view_new (GArray *columns, gboolean use_self);
+void ctl_watch_view_free (CtlWatchView *self);
+
+/* @results are PqResults of one batch; at least one. */
+void ctl_watch_view_print (CtlWatchView *self, GPtrArray *results);
+
+void ctl_result_print_json (const PqResult *result);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CtlWatchView, ctl_watch_view_free)

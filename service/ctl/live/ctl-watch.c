@@ -1,0 +1,313 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include <math.h>
+
+#include "ctl-apps.h"
+#include "ctl-commands.h"
+#include "ctl-output.h"
+#include "ctl-parse.h"
+#include "ctl-statistics.h"
+#include "ctl-watch-view.h"
+
+#define RETRY_US (250 * G_TIME_SPAN_MILLISECOND)
+
+typedef struct
+{
+  const CtlOptions *options;
+  CtlWatchView *view; /* (nullable) with --json */
+  guint64 results_left;
+
+  /* Each subscription has its own connection, so nothing of an old one can reach the next. */
+  GDBusConnection *bus; /* (owned) (nullable) */
+  guint handlers[3];
+  guint32 subscription;
+  guint64 dropped_here;
+  guint64 dropped_by_apps;
+  gboolean lost;
+
+  GError *error; /* (owned) */
+} Watch;
+
+static gboolean
+is_done (const Watch *self)
+{
+  return self->results_left == 0 || self->error != NULL;
+}
+
+/* @total is the service's running count, and *@seen what has been reported of it. */
+static void
+report_drops (Watch *self, guint64 total, guint64 *seen, const char *where, const char *cause)
+{
+  g_autoptr (JsonBuilder) json = NULL;
+  guint64 count = total - MIN (total, *seen);
+
+  *seen += count;
+  if (count == 0)
+    return;
+  if (self->view != NULL)
+    {
+      ctl_warn ("%" G_GUINT64_FORMAT " results dropped: %s.", count, cause);
+      return;
+    }
+
+  json = ctl_json_new ();
+  ctl_json_add_string (json, "type", "dropped");
+  ctl_json_add_string (json, "where", where);
+  ctl_json_add_count (json, "count", count);
+  ctl_json_print (json);
+}
+
+static void
+print_table (Watch *self, GVariant *table)
+{
+  const CtlFilter *filter = &self->options->filter;
+  g_autoptr (PqBatch) batch = pq_batch_new (table, &self->error);
+  g_autoptr (GPtrArray) results = g_ptr_array_new ();
+
+  for (gsize i = 0; batch != NULL && i < batch->n_results && results->len < self->results_left; i++)
+    {
+      PqResult *result = &batch->results[i];
+
+      if (ctl_filter_accepts_name (filter, result->name) &&
+          ctl_filter_accepts_values (filter, result->wall_ns, pq_result_lookup, result))
+        g_ptr_array_add (results, result);
+    }
+
+  self->results_left -= results->len;
+  if (self->view != NULL && results->len > 0)
+    ctl_watch_view_print (self->view, results);
+  for (guint i = 0; self->view == NULL && i < results->len; i++)
+    ctl_result_print_json (results->pdata[i]);
+}
+
+static void
+on_batch (Watch *self, GVariant *parameters)
+{
+  g_autoptr (GVariant) tables = NULL;
+  guint32 subscription;
+  guint64 dropped;
+
+  g_variant_get (parameters, "(ut@aa{sv})", &subscription, &dropped, &tables);
+  if (subscription != self->subscription)
+    return;
+
+  report_drops (self, dropped, &self->dropped_here, "watch",
+                "they came faster than this could print them");
+  for (gsize i = 0; i < g_variant_n_children (tables) && !is_done (self); i++)
+    {
+      g_autoptr (GVariant) table = g_variant_get_child_value (tables, i);
+
+      print_table (self, table);
+    }
+
+  /* Only once it is written: a slow reader makes perfqd drop and count, and not us grow. */
+  if (ctl_output_flush (NULL))
+    g_dbus_connection_call (self->bus, PERFQ_BUS_NAME, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE,
+                            "Acknowledge", g_variant_new ("(u)", subscription), NULL,
+                            G_DBUS_CALL_FLAGS_NO_AUTO_START, -1, NULL, NULL, NULL);
+}
+
+static void
+on_properties_changed (Watch *self, GVariant *parameters)
+{
+  g_autoptr (GVariant) changed = g_variant_get_child_value (parameters, 1);
+  guint64 dropped;
+
+  if (g_variant_lookup (changed, "ResultsDropped", "t", &dropped))
+    report_drops (self, dropped, &self->dropped_by_apps, "apps",
+                  "applications could not deliver them");
+}
+
+static void
+on_signal (GDBusConnection *bus,
+           const char *sender,
+           const char *path,
+           const char *interface,
+           const char *member,
+           GVariant *parameters,
+           gpointer user_data)
+{
+  Watch *self = user_data;
+
+  if (self->lost || is_done (self))
+    return;
+
+  if (g_variant_is_of_type (parameters, G_VARIANT_TYPE ("(utaa{sv})")))
+    on_batch (self, parameters);
+  else if (g_variant_is_of_type (parameters, G_VARIANT_TYPE ("(sa{sv}as)")))
+    on_properties_changed (self, parameters);
+  else if (g_variant_is_of_type (parameters, G_VARIANT_TYPE ("(sss)")))
+    {
+      const char *old_owner;
+
+      g_variant_get_child (parameters, 1, "&s", &old_owner);
+      self->lost = *old_owner != '\0';
+    }
+
+  if (self->error == NULL)
+    ctl_output_flush (&self->error);
+}
+
+/* perfqd leaves out what cannot pass, so that a rare match is not lost among the rest. Its
+ * bounds are inclusive and whole, so every condition is applied here too. */
+static GVariant *
+make_subscription_options (const CtlFilter *filter)
+{
+  g_auto (GVariantDict) options = G_VARIANT_DICT_INIT (NULL);
+  g_auto (GVariantBuilder) values = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("a{st}"));
+
+  if (filter->pid != 0)
+    g_variant_dict_insert (&options, "pid", "u", filter->pid);
+  else if (filter->app != NULL)
+    g_variant_dict_insert (&options, "app", "s", filter->app);
+
+  for (guint i = 0; i < filter->conditions->len; i++)
+    {
+      const CtlCondition *condition = &g_array_index (filter->conditions, CtlCondition, i);
+      long double count = floorl (condition->limit / condition->field.scale);
+      guint64 least;
+
+      if (*condition->relation != '>')
+        continue;
+      if (condition->field.scale == 1 && !ctl_condition_holds (condition, count))
+        count++;
+
+      least = (guint64) MIN (count, G_MAXUINT64);
+      if (condition->field.kind == CTL_FIELD_WALL)
+        g_variant_dict_insert (&options, "min-wall-ns", "t", least);
+      else if (condition->field.kind == CTL_FIELD_EVENT)
+        g_variant_builder_add (&values, "{st}", condition->field.name, least);
+    }
+
+  g_variant_dict_insert_value (&options, "min-values", g_variant_builder_end (&values));
+  return g_variant_new ("(@a{sv})", g_variant_dict_end (&options));
+}
+
+static guint
+listen_for (Watch *self,
+            const char *sender,
+            const char *path,
+            const char *interface,
+            const char *member,
+            const char *first_argument)
+{
+  return g_dbus_connection_signal_subscribe (self->bus, sender, interface, member, path,
+                                             first_argument, G_DBUS_SIGNAL_FLAGS_NONE, on_signal,
+                                             self, NULL);
+}
+
+static void
+disconnect (Watch *self)
+{
+  for (guint i = 0; self->bus != NULL && i < G_N_ELEMENTS (self->handlers); i++)
+    g_dbus_connection_signal_unsubscribe (self->bus, self->handlers[i]);
+  ctl_service_disconnect (&self->bus);
+
+  /* GDBus lets go of a connection from the main context. */
+  while (g_main_context_iteration (NULL, FALSE))
+    ;
+}
+
+static gboolean
+subscribe (Watch *self, GError **error)
+{
+  const CtlFilter *filter = &self->options->filter;
+  g_autoptr (CtlRoot) root = NULL;
+  g_autoptr (GPtrArray) apps = NULL;
+  g_autoptr (GVariant) reply = NULL;
+  g_autoptr (GVariant) info = NULL;
+  gboolean own_only = FALSE;
+  const char *silence;
+
+  self->bus = ctl_service_connect (self->options, error);
+  if (self->bus == NULL)
+    return FALSE;
+
+  self->lost = FALSE;
+  self->dropped_here = 0;
+  self->handlers[0] = listen_for (self, PERFQ_DRIVER_NAME, PERFQ_DRIVER_PATH, PERFQ_DRIVER_NAME,
+                                  "NameOwnerChanged", PERFQ_BUS_NAME);
+  self->handlers[1] =
+      listen_for (self, PERFQ_BUS_NAME, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "Batch", NULL);
+  self->handlers[2] =
+      listen_for (self, PERFQ_BUS_NAME, PERFQ_ROOT_PATH, "org.freedesktop.DBus.Properties",
+                  "PropertiesChanged", PERFQ_RESULTS_INTERFACE);
+
+  if ((root = ctl_root_fetch (self->bus, error)) == NULL ||
+      (apps = ctl_apps_fetch (self->bus, filter, error)) == NULL ||
+      (reply = ctl_service_call (self->bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "Subscribe",
+                                 make_subscription_options (filter), "(ua{sv})", error)) == NULL)
+    return FALSE;
+
+  self->dropped_by_apps = root->dropped;
+  g_variant_get (reply, "(u@a{sv})", &self->subscription, &info);
+  if (g_variant_lookup (info, "own-only", "b", &own_only) && own_only)
+    ctl_warn (CTL_OWN_ONLY_NOTE);
+
+  silence = ctl_apps_explain_silence (apps);
+  ctl_warn ("Watching. %s", silence != NULL ? silence : "Ctrl+C stops.");
+  return TRUE;
+}
+
+static void
+wait_for_service (Watch *self)
+{
+  ctl_warn ("perfqd has gone. Waiting for it; results until then will be missed.");
+  ctl_service_stop_activating ();
+
+  do
+    {
+      g_clear_error (&self->error);
+      disconnect (self);
+      g_usleep (RETRY_US);
+    }
+  while (!subscribe (self, &self->error) && ctl_service_is_away (self->error));
+}
+
+static gboolean
+run (Watch *self, GError **error)
+{
+  subscribe (self, &self->error);
+  while (!is_done (self))
+    if (self->lost || (g_dbus_connection_is_closed (self->bus) && !g_main_context_pending (NULL)))
+      wait_for_service (self);
+    else
+      g_main_context_iteration (NULL, TRUE);
+  disconnect (self);
+
+  if (self->error == NULL)
+    return TRUE;
+  g_propagate_error (error, self->error);
+  return FALSE;
+}
+
+gboolean
+ctl_command_watch (CtlOptions *options, GError **error)
+{
+  g_autofree char *limit = NULL;
+  g_autofree char *columns_text = NULL;
+  gboolean use_self = FALSE;
+  const GOptionEntry entries[] = {
+    { "limit", 'n', 0, G_OPTION_ARG_FILENAME, &limit, "Stop after N results", "N" },
+    { "columns", 'c', 0, G_OPTION_ARG_FILENAME, &columns_text, "Show these events and metrics",
+      "LIST" },
+    { "self", 0, 0, G_OPTION_ARG_NONE, &use_self, "Leave out the events of child queries" },
+    G_OPTION_ENTRY_NULL,
+  };
+  g_autoptr (GArray) columns = NULL;
+  g_autoptr (CtlWatchView) view = NULL;
+  Watch self = { options, .results_left = G_MAXUINT64 };
+
+  if (!ctl_options_parse (options,
+                          CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP | CTL_OPTIONS_NAME |
+                              CTL_OPTIONS_THRESHOLDS,
+                          entries, error) ||
+      (limit != NULL && !ctl_parse_count (limit, 1, G_MAXINT64, &self.results_left, error)) ||
+      (columns_text != NULL &&
+       (columns = ctl_fields_parse_list (columns_text, FALSE, error)) == NULL))
+    return FALSE;
+
+  if (!options->json)
+    self.view = view = ctl_watch_view_new (columns, use_self);
+  return run (&self, error);
+}
