@@ -40,6 +40,9 @@ ctl_sources = files(
   'live/ctl-top.c',
   'live/ctl-watch-view.c',
   'live/ctl-watch.c',
+  'prometheus/ctl-exposition.c',
+  'prometheus/ctl-prometheus.c',
+  'prometheus/ctl-series.c',
 )
 
 # All but main(), so that unit tests can link it.
