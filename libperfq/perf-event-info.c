@@ -327,7 +327,7 @@ perf_event_info_get_encoding (PerfEventInfo *self, guint32 *type, guint64 *confi
  * Checks an event list as [method@EventsCounters.set_event_list] would, and
  * says what is in it. It opens no counter.
  *
- * Returns: (transfer full) (element-type PerfEventInfo): the events in order,
+ * Returns: (transfer container) (element-type PerfEventInfo): the events in order,
  *   with presets expanded and each event once
  */
 GPtrArray *
@@ -354,7 +354,7 @@ perfq_parse_event_list (const char *list, GError **error)
  * then those that this machine's PMUs name in sysfs. Tracepoints and native
  * names, of which there are thousands, are left out. It opens no counter.
  *
- * Returns: (transfer full) (element-type PerfEventInfo): the events
+ * Returns: (transfer container) (element-type PerfEventInfo): the events
  */
 GPtrArray *
 perfq_list_events (void)
