@@ -41,5 +41,6 @@ subdir('service')
 subdir('data')
 subdir('docs')
 if get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
+  subdir('docs/examples')
   subdir('tests')
 endif

@@ -85,4 +85,5 @@ libperfq_internal_dep = declare_dependency(
   link_args: '-Wl,-z,now',
 )
 
+subdir('bindings')
 subdir('sqlite')

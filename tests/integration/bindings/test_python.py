@@ -1,0 +1,203 @@
+"""The introspection data and the overrides, as a Python program sees them."""
+
+import asyncio
+import ctypes
+import mmap
+import os
+import sys
+import threading
+
+import pytest
+from harness import BUILD, SOURCE
+
+os.environ["GI_TYPELIB_PATH"] = str(BUILD / "libperfq/bindings")
+sys.path.append(str(SOURCE / "libperfq/bindings"))
+ctypes.CDLL(BUILD / "libperfq/libperfq-1.so.0")
+
+import gi
+
+gi.require_version("Perfq", "1.0")
+from gi.repository import GLib, GObject, Perfq
+
+current = Perfq.Query.get_current
+
+
+@pytest.fixture
+def counters():
+    counters = Perfq.EventsCounters(enabled=True)
+    counters.set_event_list("page-faults,task-clock")
+    yield counters
+    assert current() is None
+
+
+def touch(pages):
+    with mmap.mmap(-1, pages * mmap.PAGESIZE) as memory:
+        for page in range(pages):
+            memory[page * mmap.PAGESIZE] = 1
+
+
+def least(measure):
+    """The interpreter has page faults of its own, but not in every round."""
+    return min(measure() for _ in range(10))
+
+
+@pytest.mark.parametrize("start", [Perfq.Query.begin, lambda *both: Perfq.Query.new(*both, None)])
+def test_a_with_block_counts_and_ends(counters, start):
+    def measure():
+        with start(counters, "block") as query:
+            touch(100)
+        touch(50)
+        return query.get_result()["page-faults"]
+
+    assert least(measure) == 100
+
+
+def test_an_exception_ends_the_query(counters):
+    with pytest.raises(KeyError), Perfq.Query.begin(counters, "fails") as query:
+        raise KeyError
+    assert query.get_result().get_name() == "fails"
+
+
+def test_a_result_reads_like_a_mapping(counters):
+    with Perfq.Query.begin(counters, "read") as query:
+        pass
+    result = query.get_result()
+    assert result["Faults"] == result["page-faults"] == result.get_value("page-faults").value
+    assert result["cycles"] is None
+    assert list(result) == ["page-faults", "task-clock"]
+    assert dict(result) == {event: result[event] for event in result}
+
+
+def test_all_of_it_works_while_counting_is_off():
+    query = Perfq.Query.begin(Perfq.EventsCounters(), "off")
+    with query, query.entered():
+        assert asyncio.run(query.wrap_coroutine(asyncio.sleep(0, "value"))) == "value"
+    assert query.get_result() is None
+
+
+def test_a_worker_thread_adds_its_part(counters):
+    def work(query):
+        with query.entered():
+            touch(300)
+
+    def measure():
+        query = Perfq.Query.new(counters, "threads", None)
+        worker = threading.Thread(target=work, args=[query])
+        worker.start()
+        worker.join()
+        work(query)
+        query.end()
+        assert query.get_result().get_n_threads() == 2
+        return query.get_result()["page-faults"]
+
+    assert least(measure) == 600
+
+
+def test_a_child_that_spans_an_await_is_suspended_with_its_coroutine(counters):
+    children = []
+
+    async def work():
+        touch(100)
+        with Perfq.Query.begin(counters, "child") as child:
+            touch(20)
+            await asyncio.sleep(0)
+            assert current() == child
+            touch(30)
+        children.append(child)
+
+    async def bystander():
+        assert current() is None
+        touch(1000)
+
+    async def measure():
+        query = Perfq.Query.new(counters, "parent", None)
+        await asyncio.gather(query.wrap_coroutine(work()), bystander())
+        query.end()
+        return query.get_result()["page-faults"], children[-1].get_result()["page-faults"]
+
+    assert least(lambda: asyncio.run(measure())) == (150, 50)
+
+
+def test_a_coroutine_passes_on_its_exception(counters):
+    async def fail():
+        await asyncio.sleep(0)
+        raise KeyError("cause")
+
+    with pytest.raises(KeyError, match="cause"):
+        asyncio.run(Perfq.Query.new(counters, "fails", None).wrap_coroutine(fail()))
+
+
+def test_a_cancelled_coroutine_cleans_up_inside_its_query(counters):
+    query = Perfq.Query.new(counters, "cancelled", None)
+    seen = []
+
+    async def wait():
+        try:
+            await asyncio.Event().wait()
+        finally:
+            seen.append(current())
+
+    async def cancel():
+        task = asyncio.create_task(query.wrap_coroutine(wait()))
+        await asyncio.sleep(0)
+        task.cancel()
+        await task
+
+    with pytest.raises(asyncio.CancelledError):
+        asyncio.run(cancel())
+    assert seen == [query]
+
+
+def test_the_signal_carries_the_result(counters):
+    results = []
+    counters.attach(None)
+    counters.connect("query-finished", lambda _, result: results.append(result))
+    with Perfq.Query.begin(counters, "signalled") as query:
+        query.set_label("key", "value")
+    while not results:
+        GLib.MainContext.default().iteration(True)
+    assert results[0]["page-faults"] == query.get_result()["page-faults"]
+    assert (results[0].dup_label_keys(), results[0].get_label("key")) == (["key"], "value")
+
+
+def test_a_bad_list_raises_its_error(counters):
+    with pytest.raises(GLib.Error, match="page-faults") as raised:
+        counters.set_event_list("page-fault")
+    assert raised.value.matches(Perfq.error_quark(), Perfq.Error.UNKNOWN_EVENT)
+
+
+def test_the_lists_come_through_with_their_owners_right():
+    # A wrong transfer annotation frees something twice, in a later round.
+    for _ in range(3):
+        events = Perfq.parse_event_list("faults,cs")
+        assert [event.get_name() for event in events] == ["page-faults", "context-switches"]
+        assert "faults" in events[0].get_aliases()
+        assert "task-clock" in [event.get_name() for event in Perfq.list_events()]
+        assert "default" in Perfq.list_presets()
+        assert "ipc" in Perfq.list_metrics()
+        (value,) = Perfq.probe_events("task-clock")
+        assert value.get_event().get_unit() == "ns"
+        assert value.get_status() == Perfq.EventStatus.COUNTED
+
+
+def test_a_metric_takes_its_values_from_a_callback():
+    values = {"instructions": 300, "cycles": 200}
+    assert Perfq.metric_compute("ipc", 1, lambda event: (True, values[event])) == (True, 1.5)
+
+
+def test_promises_that_the_abi_check_cannot_see():
+    assert (Perfq.Error.UNKNOWN_EVENT, Perfq.Error.SYNTAX, Perfq.Error.LIMIT) == (0, 1, 2)
+    properties = {each.name: each.value_type for each in Perfq.EventsCounters.list_properties()}
+    promised = {
+        "enabled": GObject.TYPE_BOOLEAN,
+        "event-list": GObject.TYPE_STRING,
+        "sample-every": GObject.TYPE_UINT,
+    }
+    assert properties.items() >= promised.items()
+
+
+@pytest.mark.parametrize("name", ["EventsCounters", "EventInfo", "DescriptorsHolder"])
+def test_no_method_hides_one_of_gobject(name):
+    methods = {method.get_name() for method in getattr(Perfq, name).__info__.get_methods()}
+    assert methods
+    assert methods & set(dir(GObject.Object)) == set()
