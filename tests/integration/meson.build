@@ -14,6 +14,7 @@ subdir('demo')
 subdir('sqlite')
 subdir('bindings')
 subdir('install')
+subdir('compat')
 
 foreach file : integration_tests
   test(import('fs').stem(file).substring(5), python,
