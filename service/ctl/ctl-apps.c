@@ -184,17 +184,13 @@ ctl_apps_resolve_pid (GDBusConnection *bus, CtlFilter *filter, GError **error)
 }
 
 GArray *
-ctl_app_probe (const CtlApp *self, GDBusConnection *bus, const char *list, GError **error)
+ctl_app_probe (const CtlApp *self, GDBusConnection *bus, GError **error)
 {
-  g_auto (GVariantDict) options = G_VARIANT_DICT_INIT (NULL);
-  g_autoptr (GVariant) reply = NULL;
+  g_autoptr (GVariant) reply =
+      ctl_service_call (bus, self->path, PERFQ_APP_INTERFACE, "ProbeEvents",
+                        g_variant_new ("(a{sv})", NULL), "(aa{sv})", error);
   g_autoptr (GVariant) states = NULL;
 
-  if (list != NULL)
-    g_variant_dict_insert (&options, "list", "s", list);
-  reply = ctl_service_call (bus, self->path, PERFQ_APP_INTERFACE, "ProbeEvents",
-                            g_variant_new ("(@a{sv})", g_variant_dict_end (&options)), "(aa{sv})",
-                            error);
   if (reply == NULL)
     return NULL;
 

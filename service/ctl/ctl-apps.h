@@ -60,8 +60,8 @@ GPtrArray *ctl_apps_require (GDBusConnection *bus, const CtlFilter *filter, GErr
 /* Statistics go by name, so this turns --app PID into that process's name. */
 gboolean ctl_apps_resolve_pid (GDBusConnection *bus, CtlFilter *filter, GError **error);
 
-/* Asks @self to try the events of @list, or the catalogue if it is NULL. */
-GArray *ctl_app_probe (const CtlApp *self, GDBusConnection *bus, const char *list, GError **error);
+/* Asks @self to try each event of the catalogue. */
+GArray *ctl_app_probe (const CtlApp *self, GDBusConnection *bus, GError **error);
 
 /* Why no results can come, and what to do about it; NULL if some application is counting. */
 const char *ctl_apps_explain_silence (GPtrArray *apps);

@@ -13,8 +13,8 @@ state_clear (gpointer data)
   g_free (self->reason);
 }
 
-static GArray *
-states_new (void)
+GArray *
+ctl_event_states_new (void)
 {
   GArray *states = g_array_new (FALSE, FALSE, sizeof (CtlEventState));
 
@@ -25,7 +25,7 @@ states_new (void)
 GArray *
 ctl_event_states_from_variant (GVariant *variant)
 {
-  GArray *states = states_new ();
+  GArray *states = ctl_event_states_new ();
 
   for (gsize i = 0; i < g_variant_n_children (variant); i++)
     {
@@ -55,7 +55,7 @@ ctl_event_states_probe (const char *list, GError **error)
   if (values == NULL)
     return NULL;
 
-  states = states_new ();
+  states = ctl_event_states_new ();
   for (guint i = 0; i < values->len; i++)
     {
       const PerfEventValue *value = values->pdata[i];
@@ -71,10 +71,38 @@ ctl_event_states_probe (const char *list, GError **error)
   return states;
 }
 
+void
+ctl_event_states_add (GArray *states, const CtlEventState *state)
+{
+  CtlEventState copy = { g_strdup (state->name), state->status, state->flags,
+                         g_strdup (state->reason) };
+
+  g_array_append_val (states, copy);
+}
+
+const CtlEventState *
+ctl_event_states_find (GArray *states, const char *name)
+{
+  for (guint i = 0; i < states->len; i++)
+    if (g_str_equal (g_array_index (states, CtlEventState, i).name, name))
+      return &g_array_index (states, CtlEventState, i);
+  return NULL;
+}
+
 gboolean
 ctl_event_state_is_missing (const CtlEventState *self)
 {
   return self->status > PERF_EVENT_STATUS_NOT_COUNTED;
+}
+
+char *
+ctl_event_state_describe (const CtlEventState *self)
+{
+  g_auto (GStrv) flags = pq_flags_to_strv (self->flags);
+
+  if (!pq_status_has_number (self->status))
+    return g_strdup (perf_event_status_to_string (self->status));
+  return flags[0] != NULL ? g_strjoinv (",", flags) : g_strdup ("available");
 }
 
 char *
@@ -99,4 +127,17 @@ ctl_event_state_add_json (const CtlEventState *self, JsonBuilder *json)
   ctl_json_add_flags (json, "flags", self->flags);
   if (self->reason != NULL)
     ctl_json_add_string (json, "reason", self->reason);
+}
+
+GStrv
+ctl_expand_event_list (const char *list, GError **error)
+{
+  g_autoptr (GPtrArray) events = perfq_parse_event_list (list, error);
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+
+  if (events == NULL)
+    return NULL;
+  for (guint i = 0; i < events->len; i++)
+    g_strv_builder_add (names, perf_event_info_get_name (events->pdata[i]));
+  return g_strv_builder_end (names);
 }

@@ -36,6 +36,7 @@ static const Command commands[] = {
   /* The query log */
 
   /* Help */
+  { "doctor", "[LIST]", ctl_command_doctor, "Say why events are missing, and how to get them" },
   { "help", "[COMMAND]", command_help, "Show the commands, or one command's options" },
 };
 /* clang-format on */

@@ -30,6 +30,8 @@ ctl_sources = files(
   'ctl-statistics.c',
   'ctl-table.c',
   'live/ctl-caveats.c',
+  'live/ctl-diagnosis.c',
+  'live/ctl-doctor.c',
   'live/ctl-list.c',
   'live/ctl-ranking.c',
   'live/ctl-row-json.c',

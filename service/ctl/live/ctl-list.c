@@ -49,33 +49,29 @@ print_event_json (PerfEventInfo *event, const CtlEventState *state)
 static void
 add_event (CtlTable *table, PerfEventInfo *event, const CtlEventState *state)
 {
-  g_auto (GStrv) flags = pq_flags_to_strv (state->flags);
+  CtlStyle style = state->flags == 0 ? CTL_STYLE_GOOD : CTL_STYLE_WARNING;
 
   ctl_table_add (table, CTL_STYLE_PLAIN, state->name);
   ctl_table_add (table, CTL_STYLE_PLAIN, kind_name (event));
-  if (!pq_status_has_number (state->status))
-    ctl_table_add (table, CTL_STYLE_DIM, perf_event_status_to_string (state->status));
-  else if (flags[0] != NULL)
-    ctl_table_take (table, CTL_STYLE_WARNING, g_strjoinv (",", flags));
-  else
-    ctl_table_add (table, CTL_STYLE_GOOD, "available");
+  ctl_table_take (table, pq_status_has_number (state->status) ? style : CTL_STYLE_DIM,
+                  ctl_event_state_describe (state));
   ctl_table_add (table, CTL_STYLE_PLAIN, perf_event_info_get_unit (event));
   ctl_table_add (table, CTL_STYLE_PLAIN, perf_event_info_get_description (event));
 }
 
 static GArray *
-probe (const CtlOptions *options, const char *list, GError **error)
+probe (const CtlOptions *options, GError **error)
 {
   g_autoptr (GDBusConnection) bus = NULL;
   g_autoptr (GPtrArray) apps = NULL;
 
   if (options->filter.app == NULL)
-    return ctl_event_states_probe (list, error);
+    return ctl_event_states_probe (NULL, error);
 
   if ((bus = ctl_service_connect (options, error)) == NULL ||
       (apps = ctl_apps_require (bus, &options->filter, error)) == NULL)
     return NULL;
-  return ctl_app_probe (apps->pdata[0], bus, list, error);
+  return ctl_app_probe (apps->pdata[0], bus, error);
 }
 
 static gboolean
@@ -86,7 +82,7 @@ list_events (const CtlOptions *options,
              GError **error)
 {
   g_autoptr (CtlTable) table = ctl_table_new ();
-  g_autoptr (GArray) states = probe (options, NULL, error);
+  g_autoptr (GArray) states = probe (options, error);
 
   if (states == NULL)
     return FALSE;
@@ -117,17 +113,6 @@ list_events (const CtlOptions *options,
   return TRUE;
 }
 
-static GStrv
-expand_preset (const char *preset)
-{
-  g_autoptr (GPtrArray) events = perfq_parse_event_list (preset, NULL);
-  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
-
-  for (guint i = 0; i < events->len; i++)
-    g_strv_builder_add (names, perf_event_info_get_name (events->pdata[i]));
-  return g_strv_builder_end (names);
-}
-
 static guint
 list_presets (gboolean as_json, const char *wanted)
 {
@@ -135,7 +120,7 @@ list_presets (gboolean as_json, const char *wanted)
 
   for (const char *const *preset = perfq_list_presets (); *preset != NULL; preset++)
     {
-      g_auto (GStrv) events = expand_preset (*preset);
+      g_auto (GStrv) events = ctl_expand_event_list (*preset, NULL);
       g_autofree char *list = g_strjoinv (", ", events);
       g_autoptr (JsonBuilder) json = ctl_json_new ();
 

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "ctl-apps.h"
+
+/* How "doctor" words what a process found. @states are of CtlEventState. */
+
+/* A word, and under it why; a command that the text quotes is repeated whole, to be copied. */
+void ctl_diagnosis_print_problem (const char *title, const char *reason);
+
+/* Events that share their status and reason are one paragraph. */
+void ctl_diagnosis_print (GArray *states);
+
+/* An object for each event. @app is NULL for this process. */
+void ctl_diagnosis_print_json (GArray *states, const CtlApp *app);
+
+/* Whether the two would print the same. */
+gboolean ctl_diagnosis_equal (GArray *a, GArray *b);

@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-commands.h"
+#include "ctl-diagnosis.h"
+#include "ctl-output.h"
+#include "pq-format.h"
+
+typedef struct
+{
+  gboolean json;
+  gboolean lacks_events;
+  gboolean has_problem;
+} Doctor;
+
+static void
+print_heading (const Doctor *self, const char *text)
+{
+  if (!self->json)
+    ctl_print_paragraph (CTL_STYLE_BOLD, 0, "%s", text);
+}
+
+/* @app is NULL when the problem is the service's. */
+static void
+report_problem (Doctor *self, const CtlApp *app, const char *problem, const char *reason)
+{
+  g_autoptr (JsonBuilder) json = ctl_json_new ();
+
+  self->has_problem = TRUE;
+  if (!self->json)
+    {
+      ctl_diagnosis_print_problem (problem, reason);
+      return;
+    }
+
+  ctl_json_add_string (json, "type", "problem");
+  if (app != NULL)
+    {
+      ctl_json_add_string (json, "app", app->name);
+      ctl_json_add_count (json, "pid", app->pid);
+    }
+  ctl_json_add_string (json, "problem", problem);
+  ctl_json_add_string (json, "reason", reason);
+  ctl_json_print (json);
+}
+
+static void
+report_events (Doctor *self, const CtlApp *app, GArray *states)
+{
+  for (guint i = 0; i < states->len; i++)
+    self->lacks_events |= !pq_status_has_number (g_array_index (states, CtlEventState, i).status);
+
+  if (self->json)
+    ctl_diagnosis_print_json (states, app);
+  else
+    ctl_diagnosis_print (states);
+}
+
+static gboolean
+examine_this_process (Doctor *self, const char *list, GError **error)
+{
+  g_autoptr (GArray) states = ctl_event_states_probe (list, error);
+
+  if (states == NULL)
+    return FALSE;
+  print_heading (self, "A process of this user on this machine");
+  report_events (self, NULL, states);
+  return TRUE;
+}
+
+/* What a query has met is the better evidence: it ran on the application's own threads. For the
+ * rest the application tries the catalogue. */
+static GArray *
+ask_app (GDBusConnection *bus, const CtlApp *app, const char *const *events, GError **error)
+{
+  g_autoptr (GArray) states = ctl_event_states_new ();
+  g_autoptr (GArray) probed = NULL;
+
+  for (; *events != NULL; events++)
+    {
+      const CtlEventState *met = ctl_event_states_find (app->states, *events);
+      const CtlEventState *tried = NULL;
+      const CtlEventState untried = {
+        .name = (char *) *events,
+        .status = PERF_EVENT_STATUS_NOT_COUNTED,
+        .reason = "An application tries this event only in a query. Count it with “perfqctl enable "
+                  "EVENT” and ask again, or try it in this process with “perfqctl doctor EVENT”.",
+      };
+
+      if (met == NULL || met->status == PERF_EVENT_STATUS_NOT_COUNTED)
+        {
+          if (probed == NULL && (probed = ctl_app_probe (app, bus, error)) == NULL)
+            return NULL;
+          tried = ctl_event_states_find (probed, *events);
+        }
+      if (tried == NULL)
+        tried = met != NULL ? met : &untried;
+      ctl_event_states_add (states, tried);
+    }
+  return g_steal_pointer (&states);
+}
+
+/* @events (nullable) stand in for each application's own list. */
+static void
+examine_apps (Doctor *self, GDBusConnection *bus, GPtrArray *apps, const char *const *events)
+{
+  g_autoptr (GArray) previous = NULL;
+
+  for (guint i = 0; i < apps->len; i++)
+    {
+      const CtlApp *app = apps->pdata[i];
+      g_autoptr (GError) cause = NULL;
+      g_autoptr (GArray) states =
+          ask_app (bus, app, events != NULL ? events : app->settings.events, &cause);
+      g_autofree char *heading = g_strdup_printf (
+          "%s (%u)%s", app->name, app->pid, app->settings.enabled ? "" : ", whose counting is off");
+
+      print_heading (self, heading);
+      if (*app->settings_error != '\0')
+        report_problem (self, app, "list-refused", app->settings_error);
+
+      if (states == NULL)
+        report_problem (self, app, "no-answer", cause->message);
+      else if (!self->json && previous != NULL && ctl_diagnosis_equal (states, previous))
+        ctl_print_paragraph (CTL_STYLE_PLAIN, 2, "the same events, likewise");
+      else
+        report_events (self, app, states);
+
+      g_clear_pointer (&previous, g_array_unref);
+      previous = g_steal_pointer (&states);
+    }
+}
+
+static void
+examine_service (Doctor *self, const CtlRoot *root, guint n_apps)
+{
+  g_autofree char *heading = g_strconcat ("perfqd ", root->version, NULL);
+
+  print_heading (self, heading);
+  if (*root->log_error != '\0')
+    report_problem (self, NULL, "log-failing", root->log_error);
+  else if (!self->json)
+    ctl_print_paragraph (CTL_STYLE_GOOD, 2, "running");
+
+  if (n_apps == 0 && !self->json)
+    ctl_print_paragraph (
+        CTL_STYLE_PLAIN, 2,
+        "No application is connected. One connects by calling "
+        "perf_events_counters_connect_service(), to the bus that its PERFQ_BUS names.");
+}
+
+static gboolean
+examine (Doctor *self, const CtlOptions *options, const char *list, GError **error)
+{
+  g_autoptr (GDBusConnection) bus = NULL;
+  g_autoptr (CtlRoot) root = NULL;
+  g_autoptr (GPtrArray) apps = NULL;
+  g_autoptr (GError) cause = NULL;
+  g_auto (GStrv) events = NULL;
+
+  if (list != NULL && options->filter.app == NULL)
+    return examine_this_process (self, list, error);
+  if (list != NULL && (events = ctl_expand_event_list (list, error)) == NULL)
+    return FALSE;
+
+  if ((bus = ctl_service_connect (options, &cause)) != NULL &&
+      (root = ctl_root_fetch (bus, &cause)) != NULL &&
+      (apps = ctl_apps_require (bus, &options->filter, &cause)) != NULL)
+    examine_service (self, root, apps->len);
+  else if (options->filter.app != NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&cause));
+      return FALSE;
+    }
+  else
+    {
+      print_heading (self, "perfqd");
+      report_problem (self, NULL, "unreachable", cause->message);
+    }
+
+  if (apps == NULL || apps->len == 0)
+    return examine_this_process (self, root != NULL ? root->settings.event_list : "default", error);
+  examine_apps (self, bus, apps, (const char *const *) events);
+  return TRUE;
+}
+
+gboolean
+ctl_command_doctor (CtlOptions *options, GError **error)
+{
+  g_autofree char *list = NULL;
+  Doctor self = { 0 };
+
+  g_option_context_set_description (
+      options->context,
+      "Without LIST it examines perfqd, and each application's own events.\n"
+      "LIST is tried in this process, or with --app in that application.\n"
+      "The exit status is 1 if an event cannot be counted or something else is wrong.\n");
+  if (!ctl_options_parse (
+          options, CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP | CTL_OPTIONS_ARGUMENTS,
+          NULL, error))
+    return FALSE;
+
+  self.json = options->json;
+  list = ctl_options_join_list (options);
+  if (!examine (&self, options, list, error))
+    return FALSE;
+  if (!self.lacks_events && !self.has_problem)
+    return TRUE;
+
+  g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_FAILED,
+                       self.has_problem ? "Something needs attention."
+                                        : "Some events cannot be counted.");
+  return FALSE;
+}
