@@ -25,6 +25,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# Before version 15, clang takes a g_autoptr that only holds a lock for an unused variable.
+if cc.get_id() == 'clang' and cc.version().version_compare('< 15')
+  add_project_arguments('-Wno-unused-variable', language: 'c')
+endif
+
 # A sanitizer causes page faults of its own, so tests check bounds there in place of exact counts.
 if get_option('b_sanitize') != 'none'
   add_project_arguments('-DPERFQ_SANITIZED', language: 'c')
