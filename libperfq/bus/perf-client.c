@@ -304,7 +304,8 @@ perf_events_counters_disconnect_service (PerfEventsCounters *self)
  * its first query.
  *
  * It fails at once when there is no bus, or no perfqd that the bus can start,
- * and with %G_IO_ERROR_TIMED_OUT when either does not answer.
+ * and with %G_IO_ERROR_TIMED_OUT when either does not answer. The error is
+ * %G_IO_ERROR_NOT_INITIALIZED if the application has not asked to connect.
  *
  * Returns: whether the service has answered
  */
@@ -333,7 +334,7 @@ perf_events_counters_sync (PerfEventsCounters *self, guint timeout_ms, GError **
   if (client->no_link != NULL)
     g_propagate_error (error, g_error_copy (client->no_link));
   else
-    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED,
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_INITIALIZED,
                  "The application has not connected to perfqd");
   g_mutex_unlock (&client->connecting);
   return FALSE;

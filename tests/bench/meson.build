@@ -1,0 +1,3 @@
+if build_sqlite
+  executable('bench-sqlite', 'bench-sqlite.c', dependencies: libperfq_sqlite_dep)
+endif

@@ -3,6 +3,7 @@
 fuzzers = {
   'event-list': 'events_test_dep',
   'sysfs-terms': 'events_test_dep',
+  'sql': 'sql_name_dep',
 }
 
 # Under clang's ASan these are libFuzzer programs. Any other build only replays the seeds.

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "perf-sqlite-private.h"
+
+/* The first with sqlite3_db_name(), and with a retry that does not announce its statement anew. */
+#define MIN_SQLITE_VERSION 3039000
+/* A short-lived host, such as the sqlite3 shell, gets the service's settings before its first
+ * statement, and is not held up for long by a service that hangs. */
+#define SYNC_TIMEOUT_MS 250
+
+SQLITE_EXTENSION_INIT1
+
+static GMutex mutex;
+static GHashTable *tracers; /* (mutex) by connection */
+
+gboolean
+perf_sqlite_connect_service (const char *bus, const char *app_name)
+{
+  PerfEventsCounters *counters = perf_events_counters_get_default ();
+
+  perf_events_counters_connect_service (counters, app_name, bus);
+  return perf_events_counters_sync (counters, SYNC_TIMEOUT_MS, NULL);
+}
+
+/* A host that uses libperfq itself keeps the name and the bus that it chose. */
+static void
+connect_unless_host_has (void)
+{
+  g_autoptr (GError) error = NULL;
+
+  perf_events_counters_sync (perf_events_counters_get_default (), SYNC_TIMEOUT_MS, &error);
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_INITIALIZED))
+    perf_sqlite_connect_service (NULL, NULL);
+}
+
+static void
+on_connection_closed (gpointer tracer)
+{
+  g_mutex_lock (&mutex);
+  g_hash_table_remove (tracers, perf_sqlite_tracer_get_db (tracer));
+  g_mutex_unlock (&mutex);
+
+  perf_sqlite_tracer_free (tracer);
+}
+
+static PerfSqliteTracer *
+find_or_add_tracer (sqlite3 *db, gboolean *added)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
+  PerfSqliteTracer *tracer = g_hash_table_lookup (tracers, db);
+
+  *added = tracer == NULL;
+  if (*added)
+    {
+      tracer = perf_sqlite_tracer_new (db);
+      g_hash_table_insert (tracers, db, tracer);
+    }
+
+  return tracer;
+}
+
+int
+sqlite3_perfqsqlite_init (sqlite3 *db, char **message, const sqlite3_api_routines *api)
+{
+  static gsize started;
+  PerfSqliteTracer *tracer;
+  gboolean added;
+  int status = SQLITE_OK;
+
+  g_return_val_if_fail (api != NULL, SQLITE_MISUSE);
+
+  if (api->libversion_number () < MIN_SQLITE_VERSION || api->trace_v2 == NULL)
+    {
+      *message = api->mprintf ("perfq needs SQLite 3.39 or later, with tracing; this is %s",
+                               api->libversion ());
+      return SQLITE_ERROR;
+    }
+
+  if (g_once_init_enter (&started))
+    {
+      SQLITE_EXTENSION_INIT2 (api);
+      tracers = g_hash_table_new (NULL, NULL);
+      connect_unless_host_has ();
+      g_once_init_leave (&started, TRUE);
+    }
+
+  if (api != sqlite3_api)
+    {
+      *message =
+          api->mprintf ("perfq is already loaded into another copy of SQLite in this process");
+      return SQLITE_ERROR;
+    }
+
+  tracer = find_or_add_tracer (db, &added);
+  if (added)
+    status = perf_sqlite_add_functions (db, tracer, on_connection_closed);
+  if (added && status == SQLITE_OK)
+    status = perf_sqlite_add_tables (tracer);
+
+  if (status == SQLITE_OK)
+    perf_sqlite_tracer_hook (tracer);
+  else
+    *message = sqlite3_mprintf ("%s", sqlite3_errmsg (db));
+
+  return status;
+}

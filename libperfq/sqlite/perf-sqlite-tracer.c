@@ -1,0 +1,275 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "perf-sql-token-private.h"
+#include "perf-sqlite-names-private.h"
+#include "perf-sqlite-run-private.h"
+
+#define LOG_ROWS 1000
+/* A guess, which only speed depends on. */
+#define QUERY_BYTES 512
+#define CACHE_LINE_BYTES 64
+/* Init, Goto, Expire and Halt. */
+#define SHORTEST_PRAGMA_STEPS 4
+
+/* A statement between its first step and its end. */
+typedef struct _Statement Statement;
+struct _Statement
+{
+  Statement *next;
+  sqlite3_stmt *stmt;   /* only compared: it may be finalized without a word while retrying */
+  PerfSqliteRun *run;   /* (owned) NULL when counting was off */
+  guint steps_at_start; /* of SQLite's virtual machine */
+  gboolean has_worked;  /* it has yielded a row or run another statement */
+  gboolean retrying;
+};
+
+struct _PerfSqliteTracer
+{
+  sqlite3 *db;
+  PerfEventsCounters *counters;
+  PerfSqliteNames *names; /* (owned) */
+  Statement *open;        /* (owned) the newest first */
+  Statement *spare;       /* (owned) (nullable) saves an allocation for each statement */
+
+  /* (owned) A ring of queries, not of results: one that has moved between threads has no result
+   * until the first thread has left it. */
+  PerfQuery *log[LOG_ROWS];
+  guint log_next;
+};
+
+/* The oldest query has long left the processor's cache when it is released and used again, and
+ * waiting for it would add half to the extension's cost. */
+static inline __attribute__ ((always_inline)) void
+prefetch_query (const PerfQuery *query)
+{
+  for (gsize offset = 0; query != NULL && offset < QUERY_BYTES; offset += CACHE_LINE_BYTES)
+    __builtin_prefetch ((const char *) query + offset, 1);
+}
+
+static void
+log_query (PerfSqliteTracer *self, PerfQuery *query)
+{
+  if (perf_query_is_active (query))
+    {
+      PerfQuery *oldest = self->log[self->log_next];
+
+      self->log[self->log_next] = query;
+      self->log_next = self->log_next + 1 < LOG_ROWS ? self->log_next + 1 : 0;
+      query = oldest;
+      prefetch_query (self->log[self->log_next]);
+    }
+
+  if (query != NULL)
+    perf_query_unref (query);
+}
+
+static Statement **
+find (PerfSqliteTracer *self, sqlite3_stmt *stmt)
+{
+  Statement **link = &self->open;
+
+  while (*link != NULL && (*link)->stmt != stmt)
+    link = &(*link)->next;
+
+  return link;
+}
+
+static void
+forget (PerfSqliteTracer *self, Statement **link)
+{
+  Statement *statement = *link;
+
+  g_clear_pointer (&statement->run, perf_sqlite_run_discard);
+  *link = statement->next;
+  if (self->spare == NULL)
+    self->spare = statement;
+  else
+    g_free (statement);
+}
+
+static guint
+count_steps (sqlite3_stmt *stmt)
+{
+  return (guint) sqlite3_stmt_status (stmt, SQLITE_STMTSTATUS_VM_STEP, FALSE);
+}
+
+/* A retry comes within the same step, so one that is still awaited has failed to compile. */
+static void
+forget_failed_retries (PerfSqliteTracer *self)
+{
+  for (Statement **link = &self->open; *link != NULL;)
+    {
+      if ((*link)->retrying)
+        forget (self, link);
+      else
+        link = &(*link)->next;
+    }
+}
+
+static void
+on_start (PerfSqliteTracer *self, sqlite3_stmt *stmt, const char *text)
+{
+  Statement *statement;
+
+  /* A trigger, or a statement run by another one: part of the outer statement. Its text is a
+   * comment, which a user's SQL can begin with too, so only the address tells. */
+  if (text != sqlite3_sql (stmt))
+    {
+      if (self->open != NULL)
+        self->open->has_worked = TRUE;
+      return;
+    }
+
+  /* A foreign key's action announces its statement again. */
+  forget_failed_retries (self);
+  if (*find (self, stmt) != NULL)
+    return;
+
+  statement = self->spare != NULL ? g_steal_pointer (&self->spare) : g_new (Statement, 1);
+  *statement = (Statement){ .stmt = stmt, .steps_at_start = count_steps (stmt) };
+
+  if (perf_events_counters_get_enabled (self->counters))
+    statement->run =
+        perf_sqlite_run_begin (self->counters, perf_sqlite_names_get (self->names, text));
+
+  statement->next = self->open;
+  self->open = statement;
+}
+
+static void
+on_row (PerfSqliteTracer *self, sqlite3_stmt *stmt)
+{
+  Statement *statement = *find (self, stmt);
+
+  if (statement == NULL)
+    return;
+
+  statement->has_worked = TRUE;
+  statement->retrying = FALSE;
+  if (statement->run != NULL)
+    statement->run = perf_sqlite_run_yield (statement->run);
+}
+
+/* Whether the statement stopped because another connection changed the schema. SQLite then
+ * compiles it anew and runs it with no second start. The hook is not told the outcome, but such a
+ * statement has expired having done nothing but open a transaction on each database. */
+static gboolean
+will_be_retried (PerfSqliteTracer *self, const Statement *statement, sqlite3_stmt *stmt)
+{
+  guint steps;
+  guint n_databases = 0;
+  PerfSqlToken first;
+
+  if (statement->has_worked || (sqlite3_api->expired != NULL && !sqlite3_api->expired (stmt)))
+    return FALSE;
+
+  /* ROLLBACK, DETACH and most pragmas are as short, and expire themselves. */
+  if (sqlite3_stmt_readonly (stmt) && sqlite3_column_count (stmt) == 0)
+    return FALSE;
+
+  while (sqlite3_db_name (self->db, (int) n_databases) != NULL)
+    n_databases++;
+
+  steps = count_steps (stmt) - statement->steps_at_start;
+  first = perf_sql_token_scan (sqlite3_sql (stmt));
+  return steps <= 1 + n_databases &&
+         (steps < SHORTEST_PRAGMA_STEPS || !perf_sql_token_is_keyword (&first, "PRAGMA"));
+}
+
+static void
+on_end (PerfSqliteTracer *self, sqlite3_stmt *stmt)
+{
+  Statement **link = find (self, stmt);
+  Statement *statement = *link;
+
+  /* EXPLAIN ends without having started. */
+  if (statement == NULL)
+    return;
+
+  if (statement->run != NULL && will_be_retried (self, statement, stmt))
+    {
+      statement->retrying = TRUE;
+      statement->steps_at_start = count_steps (stmt);
+      statement->run = perf_sqlite_run_yield (statement->run);
+      return;
+    }
+
+  if (statement->run != NULL)
+    log_query (self, perf_sqlite_run_end (g_steal_pointer (&statement->run)));
+  forget (self, link);
+}
+
+static int
+on_trace (unsigned event, void *data, void *stmt, void *detail)
+{
+  if (event == SQLITE_TRACE_ROW)
+    on_row (data, stmt);
+  else if (event == SQLITE_TRACE_STMT)
+    on_start (data, stmt, detail);
+  else
+    on_end (data, stmt);
+
+  return 0;
+}
+
+static void
+forget_all (PerfSqliteTracer *self)
+{
+  while (self->open != NULL)
+    forget (self, &self->open);
+}
+
+void
+perf_sqlite_tracer_hook (PerfSqliteTracer *self)
+{
+  /* They may have ended while the hook was another's. */
+  forget_all (self);
+  sqlite3_trace_v2 (self->db, SQLITE_TRACE_STMT | SQLITE_TRACE_ROW | SQLITE_TRACE_PROFILE, on_trace,
+                    self);
+}
+
+GPtrArray *
+perf_sqlite_tracer_dup_results (PerfSqliteTracer *self)
+{
+  GPtrArray *results = g_ptr_array_new_with_free_func ((GDestroyNotify) perf_result_unref);
+
+  for (guint i = 0; i < LOG_ROWS; i++)
+    {
+      PerfQuery *query = self->log[(self->log_next + i) % LOG_ROWS];
+      PerfResult *result = query != NULL ? perf_query_get_result (query) : NULL;
+
+      if (result != NULL)
+        g_ptr_array_add (results, perf_result_ref (result));
+    }
+
+  return results;
+}
+
+sqlite3 *
+perf_sqlite_tracer_get_db (PerfSqliteTracer *self)
+{
+  return self->db;
+}
+
+PerfSqliteTracer *
+perf_sqlite_tracer_new (sqlite3 *db)
+{
+  PerfSqliteTracer *self = g_new0 (PerfSqliteTracer, 1);
+
+  self->db = db;
+  self->counters = perf_events_counters_get_default ();
+  self->names = perf_sqlite_names_new (db);
+  return self;
+}
+
+void
+perf_sqlite_tracer_free (PerfSqliteTracer *self)
+{
+  forget_all (self);
+  for (guint i = 0; i < LOG_ROWS; i++)
+    g_clear_pointer (&self->log[i], perf_query_unref);
+
+  perf_sqlite_names_free (self->names);
+  g_free (self->spare);
+  g_free (self);
+}

@@ -1,0 +1,51 @@
+"""The SQLite extension and perfqd."""
+
+import signal
+import sys
+
+from harness import BUILD, wait_for
+from signals import record_signals
+
+EXTENSION = str(BUILD / "libperfq/sqlite/libperfq-sqlite")
+SHELL = ["sqlite3", "-batch", "-init", "/dev/null", "-cmd", f".load '{EXTENSION}'"]
+
+FORKING_HOST = f"""
+import os, sqlite3
+db = sqlite3.connect(":memory:")
+db.enable_load_extension(True)
+db.load_extension({EXTENSION!r})
+assert len(os.listdir("/proc/self/task")) == 1
+if os.fork():
+    raise SystemExit(os.waitstatus_to_exitcode(os.wait()[1]))
+while not db.execute("SELECT perfq_connect('worker')").fetchall()[0][0]:
+    pass
+db.execute("SELECT 'secret' AS from_the_child").fetchall()
+"""
+
+
+def test_bus_settings_apply_and_results_arrive(bus):
+    bus.start_perfqd()
+    seen = record_signals(bus)
+    bus.call("Control.SetEvents", "s", "page-faults")
+    bus.call("Control.SetEnabled", "b", "true")
+
+    # Loading waits only 250 ms, which a busy machine can miss.
+    sql = "SELECT 'secret' AS a; SELECT events FROM perfq_query_log;"
+    wait_for(lambda: '{"page-faults":' in bus.run(*SHELL, input=sql).stdout)
+    wait_for(lambda: "QueryFinished ('sqlite3', 'SELECT ? AS a'," in seen.read_text())
+    assert "secret" not in seen.read_text()
+
+
+def test_forking_host_connects_later(bus):
+    bus.start_perfqd()
+    seen = record_signals(bus)
+    bus.call("Control.SetEnabled", "b", "true")
+
+    bus.run(sys.executable, "-c", FORKING_HOST, env={"PERFQ_BUS": "none"})
+    wait_for(lambda: "('worker', 'SELECT ? AS from_the_child'," in seen.read_text())
+
+
+def test_stopped_service_does_not_stop_the_host(bus):
+    bus.start_perfqd().send_signal(signal.SIGSTOP)
+    sql = "SELECT perfq_connect(); SELECT count(*) FROM perfq_query_log;"
+    assert bus.run(*SHELL, input=sql, env={"PERFQ_ENABLED": "1"}).stdout == "0\n1\n"

@@ -1,0 +1,337 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The extension as a C host uses it. The SQL function touch(n) causes exactly n page faults. */
+
+#include <perfq-sqlite.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+typedef struct
+{
+  sqlite3 *db;
+} Fixture;
+
+static void
+touch_pages (gsize n_pages)
+{
+  gsize page = getpagesize ();
+  gsize size = (n_pages + 1) * page;
+  volatile char *pages = mmap (NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+  madvise ((void *) pages, size, MADV_NOHUGEPAGE);
+  for (gsize i = 0; i < n_pages; i++)
+    pages[i * page] = 1;
+  munmap ((void *) pages, size);
+}
+
+static void
+call_touch (sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+  touch_pages (sqlite3_value_int (argv[0]));
+}
+
+static void
+run (sqlite3 *db, const char *sql)
+{
+  if (sqlite3_exec (db, sql, NULL, NULL, NULL) != SQLITE_OK)
+    g_error ("%s: %s", sql, sqlite3_errmsg (db));
+}
+
+static sqlite3_stmt *
+prepare (sqlite3 *db, const char *sql)
+{
+  sqlite3_stmt *stmt = NULL;
+
+  g_assert_cmpint (sqlite3_prepare_v2 (db, sql, -1, &stmt, NULL), ==, SQLITE_OK);
+  return stmt;
+}
+
+static gpointer
+step (gpointer stmt)
+{
+  g_assert_cmpint (sqlite3_step (stmt), ==, SQLITE_ROW);
+  return stmt;
+}
+
+static sqlite3 *
+open_database (const char *path)
+{
+  sqlite3 *db = NULL;
+
+  g_assert_cmpint (sqlite3_open (path, &db), ==, SQLITE_OK);
+  sqlite3_create_function (db, "touch", 1, SQLITE_UTF8, NULL, call_touch, NULL, NULL);
+  run (db, "CREATE TABLE IF NOT EXISTS three AS VALUES (1), (2), (3)");
+  return db;
+}
+
+static void
+assert_answer (sqlite3 *db, const char *sql, const char *expected)
+{
+  sqlite3_stmt *stmt = step (prepare (db, sql));
+
+  g_assert_cmpstr ((const char *) sqlite3_column_text (stmt, 0), ==, expected);
+  sqlite3_finalize (stmt);
+}
+
+/* Checks each run of a statement in the log, in hundreds of faults: SQLite's own allocations
+ * cause a few more. */
+static void
+assert_hundreds (sqlite3 *db, const char *name, const char *expected)
+{
+  g_autofree char *sql = g_strdup_printf (
+      "SELECT group_concat((events->>'page-faults' / 100) || coalesce(' ' || approximate, '')) "
+      "FROM perfq_query_log WHERE name = '%s'",
+      name);
+
+  assert_answer (db, sql, expected);
+}
+
+static void
+set_up (Fixture *fixture, gconstpointer unused)
+{
+  fixture->db = open_database (":memory:");
+}
+
+static void
+tear_down (Fixture *fixture, gconstpointer unused)
+{
+  g_assert_null (perf_query_get_current ());
+  g_assert_cmpint (sqlite3_close (fixture->db), ==, SQLITE_OK);
+}
+
+static void
+test_exact (Fixture *fixture, gconstpointer unused)
+{
+  sqlite3_stmt *stmt = prepare (fixture->db, "SELECT touch(100)");
+
+  for (int i = 0; i < 2; i++)
+    {
+      touch_pages (7);
+      sqlite3_reset (step (stmt));
+    }
+  sqlite3_finalize (stmt);
+
+  assert_answer (fixture->db, "SELECT events FROM perfq_query_log ORDER BY id DESC",
+                 "{\"page-faults\":100}");
+}
+
+static void
+test_reset_half_way (Fixture *fixture, gconstpointer unused)
+{
+  sqlite3_stmt *stmt = step (prepare (fixture->db, "SELECT touch(100) FROM three"));
+
+  /* The hooks cannot tell the caller's work between steps from the statement's. */
+  touch_pages (1000);
+  sqlite3_reset (step (stmt));
+  touch_pages (500);
+  sqlite3_finalize (step (stmt));
+
+  assert_hundreds (fixture->db, "SELECT touch(?) FROM three", "12,1");
+}
+
+static void
+test_error (Fixture *fixture, gconstpointer unused)
+{
+  sqlite3_stmt *stmt = prepare (fixture->db, "SELECT touch(200), json(\"{\") FROM three");
+
+  g_assert_cmpint (sqlite3_step (stmt), ==, SQLITE_ERROR);
+  g_assert_cmpstr (sqlite3_errmsg (fixture->db), ==, "malformed JSON");
+  touch_pages (500);
+  sqlite3_finalize (stmt);
+
+  assert_hundreds (fixture->db, "SELECT touch(?), json(?) FROM three", "2");
+}
+
+static void
+test_no_stray_message (Fixture *fixture, gconstpointer unused)
+{
+  sqlite3_stmt *stmt = step (prepare (fixture->db, "SELECT \"no column\" FROM three"));
+
+  g_assert_cmpstr (sqlite3_errmsg (fixture->db), ==, sqlite3_errstr (SQLITE_ROW));
+  sqlite3_finalize (stmt);
+}
+
+static void
+test_two_cursors (Fixture *fixture, gconstpointer unused)
+{
+  sqlite3_stmt *a = prepare (fixture->db, "SELECT touch(100) a FROM three");
+  sqlite3_stmt *b = prepare (fixture->db, "SELECT touch(1000) b FROM three");
+
+  for (const char *turn = "abbaab"; *turn != '\0'; turn++)
+    step (*turn == 'a' ? a : b);
+  sqlite3_finalize (a);
+  sqlite3_finalize (b);
+
+  assert_hundreds (fixture->db, "SELECT touch(?) a FROM three", "3 cursors");
+  assert_hundreds (fixture->db, "SELECT touch(?) b FROM three", "30 cursors");
+  assert_answer (fixture->db, "SELECT count(parent_id) FROM perfq_query_log", "0");
+}
+
+static void
+test_lookups_inside_cursor (Fixture *fixture, gconstpointer unused)
+{
+  sqlite3 *other = open_database (":memory:");
+  PerfQuery *request = perf_query_begin (perf_events_counters_get_default (), "request");
+  sqlite3_stmt *outer = prepare (fixture->db, "SELECT touch(100) FROM three");
+  g_autofree char *parent = g_strdup_printf ("%" G_GUINT64_FORMAT, perf_query_get_id (request));
+  guint64 faults = 0;
+
+  while (sqlite3_step (outer) == SQLITE_ROW)
+    run (other, "SELECT touch(1000)");
+  sqlite3_finalize (outer);
+  perf_query_end (request);
+
+  assert_hundreds (fixture->db, "SELECT touch(?) FROM three", "3");
+  assert_hundreds (other, "SELECT touch(?)", "10,10,10");
+  assert_answer (other, "SELECT group_concat(DISTINCT parent_id) FROM perfq_query_log", parent);
+  g_assert_true (perf_result_get_value (perf_query_get_result (request), "page-faults", &faults));
+  g_assert_cmpuint (faults / 100, ==, 33);
+
+  perf_query_unref (request);
+  sqlite3_close (other);
+}
+
+static void
+test_cursor_changes_thread (Fixture *fixture, gconstpointer unused)
+{
+  sqlite3_stmt *stmt = prepare (fixture->db, "SELECT touch(100) FROM three");
+
+  /* The first thread has exited by the time the cursor moves. The step that finds it on the
+   * second one is over before any hook fires, and is lost. */
+  g_thread_join (g_thread_new ("first", step, stmt));
+  sqlite3_finalize (step (step (stmt)));
+  assert_hundreds (fixture->db, "SELECT touch(?) FROM three", "2 threads");
+
+  /* The first thread lives on, and lets go at its next statement. */
+  stmt = step (prepare (fixture->db, "SELECT touch(100) again FROM three"));
+  g_thread_join (g_thread_new ("second", step, stmt));
+  sqlite3_finalize (stmt);
+  assert_hundreds (fixture->db, "SELECT touch(?) again FROM three", "1 threads");
+}
+
+static gpointer
+use_own_connection (gpointer data)
+{
+  int hundreds = GPOINTER_TO_INT (data);
+  sqlite3 *db = open_database (":memory:");
+  g_autofree char *sql = g_strdup_printf ("SELECT touch(%d)", 100 * hundreds);
+  g_autofree char *expected = g_strdup_printf ("%d,%d,%d", hundreds, hundreds, hundreds);
+
+  for (int i = 0; i < 3; i++)
+    run (db, sql);
+  assert_hundreds (db, "SELECT touch(?)", expected);
+
+  sqlite3_close (db);
+  return NULL;
+}
+
+static void
+test_connections_on_threads (void)
+{
+  GThread *threads[8];
+
+  for (gsize i = 0; i < G_N_ELEMENTS (threads); i++)
+    threads[i] = g_thread_new ("connection", use_own_connection, GINT_TO_POINTER (i + 1));
+  for (gsize i = 0; i < G_N_ELEMENTS (threads); i++)
+    g_thread_join (threads[i]);
+}
+
+static void
+test_trigger (Fixture *fixture, gconstpointer unused)
+{
+  run (fixture->db,
+       "PRAGMA foreign_keys = 1;"
+       "CREATE TABLE p (id PRIMARY KEY); CREATE TABLE c (id REFERENCES p ON DELETE CASCADE);"
+       "CREATE TRIGGER r AFTER DELETE ON c BEGIN SELECT touch(100); END;"
+       "INSERT INTO p VALUES (1), (2); INSERT INTO c VALUES (1), (1), (2);"
+       "-- TRIGGER r\nDELETE FROM p");
+
+  assert_hundreds (fixture->db, "DELETE FROM p", "3");
+  assert_answer (fixture->db, "SELECT count(*) FROM perfq_query_log", "9");
+}
+
+static void
+test_schema_changed_elsewhere (void)
+{
+  static const char *const statements[][2] = {
+    { "SELECT touch(100) FROM three", "SELECT touch(?) FROM three" },
+    { "UPDATE three SET column1 = touch(100)", "UPDATE three SET column1 = touch(?)" },
+    { "CREATE TABLE u AS SELECT touch(300)", "CREATE TABLE u AS SELECT touch(?)" },
+  };
+  g_autofree char *path = NULL;
+  int fd = g_file_open_tmp ("perfq-XXXXXX", &path, NULL);
+  sqlite3 *db = open_database (path);
+  sqlite3 *other = open_database (path);
+  sqlite3_stmt *stmt;
+
+  run (db, "PRAGMA synchronous = OFF");
+  run (other, "PRAGMA synchronous = OFF");
+  for (gsize i = 0; i < G_N_ELEMENTS (statements); i++)
+    {
+      stmt = prepare (db, statements[i][0]);
+      run (other, "CREATE TABLE more (a); DROP TABLE more");
+      while (sqlite3_step (stmt) == SQLITE_ROW)
+        continue;
+
+      g_assert_cmpint (sqlite3_stmt_status (stmt, SQLITE_STMTSTATUS_REPREPARE, FALSE), ==, 1);
+      g_assert_cmpint (sqlite3_finalize (stmt), ==, SQLITE_OK);
+      assert_hundreds (db, statements[i][1], "3");
+    }
+
+  /* One that no longer compiles has done no work to report. */
+  stmt = prepare (db, "SELECT * FROM u");
+  run (other, "DROP TABLE u");
+  g_assert_cmpint (sqlite3_step (stmt), ==, SQLITE_ERROR);
+  sqlite3_finalize (stmt);
+  assert_hundreds (db, "SELECT * FROM u", NULL);
+  g_assert_null (perf_query_get_current ());
+
+  sqlite3_close (other);
+  sqlite3_close (db);
+  close (fd);
+  unlink (path);
+}
+
+static void
+test_close_after_hook_replaced (void)
+{
+  sqlite3 *db = open_database (":memory:");
+  sqlite3_stmt *stmt = step (prepare (db, "SELECT * FROM three"));
+
+  sqlite3_trace_v2 (db, 0, NULL, NULL);
+  sqlite3_finalize (stmt);
+  sqlite3_close (db);
+
+  g_assert_null (perf_query_get_current ());
+}
+
+static void
+add (const char *path, void (*test) (Fixture *, gconstpointer))
+{
+  g_test_add (path, Fixture, NULL, set_up, test, tear_down);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  g_setenv ("PERFQ_BUS", "none", TRUE);
+  g_setenv ("PERFQ_ENABLED", "1", TRUE);
+  g_setenv ("PERFQ_EVENTS", "page-faults", TRUE);
+  g_assert_cmpint (perfq_sqlite_register (), ==, SQLITE_OK);
+
+  add ("/extension/100-pages-are-100-faults", test_exact);
+  add ("/extension/reset-ends-the-query", test_reset_half_way);
+  add ("/extension/failed-statement-is-logged", test_error);
+  add ("/extension/naming-leaves-no-error-message", test_no_stray_message);
+  add ("/extension/each-cursor-gets-its-own-steps", test_two_cursors);
+  add ("/extension/cursor-is-no-parent", test_lookups_inside_cursor);
+  add ("/extension/cursor-may-change-thread", test_cursor_changes_thread);
+  add ("/extension/triggers-are-part-of-their-statement", test_trigger);
+  g_test_add_func ("/extension/connections-on-threads-are-apart", test_connections_on_threads);
+  g_test_add_func ("/extension/retry-after-schema-change-is-one-query",
+                   test_schema_changed_elsewhere);
+  g_test_add_func ("/extension/close-ends-what-a-lost-hook-left", test_close_after_hook_replaced);
+
+  return g_test_run ();
+}
