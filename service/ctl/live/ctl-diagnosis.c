@@ -15,21 +15,18 @@ state_at (GArray *states, guint i)
 static char *
 find_command (const char *reason)
 {
-  const char *start = reason != NULL ? strstr (reason, "“sudo ") : NULL;
-  const char *end = start != NULL ? strstr (start, "”") : NULL;
+  g_autoptr (GRegex) regex = g_regex_new ("[Rr]un “([^”]+)”", 0, 0, NULL);
+  g_autoptr (GMatchInfo) info = NULL;
 
-  if (end == NULL)
-    return NULL;
-  start += strlen ("“");
-  return g_strndup (start, end - start);
+  return reason != NULL && g_regex_match (regex, reason, 0, &info) ? g_match_info_fetch (info, 1)
+                                                                   : NULL;
 }
 
 static void
-print_finding (CtlStyle style, const char *title, const char *reason)
+print_reason (const char *reason)
 {
   g_autofree char *command = find_command (reason);
 
-  ctl_print_paragraph (style, 2, "%s", title);
   if (reason != NULL)
     ctl_print_paragraph (CTL_STYLE_PLAIN, 4, "%s", reason);
   if (command == NULL)
@@ -42,17 +39,35 @@ print_finding (CtlStyle style, const char *title, const char *reason)
 void
 ctl_diagnosis_print_problem (const char *title, const char *reason)
 {
-  print_finding (CTL_STYLE_BAD, title, reason);
+  ctl_print_paragraph (CTL_STYLE_BAD, 2, "%s", title);
+  print_reason (reason);
+}
+
+typedef gboolean (*Likeness) (const CtlEventState *a, const CtlEventState *b);
+
+static gboolean
+same_reason (const CtlEventState *a, const CtlEventState *b)
+{
+  return g_strcmp0 (a->reason, b->reason) == 0;
 }
 
 static gboolean
 same_finding (const CtlEventState *a, const CtlEventState *b)
 {
-  return a->status == b->status && a->flags == b->flags && g_strcmp0 (a->reason, b->reason) == 0;
+  return a->status == b->status && a->flags == b->flags && same_reason (a, b);
+}
+
+static gboolean
+is_first (GArray *states, guint index, Likeness alike)
+{
+  for (guint i = 0; i < index; i++)
+    if (alike (state_at (states, i), state_at (states, index)))
+      return FALSE;
+  return TRUE;
 }
 
 static void
-print_group (GArray *states, guint first)
+print_finding (GArray *states, guint first)
 {
   const CtlEventState *state = state_at (states, first);
   g_autofree char *word = ctl_event_state_describe (state);
@@ -65,20 +80,21 @@ print_group (GArray *states, guint first)
 
   if (pq_status_has_number (state->status))
     style = state->flags == 0 ? CTL_STYLE_GOOD : CTL_STYLE_WARNING;
-  print_finding (style, title->str, state->reason);
+  ctl_print_paragraph (style, 2, "%s", title->str);
 }
 
 void
 ctl_diagnosis_print (GArray *states)
 {
-  for (guint i = 0; i < states->len; i++)
+  for (guint cause = 0; cause < states->len; cause++)
     {
-      guint first = 0;
-
-      while (!same_finding (state_at (states, first), state_at (states, i)))
-        first++;
-      if (first == i)
-        print_group (states, i);
+      if (!is_first (states, cause, same_reason))
+        continue;
+      for (guint i = cause; i < states->len; i++)
+        if (same_reason (state_at (states, cause), state_at (states, i)) &&
+            is_first (states, i, same_finding))
+          print_finding (states, i);
+      print_reason (state_at (states, cause)->reason);
     }
 }
 

@@ -9,7 +9,7 @@
 /* A word, and under it why; a command that the text quotes is repeated whole, to be copied. */
 void ctl_diagnosis_print_problem (const char *title, const char *reason);
 
-/* Events that share their status and reason are one paragraph. */
+/* The events by status, and each reason once. */
 void ctl_diagnosis_print (GArray *states);
 
 /* An object for each event. @app is NULL for this process. */

@@ -62,7 +62,7 @@ examine_this_process (Doctor *self, const char *list, GError **error)
 
   if (states == NULL)
     return FALSE;
-  print_heading (self, "A process of this user on this machine");
+  print_heading (self, "This process");
   report_events (self, NULL, states);
   return TRUE;
 }
@@ -121,7 +121,7 @@ examine_apps (Doctor *self, GDBusConnection *bus, GPtrArray *apps, const char *c
       if (states == NULL)
         report_problem (self, app, "no-answer", cause->message);
       else if (!self->json && previous != NULL && ctl_diagnosis_equal (states, previous))
-        ctl_print_paragraph (CTL_STYLE_PLAIN, 2, "the same events, likewise");
+        ctl_print_paragraph (CTL_STYLE_PLAIN, 2, "as above");
       else
         report_events (self, app, states);
 
