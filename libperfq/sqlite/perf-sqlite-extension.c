@@ -59,6 +59,22 @@ find_or_add_tracer (sqlite3 *db, gboolean *added)
   return tracer;
 }
 
+static int
+equip_connection (sqlite3 *db, PerfSqliteTracer *tracer)
+{
+  /* A destructor is the only word of a close that outlasts a replaced hook. It is on a collation
+   * that nothing can use, since a host may well remove the functions or the tables. */
+  int status =
+      sqlite3_create_collation_v2 (db, "perfq", SQLITE_UTF8, tracer, NULL, on_connection_closed);
+
+  if (status != SQLITE_OK)
+    on_connection_closed (tracer);
+  if (status == SQLITE_OK)
+    status = perf_sqlite_add_functions (db);
+
+  return status == SQLITE_OK ? perf_sqlite_add_tables (tracer) : status;
+}
+
 int
 sqlite3_perfqsqlite_init (sqlite3 *db, char **message, const sqlite3_api_routines *api)
 {
@@ -93,9 +109,7 @@ sqlite3_perfqsqlite_init (sqlite3 *db, char **message, const sqlite3_api_routine
 
   tracer = find_or_add_tracer (db, &added);
   if (added)
-    status = perf_sqlite_add_functions (db, tracer, on_connection_closed);
-  if (added && status == SQLITE_OK)
-    status = perf_sqlite_add_tables (tracer);
+    status = equip_connection (db, tracer);
 
   if (status == SQLITE_OK)
     perf_sqlite_tracer_hook (tracer);

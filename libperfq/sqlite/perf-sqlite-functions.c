@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
+#include "perf-sql-token-private.h"
 #include "perf-sqlite-private.h"
 
 /* SQLite lets a CHECK constraint call a direct-only function unless it is deterministic too. */
@@ -104,6 +105,28 @@ find_setting (sqlite3_context *context, sqlite3_value *value)
   return NULL;
 }
 
+static gboolean
+has_call (const char *sql, const char *function)
+{
+  PerfSqlToken token = perf_sql_token_scan (sql);
+
+  while (token.kind != PERF_SQL_TOKEN_END)
+    {
+      PerfSqlToken next = perf_sql_token_scan (token.end);
+
+      if (perf_sql_token_is_name (&token) && perf_sql_token_is_symbol (&next, '('))
+        {
+          g_autofree char *name = perf_sql_token_dup_name (&token);
+
+          if (g_ascii_strcasecmp (name, function) == 0)
+            return TRUE;
+        }
+      token = next;
+    }
+
+  return FALSE;
+}
+
 /* SQLITE_DIRECTONLY does not hold for temporary views and triggers, so look for the call in the
  * text of the running statements too. */
 static gboolean
@@ -115,7 +138,7 @@ check_called_directly (sqlite3_context *context, const char *function)
     {
       const char *sql = sqlite3_sql (stmt);
 
-      if (sqlite3_stmt_busy (stmt) && sql != NULL && strcasestr (sql, function) != NULL)
+      if (sqlite3_stmt_busy (stmt) && sql != NULL && has_call (sql, function))
         return TRUE;
     }
 
@@ -169,10 +192,10 @@ call_connect (sqlite3_context *context, int argc, sqlite3_value **argv)
 }
 
 int
-perf_sqlite_add_functions (sqlite3 *db, gpointer data, GDestroyNotify destroy)
+perf_sqlite_add_functions (sqlite3 *db)
 {
-  int status = sqlite3_create_function_v2 (db, "perfq_set", 2, DIRECT_FLAGS, data, call_set, NULL,
-                                           NULL, destroy);
+  int status =
+      sqlite3_create_function (db, "perfq_set", 2, DIRECT_FLAGS, NULL, call_set, NULL, NULL);
 
   if (status == SQLITE_OK)
     status = sqlite3_create_function (db, "perfq_get", 1, SQLITE_UTF8, NULL, call_get, NULL, NULL);

@@ -22,8 +22,7 @@ void perf_sqlite_tracer_hook (PerfSqliteTracer *self);
 /* The connection's recent results, oldest first. */
 GPtrArray *perf_sqlite_tracer_dup_results (PerfSqliteTracer *self);
 
-/* destroy gets data when the connection closes, or at once if this fails. */
-int perf_sqlite_add_functions (sqlite3 *db, gpointer data, GDestroyNotify destroy);
+int perf_sqlite_add_functions (sqlite3 *db);
 int perf_sqlite_add_tables (PerfSqliteTracer *tracer);
 
 /* Returns whether the service answered in time. NULL stands for the default of either. */

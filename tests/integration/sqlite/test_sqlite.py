@@ -186,6 +186,16 @@ def test_full_text_search_is_one_query_each(db):
     assert names(db) == statements
 
 
+@pytest.mark.parametrize("sql", ["SELECT * FROM t", "PRAGMA table_info(t)"])
+def test_cached_statement_after_ddl_elsewhere_is_logged_once(db, sql, tmp_path):
+    with closing(connect(tmp_path / "db")) as mine, closing(connect(tmp_path / "db")) as other:
+        other.executescript("PRAGMA synchronous = OFF; CREATE TABLE t AS SELECT 1 AS a")
+        mine.execute(sql).fetchall()
+        other.execute("ALTER TABLE t ADD b")
+        assert mine.execute(sql).fetchall()[-1][:2] in [(1, None), (1, "b")]
+        assert names(mine) == [sql.replace("(t)", "(?)")] * 2
+
+
 def test_short_statements_that_expire_themselves_are_logged(db):
     statements = [
         "ATTACH ? AS other",
@@ -246,7 +256,7 @@ def test_bad_setting_is_refused(db, setting, value, message):
 @pytest.mark.parametrize(
     "script",
     [
-        "CREATE {temp} VIEW v AS SELECT {call}; SELECT * FROM v",
+        "CREATE {temp} VIEW v AS SELECT {call}; SELECT * FROM v -- {call}",
         "CREATE {temp} TRIGGER r AFTER INSERT ON t BEGIN SELECT {call}; END;"
         "INSERT INTO t VALUES (1, 2)",
         "CREATE {temp} TABLE u (a CHECK ({call} = 0)); INSERT INTO u VALUES (1)",

@@ -306,6 +306,17 @@ test_close_after_hook_replaced (void)
 }
 
 static void
+test_functions_removed (Fixture *fixture, gconstpointer unused)
+{
+  sqlite3_create_function (fixture->db, "perfq_set", 2, SQLITE_UTF8, NULL, NULL, NULL, NULL);
+  run (fixture->db, "SELECT touch(100)");
+  assert_hundreds (fixture->db, "SELECT touch(?)", "1");
+
+  sqlite3_drop_modules (fixture->db, NULL);
+  run (fixture->db, "SELECT touch(100)");
+}
+
+static void
 add (const char *path, void (*test) (Fixture *, gconstpointer))
 {
   g_test_add (path, Fixture, NULL, set_up, test, tear_down);
@@ -328,6 +339,7 @@ main (int argc, char **argv)
   add ("/extension/cursor-is-no-parent", test_lookups_inside_cursor);
   add ("/extension/cursor-may-change-thread", test_cursor_changes_thread);
   add ("/extension/triggers-are-part-of-their-statement", test_trigger);
+  add ("/extension/host-may-remove-functions-and-tables", test_functions_removed);
   g_test_add_func ("/extension/connections-on-threads-are-apart", test_connections_on_threads);
   g_test_add_func ("/extension/retry-after-schema-change-is-one-query",
                    test_schema_changed_elsewhere);
