@@ -154,8 +154,8 @@ perf_events_counters_get_option_group (PerfEventsCounters *self)
   static const GOptionEntry entries[] = {
     { "metrics_perf_events_enabled", 0, G_OPTION_FLAG_NO_ARG | G_OPTION_FLAG_HIDDEN,
       G_OPTION_ARG_CALLBACK, read_enabled },
-    { "metrics_perf_events_enabled", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK,
-      read_enabled, "Count what each query costs; 1 if given alone", "0|1" },
+    { "metrics_perf_events_enabled", 0, G_OPTION_FLAG_OPTIONAL_ARG | G_OPTION_FLAG_NOALIAS,
+      G_OPTION_ARG_CALLBACK, read_enabled, "Count what each query costs; 1 if given alone", "0|1" },
     { "metrics_perf_events_list", 0, 0, G_OPTION_ARG_CALLBACK, read_list,
       "Events and presets to count; empty for all", "EVENT,…" },
     { "metrics_perf_events_sample_every", 0, 0, G_OPTION_ARG_CALLBACK, read_sample_every,

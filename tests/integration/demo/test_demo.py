@@ -148,6 +148,15 @@ def test_bad_arguments(arguments, status, message, tmp_path):
     assert message in demo(*arguments, sql="SELECT 1", status=status, cwd=tmp_path).stderr
 
 
+def test_help_shows_the_options_of_the_library():
+    assert f"  {ON}=0|1 " in demo("--help-all").stdout
+
+
+def test_bare_switch_leaves_the_next_word_alone(tmp_path):
+    (tmp_path / "a.sql").write_text("SELECT 1")
+    assert "task-clock" in table(demo(ON, tmp_path / "a.sql"))
+
+
 def test_most_threads():
     assert rows(demo("--threads=1024", sql="SELECT 1")) == ["1"]
 
