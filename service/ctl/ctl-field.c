@@ -4,14 +4,19 @@
 
 #include "ctl-parse.h"
 
-static const CtlField own_fields[] = {
-  { CTL_FIELD_WALL, "wall", "ns", 1 },     { CTL_FIELD_WALL, "wall-time", "ns", 1 },
-  { CTL_FIELD_WALL, "wall-ns", "ns", 1 },  { CTL_FIELD_WALL, "time", "ns", 1 },
-  { CTL_FIELD_WALL, "duration", "ns", 1 }, { CTL_FIELD_COUNT, "count", "", 1 },
-  { CTL_FIELD_MEAN, "mean", "ns", 1 },     { CTL_FIELD_P50, "p50", "ns", 1 },
-  { CTL_FIELD_P50, "median", "ns", 1 },    { CTL_FIELD_P95, "p95", "ns", 1 },
-  { CTL_FIELD_P99, "p99", "ns", 1 },       { CTL_FIELD_MAX, "max", "ns", 1 },
-  { CTL_FIELD_SUM, "sum", "ns", 1 },       { CTL_FIELD_SUM, "total", "ns", 1 },
+static const struct
+{
+  CtlField field;
+  const char *aliases[5];
+} own_fields[] = {
+  { { CTL_FIELD_WALL, "wall", "ns", 1 }, { "wall-time", "wall-ns", "time", "duration" } },
+  { { CTL_FIELD_COUNT, "count", "", 1 } },
+  { { CTL_FIELD_SUM, "sum", "ns", 1 }, { "total" } },
+  { { CTL_FIELD_MEAN, "mean", "ns", 1 }, { "avg" } },
+  { { CTL_FIELD_P50, "p50", "ns", 1 }, { "median" } },
+  { { CTL_FIELD_P95, "p95", "ns", 1 } },
+  { { CTL_FIELD_P99, "p99", "ns", 1 } },
+  { { CTL_FIELD_MAX, "max", "ns", 1 } },
 };
 
 static const struct
@@ -61,15 +66,16 @@ ctl_field_parse (CtlField *field, const char *text, gboolean summary, GError **e
 
   for (guint i = 0; i < G_N_ELEMENTS (own_fields); i++)
     {
-      if (!g_str_equal (word, own_fields[i].name))
+      if (!g_str_equal (word, own_fields[i].field.name) &&
+          !g_strv_contains (own_fields[i].aliases, word))
         continue;
-      if (own_fields[i].kind >= CTL_FIELD_COUNT && !summary)
+      if (own_fields[i].field.kind >= CTL_FIELD_COUNT && !summary)
         {
           g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                        "A single result has no “%s”. Use “wall”, an event or a metric.", word);
           return FALSE;
         }
-      *field = own_fields[i];
+      *field = own_fields[i].field;
       return TRUE;
     }
 
