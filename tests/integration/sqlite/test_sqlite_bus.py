@@ -22,6 +22,19 @@ while not db.execute("SELECT perfq_connect('worker')").fetchall()[0][0]:
 db.execute("SELECT 'secret' AS from_the_child").fetchall()
 """
 
+CONNECTED_HOST = f"""
+import ctypes, sqlite3
+perfq = ctypes.CDLL("{BUILD}/libperfq/libperfq-1.so")
+perfq.perf_events_counters_get_default.restype = ctypes.c_void_p
+counters = ctypes.c_void_p(perfq.perf_events_counters_get_default())
+perfq.perf_events_counters_connect_service(counters, b"shop", None)
+db = sqlite3.connect(":memory:")
+db.enable_load_extension(True)
+db.load_extension({EXTENSION!r})
+db.execute("SELECT 1 AS mine").fetchall()
+assert perfq.perf_events_counters_sync(counters, 30000, None)
+"""
+
 
 def test_bus_settings_apply_and_results_arrive(bus):
     bus.start_perfqd()
@@ -43,6 +56,13 @@ def test_forking_host_connects_later(bus):
 
     bus.run(sys.executable, "-c", FORKING_HOST, env={"PERFQ_BUS": "none"})
     wait_for(lambda: "('worker', 'SELECT ? AS from_the_child'," in seen.read_text())
+
+
+def test_host_keeps_the_name_that_it_chose(bus):
+    bus.start_perfqd()
+    seen = record_signals(bus)
+    bus.run(sys.executable, "-c", CONNECTED_HOST, env={"PERFQ_ENABLED": "1"})
+    wait_for(lambda: "('shop', 'SELECT ? AS mine'," in seen.read_text())
 
 
 def test_stopped_service_does_not_stop_the_host(bus):
