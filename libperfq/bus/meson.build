@@ -6,7 +6,7 @@ libperfq_sources += files(
   'perf-encoder.c',
   'perf-link.c',
   'perf-queue.c',
-  'perf-report.c',
+  'perf-state.c',
 )
 
 # For the header of bus names alone.

@@ -4,7 +4,7 @@
 
 #include "bus/perf-batch-private.h"
 #include "bus/perf-channel-private.h"
-#include "bus/perf-report-private.h"
+#include "bus/perf-state-private.h"
 #include "perfq-bus.h"
 
 #include <pthread.h>
@@ -46,7 +46,7 @@ struct _PerfLink
   GError *failure; /* (owned) (nullable) why the last that failed did */
 
   /* The bus thread's own. */
-  PerfReport *report;  /* (owned) */
+  PerfState *state;    /* (owned) */
   GHashTable *causes;  /* (owned) of the failures that have been logged */
   guint64 attempt;     /* the last ticket that the work in hand will answer */
   guint64 n_delivered; /* without @batch */
@@ -121,7 +121,7 @@ on_configure (GVariant *settings, gpointer user_data)
 {
   PerfLink *self = user_data;
 
-  perf_report_apply (self->report, settings);
+  perf_state_apply (self->state, settings);
   self->has_news = TRUE;
 }
 
@@ -132,7 +132,7 @@ register_app (PerfLink *self, GError **error)
   g_autoptr (GVariant) settings = NULL;
   guint64 n_arrived;
 
-  perf_report_add_all (self->report, &state);
+  perf_state_add_all (self->state, &state);
   add_dropped (self, &state);
   g_variant_dict_insert (&state, "delivered", "t", self->n_delivered);
 
@@ -161,7 +161,7 @@ submit (PerfLink *self, gboolean sync, GError **error)
   GVariant *records = g_variant_new_from_bytes (G_VARIANT_TYPE_BYTESTRING, self->batch, TRUE);
 
   self->has_news = FALSE;
-  perf_report_add_changes (self->report, &state);
+  perf_state_add_changes (self->state, &state);
   add_dropped (self, &state);
   if (sync)
     g_variant_dict_insert (&state, "sync", "b", TRUE);
@@ -360,7 +360,7 @@ clear (gpointer data)
   PerfLink *self = data;
 
   perf_channel_free (self->channel);
-  perf_report_free (self->report);
+  perf_state_free (self->state);
   g_hash_table_unref (self->causes);
   g_clear_error (&self->failure);
   g_mutex_clear (&self->mutex);
@@ -384,7 +384,7 @@ perf_link_new (PerfEventsCounters *counters,
   self->channel = perf_channel_new (on_configure, self);
   self->name = g_utf8_make_valid (name, -1);
   self->address = g_strdup (address);
-  self->report = perf_report_new (counters);
+  self->state = perf_state_new (counters);
   self->causes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->n_dropped_before = perf_queue_get_n_dropped (queue);
   g_mutex_init (&self->mutex);

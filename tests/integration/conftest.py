@@ -42,3 +42,9 @@ def pytest_sessionfinish():
 def bus(tmp_path):
     with Bus(tmp_path) as private:
         yield private
+
+
+@pytest.fixture
+def perfqd(bus):
+    """The service's process, on `bus`."""
+    return bus.start_perfqd()

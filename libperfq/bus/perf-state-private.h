@@ -6,14 +6,14 @@
 
 /* The application's side of the Collector's `settings` and `state`: applies
  * the one, and works out what the service has yet to hear of the other. */
-typedef struct _PerfReport PerfReport;
+typedef struct _PerfState PerfState;
 
-PerfReport *perf_report_new (PerfEventsCounters *counters);
-void perf_report_free (PerfReport *self);
+PerfState *perf_state_new (PerfEventsCounters *counters);
+void perf_state_free (PerfState *self);
 
-void perf_report_apply (PerfReport *self, GVariant *settings);
+void perf_state_apply (PerfState *self, GVariant *settings);
 
 /* Adds the whole state, for Register. */
-void perf_report_add_all (PerfReport *self, GVariantDict *state);
+void perf_state_add_all (PerfState *self, GVariantDict *state);
 /* Adds what has changed since either was last called. */
-void perf_report_add_changes (PerfReport *self, GVariantDict *state);
+void perf_state_add_changes (PerfState *self, GVariantDict *state);

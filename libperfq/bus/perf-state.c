@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "bus/perf-report-private.h"
+#include "bus/perf-state-private.h"
 
 #include "counting/perf-budget-private.h"
 #include "perf-events-counters-private.h"
@@ -12,7 +12,7 @@ typedef struct
   const char *reason; /* static */
 } EventState;
 
-struct _PerfReport
+struct _PerfState
 {
   PerfEventsCounters *counters;
 
@@ -32,17 +32,17 @@ struct _PerfReport
   EventState told_events[PERF_MAX_EVENTS];
 };
 
-PerfReport *
-perf_report_new (PerfEventsCounters *counters)
+PerfState *
+perf_state_new (PerfEventsCounters *counters)
 {
-  PerfReport *self = g_new0 (PerfReport, 1);
+  PerfState *self = g_new0 (PerfState, 1);
 
   self->counters = counters;
   return self;
 }
 
 void
-perf_report_free (PerfReport *self)
+perf_state_free (PerfState *self)
 {
   g_free (self->first_list);
   g_free (self->settings_error);
@@ -96,7 +96,7 @@ probe_catalogue (void)
 }
 
 static void
-change_settings (PerfReport *self, GVariant *settings)
+change_settings (PerfState *self, GVariant *settings)
 {
   g_autoptr (GError) error = NULL;
   gboolean reset = FALSE;
@@ -127,7 +127,7 @@ change_settings (PerfReport *self, GVariant *settings)
 }
 
 void
-perf_report_apply (PerfReport *self, GVariant *settings)
+perf_state_apply (PerfState *self, GVariant *settings)
 {
   guint64 generation = 0;
   gboolean probe = FALSE;
@@ -152,7 +152,7 @@ perf_report_apply (PerfReport *self, GVariant *settings)
 }
 
 static void
-add_event_changes (PerfReport *self, GVariantDict *state)
+add_event_changes (PerfState *self, GVariantDict *state)
 {
   g_autoptr (PerfEventSet) set = perf_events_counters_dup_set (self->counters);
   g_auto (GVariantBuilder) events = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
@@ -186,7 +186,7 @@ add_event_changes (PerfReport *self, GVariantDict *state)
 }
 
 void
-perf_report_add_changes (PerfReport *self, GVariantDict *state)
+perf_state_add_changes (PerfState *self, GVariantDict *state)
 {
   g_autoptr (GVariant) probed = g_steal_pointer (&self->probed);
 
@@ -208,11 +208,11 @@ perf_report_add_changes (PerfReport *self, GVariantDict *state)
 }
 
 void
-perf_report_add_all (PerfReport *self, GVariantDict *state)
+perf_state_add_all (PerfState *self, GVariantDict *state)
 {
   self->told_applied = FALSE;
   self->told_set = 0;
-  perf_report_add_changes (self, state);
+  perf_state_add_changes (self, state);
 
   g_variant_dict_insert (state, "library-version", "s", PACKAGE_VERSION);
   if (self->first_list != NULL)

@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "perfd-app.h"
+
+#include "perfd-event-status.h"
+#include "perfd-schema.h"
+#include "perfq-bus.h"
+
+#define MAX_LIST_BYTES 8192
+#define MAX_ERROR_BYTES 1024
+#define MAX_VERSION_BYTES 64
+#define MAX_PROBED_EVENTS 1024
+
+PerfdApp *
+perfd_app_new (PerfdBus *bus, const char *name, guint64 number, const PerfdCaller *caller)
+{
+  g_autofree char *path = g_strdup_printf (PERFQ_APPS_PATH "/%" G_GUINT64_FORMAT, number);
+  PerfdApp *self = g_new0 (PerfdApp, 1);
+
+  self->bus = bus;
+  self->peer = g_strdup (caller->peer);
+  self->origin = perfd_origin_new (name, path, caller->pid, caller->uid);
+  self->decoder = perfd_decoder_new (self->origin);
+  self->facts = perfq_dbus_app_skeleton_new ();
+  self->control = perfq_dbus_control_skeleton_new ();
+  self->object = perfq_dbus_object_skeleton_new (path);
+
+  g_object_set (self->facts, "name", self->origin->app, "pid", caller->pid, "uid", caller->uid,
+                "event-status", g_variant_new ("aa{sv}", NULL), NULL);
+  perfq_dbus_control_set_sample_every (self->control, 1);
+  perfq_dbus_object_skeleton_set_app (self->object, self->facts);
+  perfq_dbus_object_skeleton_set_control (self->object, self->control);
+  return self;
+}
+
+void
+perfd_app_free (PerfdApp *self)
+{
+  g_clear_pointer (&self->sent, g_variant_unref);
+  g_clear_pointer (&self->waiting, g_variant_dict_unref);
+  g_clear_pointer (&self->probed, g_variant_unref);
+  g_object_unref (self->object);
+  g_object_unref (self->control);
+  g_object_unref (self->facts);
+  perfd_decoder_free (self->decoder);
+  perfd_origin_unref (self->origin);
+  g_free (self->peer);
+  g_free (self);
+}
+
+/* The key and the property have the same name. */
+static void
+take_text (GVariant *state, const char *key, gsize max_bytes, gpointer skeleton)
+{
+  g_autofree char *cut = NULL;
+  const char *text;
+
+  if (!g_variant_lookup (state, key, "&s", &text))
+    return;
+  cut = perfd_cut_text (text, max_bytes);
+  g_object_set (skeleton, key, cut, NULL);
+}
+
+static GVariant *
+copy_events (GVariant *state, const char *key, gsize max_events)
+{
+  g_autoptr (GVariant) events = g_variant_lookup_value (state, key, G_VARIANT_TYPE ("aa{sv}"));
+
+  return events != NULL ? perfd_event_status_copy (events, max_events) : NULL;
+}
+
+static void
+take_settings (PerfdApp *self, GVariant *state)
+{
+  g_autoptr (GVariant) events = copy_events (state, "events", PERFD_MAX_EVENTS);
+  gboolean enabled;
+  guint32 sample_every;
+
+  if (g_variant_lookup (state, "enabled", "b", &enabled))
+    perfq_dbus_control_set_enabled (self->control, enabled);
+  if (g_variant_lookup (state, "sample-every", "u", &sample_every) && sample_every > 0)
+    perfq_dbus_control_set_sample_every (self->control, sample_every);
+  take_text (state, "event-list", MAX_LIST_BYTES, self->control);
+  take_text (state, "settings-error", MAX_ERROR_BYTES, self->facts);
+
+  if (events != NULL)
+    {
+      g_auto (GStrv) names = perfd_event_status_get_names (events);
+
+      perfq_dbus_control_set_events (self->control, (const char *const *) names);
+      perfq_dbus_app_set_event_status (self->facts, events);
+    }
+}
+
+static void
+take_answer (PerfdApp *self, GVariant *state)
+{
+  guint64 serial = 0, applied;
+
+  if (self->sent == NULL || !g_variant_lookup (state, "applied", "t", &applied))
+    return;
+  g_variant_lookup (self->sent, "serial", "t", &serial);
+  if (applied != serial)
+    return;
+
+  g_clear_pointer (&self->probed, g_variant_unref);
+  if (g_variant_lookup (self->sent, "probe", "b", NULL))
+    self->probed = copy_events (state, "probed", MAX_PROBED_EVENTS);
+  g_clear_pointer (&self->sent, g_variant_unref);
+  self->applied = applied;
+}
+
+guint64
+perfd_app_update (PerfdApp *self, GVariant *state)
+{
+  guint64 n_before = self->n_dropped, n_dropped = 0;
+
+  take_settings (self, state);
+  take_answer (self, state);
+  take_text (state, "library-version", MAX_VERSION_BYTES, self->facts);
+  g_variant_lookup (state, "descriptors", "u", &self->n_descriptors);
+  g_variant_lookup (state, "dropped", "t", &n_dropped);
+  self->n_dropped = CLAMP (n_dropped, n_before, G_MAXINT64);
+  return self->n_dropped - n_before;
+}
+
+void
+perfd_app_publish (PerfdApp *self)
+{
+  g_object_set (self->facts, "descriptors", self->n_descriptors, "results-delivered",
+                self->n_delivered, "results-dropped", self->n_dropped, "results-made",
+                self->n_delivered + self->n_dropped, NULL);
+  g_dbus_object_skeleton_flush (G_DBUS_OBJECT_SKELETON (self->object));
+}
+
+static void
+merge (GVariantDict *earlier, GVariant *later)
+{
+  GVariantIter iter;
+  const char *key;
+  GVariant *value;
+
+  if (g_variant_lookup (later, "reset", "b", NULL))
+    {
+      g_variant_dict_remove (earlier, "enabled");
+      g_variant_dict_remove (earlier, "event-list");
+      g_variant_dict_remove (earlier, "sample-every");
+    }
+
+  g_variant_iter_init (&iter, later);
+  while (g_variant_iter_loop (&iter, "{&sv}", &key, &value))
+    g_variant_dict_insert_value (earlier, key, value);
+}
+
+guint64
+perfd_app_configure (PerfdApp *self, GVariant *settings)
+{
+  /* From the clock, so that an answer to an earlier perfqd is not taken for one to us. */
+  self->wanted = MAX (self->wanted + 1, (guint64) g_get_monotonic_time ());
+
+  if (self->waiting == NULL)
+    self->waiting = g_variant_dict_new (NULL);
+  merge (self->waiting, settings);
+  g_variant_dict_insert (self->waiting, "serial", "t", self->wanted);
+  return self->wanted;
+}
+
+static GVariant *
+take_waiting (PerfdApp *self)
+{
+  g_autoptr (GVariantDict) waiting = g_steal_pointer (&self->waiting);
+
+  return g_variant_ref_sink (g_variant_dict_end (waiting));
+}
+
+void
+perfd_app_send_settings (PerfdApp *self)
+{
+  if (self->sent != NULL || self->waiting == NULL)
+    return;
+
+  self->sent = take_waiting (self);
+  perfd_bus_emit (self->bus, self->peer, PERFQ_COLLECTOR_INTERFACE, "Configure",
+                  g_variant_new ("(@a{sv})", self->sent));
+}
+
+GVariant *
+perfd_app_resend_settings (PerfdApp *self)
+{
+  g_autoptr (GVariant) unanswered = g_steal_pointer (&self->sent);
+  g_autoptr (GVariantDict) all = g_variant_dict_new (unanswered);
+  g_autoptr (GVariant) nothing = g_variant_ref_sink (g_variant_new ("a{sv}", NULL));
+  g_autoptr (GVariant) waiting = NULL;
+
+  /* Even with no change it must answer, as it takes no signal until it has had this reply. */
+  perfd_app_configure (self, nothing);
+  waiting = take_waiting (self);
+  merge (all, waiting);
+  return self->sent = g_variant_ref_sink (g_variant_dict_end (all));
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "log/perfd-log.h"
+#include "perfd-access.h"
+#include "perfd-bus.h"
+#include "perfd-decoder.h"
+#include "perfq-dbus.h"
+
+/* One connected application: what it has reported, and what it has yet to apply. */
+typedef struct
+{
+  char *peer;                      /* (owned) */
+  PerfdOrigin *origin;             /* (owned) */
+  PerfdDecoder *decoder;           /* (owned) */
+  PerfqDBusObjectSkeleton *object; /* (owned) */
+  PerfqDBusApp *facts;             /* (owned) */
+  PerfqDBusControl *control;       /* (owned) */
+  PerfdLogQuota log_quota;
+  guint64 n_delivered;
+  guint64 n_dropped;
+  guint32 n_descriptors;
+
+  /* One message of settings is under way at a time, so that a stopped
+   * application costs nothing. Later changes are merged while they wait. */
+  PerfdBus *bus;
+  GVariant *sent;        /* (owned) (nullable) */
+  GVariantDict *waiting; /* (owned) (nullable) */
+  guint64 wanted;        /* the serial of the last change */
+  guint64 applied;
+  GVariant *probed; /* (owned) (nullable) its answer to the last probe */
+} PerfdApp;
+
+PerfdApp *perfd_app_new (PerfdBus *bus, const char *name, guint64 number, const PerfdCaller *caller);
+void perfd_app_free (PerfdApp *self);
+
+/* Takes in a Collector's `state`, without what is malformed. Returns the new drops. */
+guint64 perfd_app_update (PerfdApp *self, GVariant *state);
+/* Brings the counts on its object up to date, and announces every change. */
+void perfd_app_publish (PerfdApp *self);
+
+/* Adds @settings to those that it is to apply, and returns the serial to wait for. */
+guint64 perfd_app_configure (PerfdApp *self, GVariant *settings);
+/* Sends them, unless it still has to answer the last. */
+void perfd_app_send_settings (PerfdApp *self);
+/* All that it has not applied, for the reply to Register. Borrowed. */
+GVariant *perfd_app_resend_settings (PerfdApp *self);

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "perfq-dbus.h"
+
+/* Answers ListEvents, ListPresets and ListMetrics on @results. */
+void perfd_catalogue_serve (PerfqDBusResults *results);
+
+/* The names in a list, as a floating `as`. */
+GVariant *perfd_catalogue_name_events (const char *list);

@@ -1,0 +1,261 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "perfd-collector.h"
+
+#include "bus/perf-batch-private.h"
+#include "perfq-bus.h"
+
+#define MAX_APPS 1024
+#define MAX_APPS_OF_USER 256
+#define PUBLISH_MS 250
+
+struct _PerfdCollector
+{
+  GObject parent_instance;
+
+  PerfdBus *bus;
+  PerfdSettings *settings;
+  PerfdResults *results;
+  PerfqDBusCollector *skeleton;      /* (owned) */
+  GDBusObjectManagerServer *manager; /* (owned) */
+  GHashTable *apps;                  /* (owned) (element-type utf8 PerfdApp) */
+  GHashTable *stale;                 /* (owned) those whose counts have yet to be published */
+  guint64 last_number;
+  guint publish_timer;
+};
+
+G_DEFINE_FINAL_TYPE (PerfdCollector, perfd_collector, G_TYPE_OBJECT)
+
+static guint app_added_signal, answered_signal;
+
+static gboolean
+publish_stale (gpointer user_data)
+{
+  PerfdCollector *self = user_data;
+  GHashTableIter iter;
+  gpointer app;
+
+  g_hash_table_iter_init (&iter, self->stale);
+  while (g_hash_table_iter_next (&iter, &app, NULL))
+    perfd_app_publish (app);
+  g_hash_table_remove_all (self->stale);
+  perfd_results_publish (self->results);
+
+  self->publish_timer = 0;
+  return G_SOURCE_REMOVE;
+}
+
+static void
+update_app (PerfdCollector *self, PerfdApp *app, GVariant *state)
+{
+  guint64 applied = app->applied;
+  gboolean sync = FALSE;
+
+  perfd_results_add_dropped (self->results, perfd_app_update (app, state));
+  g_variant_lookup (state, "sync", "b", &sync);
+
+  if (sync || app->applied != applied)
+    {
+      perfd_app_publish (app);
+      perfd_results_publish (self->results);
+    }
+  else if (g_hash_table_add (self->stale, app) && self->publish_timer == 0)
+    self->publish_timer = g_timeout_add (PUBLISH_MS, publish_stale, self);
+
+  if (app->applied != applied)
+    g_signal_emit (self, answered_signal, 0);
+}
+
+static gboolean
+has_room_for (PerfdCollector *self, const PerfdCaller *caller)
+{
+  GHashTableIter iter;
+  guint n_of_user = 0;
+  gpointer app;
+
+  g_hash_table_iter_init (&iter, self->apps);
+  while (g_hash_table_iter_next (&iter, NULL, &app))
+    n_of_user += ((PerfdApp *) app)->origin->uid == caller->uid;
+  return g_hash_table_size (self->apps) < MAX_APPS &&
+         (caller->trusted || n_of_user < MAX_APPS_OF_USER);
+}
+
+static PerfdApp *
+add_app (PerfdCollector *self, const PerfdCaller *caller, const char *name, GVariant *state)
+{
+  PerfdApp *app = perfd_app_new (self->bus, name, ++self->last_number, caller);
+  guint64 generation;
+  gboolean has_generation = g_variant_lookup (state, "generation", "t", &generation);
+  g_autoptr (GVariant) settings = g_variant_ref_sink (
+      perfd_settings_get_since (self->settings, has_generation ? &generation : NULL));
+
+  g_hash_table_insert (self->apps, app->peer, app);
+  perfd_app_configure (app, settings);
+  g_variant_lookup (state, "delivered", "t", &app->n_delivered);
+  update_app (self, app, state);
+  perfd_app_publish (app);
+
+  g_signal_emit (self, app_added_signal, 0, app);
+  g_dbus_object_manager_server_export (self->manager, G_DBUS_OBJECT_SKELETON (app->object));
+  perfd_bus_check_peer (self->bus, app->peer);
+  return app;
+}
+
+static void
+register_caller (GDBusMethodInvocation *invocation, const PerfdCaller *caller, gpointer user_data)
+{
+  PerfdCollector *self = user_data;
+  PerfdApp *app = g_hash_table_lookup (self->apps, caller->peer);
+  gboolean known = app != NULL;
+  g_autoptr (GVariantDict) settings = NULL;
+  g_autoptr (GVariant) state = NULL;
+  const char *name;
+
+  if (!known && !has_room_for (self, caller))
+    {
+      g_dbus_method_invocation_return_error (
+          invocation, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_LIMIT_EXCEEDED,
+          "perfqd takes %d applications, and %d of one user", MAX_APPS, MAX_APPS_OF_USER);
+      return;
+    }
+
+  g_variant_get (g_dbus_method_invocation_get_parameters (invocation), "(&su@a{sv})", &name, NULL,
+                 &state);
+  if (known)
+    update_app (self, app, state);
+  else
+    app = add_app (self, caller, name, state);
+
+  settings = g_variant_dict_new (perfd_app_resend_settings (app));
+  if (known)
+    g_variant_dict_insert (settings, "delivered", "t", app->n_delivered);
+  perfq_dbus_collector_complete_register (self->skeleton, invocation, app->origin->path,
+                                          g_variant_dict_end (settings));
+}
+
+static gboolean
+handle_register (PerfdCollector *self,
+                 GDBusMethodInvocation *invocation,
+                 const char *name,
+                 guint format)
+{
+  if (format == PERF_BATCH_FORMAT)
+    perfd_access_check (invocation, NULL, PERFD_ANY, register_caller, self);
+  else
+    g_dbus_method_invocation_return_error (
+        invocation, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_UNSUPPORTED_FORMAT,
+        "perfqd " PACKAGE_VERSION " cannot read results of format %u. Upgrade it", format);
+  return G_DBUS_METHOD_INVOCATION_HANDLED;
+}
+
+static gboolean
+handle_submit (PerfdCollector *self,
+               GDBusMethodInvocation *invocation,
+               GVariant *state,
+               GVariant *records)
+{
+  PerfdApp *app = g_hash_table_lookup (self->apps, g_dbus_method_invocation_get_sender (invocation));
+  g_autoptr (GBytes) batch = g_variant_get_data_as_bytes (records);
+  GError *error = NULL;
+  guint n_results;
+
+  if (app == NULL)
+    g_set_error (&error, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_NOT_FOUND,
+                 "This connection has not called Register");
+  if (app == NULL || !perfd_decoder_check (app->decoder, batch, &n_results, &error))
+    {
+      g_dbus_method_invocation_take_error (invocation, error);
+      return G_DBUS_METHOD_INVOCATION_HANDLED;
+    }
+
+  app->n_delivered += n_results;
+  perfd_results_add_batch (self->results, app->decoder, batch, &app->log_quota);
+  update_app (self, app, state);
+  perfd_app_send_settings (app);
+  perfq_dbus_collector_complete_submit (self->skeleton, invocation);
+  return G_DBUS_METHOD_INVOCATION_HANDLED;
+}
+
+static void
+on_peer_gone (PerfdCollector *self, const char *peer)
+{
+  PerfdApp *app = g_hash_table_lookup (self->apps, peer);
+
+  if (app == NULL)
+    return;
+
+  perfd_app_publish (app);
+  perfd_results_publish (self->results);
+  g_dbus_object_manager_server_unexport (self->manager, app->origin->path);
+  g_hash_table_remove (self->stale, app);
+  g_hash_table_remove (self->apps, peer);
+  g_signal_emit (self, answered_signal, 0);
+}
+
+static void
+on_connected (PerfdCollector *self, GDBusConnection *connection)
+{
+  GHashTableIter iter;
+  gpointer peer;
+
+  g_dbus_object_manager_server_set_connection (self->manager, connection);
+  g_hash_table_iter_init (&iter, self->apps);
+  while (g_hash_table_iter_next (&iter, &peer, NULL))
+    perfd_bus_check_peer (self->bus, peer);
+}
+
+static void
+perfd_collector_finalize (GObject *object)
+{
+  PerfdCollector *self = PERFD_COLLECTOR (object);
+
+  g_clear_handle_id (&self->publish_timer, g_source_remove);
+  g_hash_table_unref (self->stale);
+  g_hash_table_unref (self->apps);
+  g_object_unref (self->manager);
+  g_object_unref (self->skeleton);
+
+  G_OBJECT_CLASS (perfd_collector_parent_class)->finalize (object);
+}
+
+static void
+perfd_collector_class_init (PerfdCollectorClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = perfd_collector_finalize;
+  app_added_signal = g_signal_new ("app-added", PERFD_TYPE_COLLECTOR, G_SIGNAL_RUN_LAST, 0, NULL,
+                                   NULL, NULL, G_TYPE_NONE, 1, G_TYPE_POINTER);
+  answered_signal = g_signal_new ("answered", PERFD_TYPE_COLLECTOR, G_SIGNAL_RUN_LAST, 0, NULL,
+                                  NULL, NULL, G_TYPE_NONE, 0);
+}
+
+static void
+perfd_collector_init (PerfdCollector *self)
+{
+  self->skeleton = perfq_dbus_collector_skeleton_new ();
+  self->manager = g_dbus_object_manager_server_new (PERFQ_ROOT_PATH);
+  self->apps =
+      g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) perfd_app_free);
+  self->stale = g_hash_table_new (NULL, NULL);
+  g_signal_connect_swapped (self->skeleton, "handle-register", G_CALLBACK (handle_register), self);
+  g_signal_connect_swapped (self->skeleton, "handle-submit", G_CALLBACK (handle_submit), self);
+}
+
+PerfdCollector *
+perfd_collector_new (PerfdBus *bus, PerfdSettings *settings, PerfdResults *results)
+{
+  PerfdCollector *self = g_object_new (PERFD_TYPE_COLLECTOR, NULL);
+
+  self->bus = bus;
+  self->settings = settings;
+  self->results = results;
+  perfd_bus_export (bus, self->skeleton);
+  g_signal_connect_object (bus, "connected", G_CALLBACK (on_connected), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (bus, "peer-gone", G_CALLBACK (on_peer_gone), self, G_CONNECT_SWAPPED);
+  return self;
+}
+
+GHashTable *
+perfd_collector_get_apps (PerfdCollector *self)
+{
+  return self->apps;
+}

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "perfd-event-status.h"
+
+#include <perfq.h>
+
+/* For each event, on average. */
+#define NAME_BYTES 128
+#define REASON_BYTES 512
+
+#define MAX_FLAGS_BYTES 64
+
+typedef struct
+{
+  gsize names;
+  gsize reasons;
+} Room;
+
+static gboolean
+spend (gsize *room, gsize size)
+{
+  if (size > *room)
+    return FALSE;
+  *room -= size;
+  return TRUE;
+}
+
+static gboolean
+is_status (const char *word)
+{
+  for (PerfEventStatus status = 0; status <= PERF_EVENT_STATUS_NO_DESCRIPTORS; status++)
+    if (g_str_equal (word, perf_event_status_to_string (status)))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+copy_event (GVariant *event, Room *room, GVariantBuilder *copies)
+{
+  g_autoptr (GVariant) flags = g_variant_lookup_value (event, "flags", G_VARIANT_TYPE_STRING_ARRAY);
+  const char *name, *unit, *status, *reason;
+  double scale;
+
+  if (!g_variant_lookup (event, "name", "&s", &name) ||
+      !g_variant_lookup (event, "unit", "&s", &unit) ||
+      !g_variant_lookup (event, "scale", "d", &scale) ||
+      !g_variant_lookup (event, "status", "&s", &status) || !is_status (status) || flags == NULL ||
+      g_variant_get_size (flags) > MAX_FLAGS_BYTES ||
+      !spend (&room->names, strlen (name) + strlen (unit)))
+    return FALSE;
+
+  g_variant_builder_open (copies, G_VARIANT_TYPE_VARDICT);
+  g_variant_builder_add (copies, "{sv}", "name", g_variant_new_string (name));
+  g_variant_builder_add (copies, "{sv}", "unit", g_variant_new_string (unit));
+  g_variant_builder_add (copies, "{sv}", "scale", g_variant_new_double (scale));
+  g_variant_builder_add (copies, "{sv}", "status", g_variant_new_string (status));
+  g_variant_builder_add (copies, "{sv}", "flags", flags);
+  if (g_variant_lookup (event, "reason", "&s", &reason) && spend (&room->reasons, strlen (reason)))
+    g_variant_builder_add (copies, "{sv}", "reason", g_variant_new_string (reason));
+  g_variant_builder_close (copies);
+  return TRUE;
+}
+
+GVariant *
+perfd_event_status_copy (GVariant *events, gsize max_events)
+{
+  g_auto (GVariantBuilder) copies = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
+  Room room = { max_events * NAME_BYTES, max_events * REASON_BYTES };
+  GVariant *copy;
+
+  if (g_variant_n_children (events) > max_events)
+    return NULL;
+
+  for (gsize i = 0; i < g_variant_n_children (events); i++)
+    {
+      g_autoptr (GVariant) event = g_variant_get_child_value (events, i);
+
+      if (!copy_event (event, &room, &copies))
+        return NULL;
+    }
+
+  /* In one block, it is a tenth of the size. */
+  copy = g_variant_ref_sink (g_variant_builder_end (&copies));
+  g_variant_get_data (copy);
+  return copy;
+}
+
+GStrv
+perfd_event_status_get_names (GVariant *events)
+{
+  GStrv names = g_new0 (char *, g_variant_n_children (events) + 1);
+
+  for (gsize i = 0; i < g_variant_n_children (events); i++)
+    {
+      g_autoptr (GVariant) event = g_variant_get_child_value (events, i);
+
+      g_variant_lookup (event, "name", "s", &names[i]);
+    }
+  return names;
+}
