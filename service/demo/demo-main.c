@@ -123,6 +123,9 @@ run (PerfEventsCounters *counters, GError **error)
   perf_events_counters_connect_service (counters, "perfq-demo", NULL);
   perf_events_counters_sync (counters, SYNC_TIMEOUT_MS, NULL);
 
+  if (path != NULL && isatty (fileno (file != NULL ? file : stdin)))
+    g_printerr ("perfq-demo: Type SQL, and end each statement with “;”. Ctrl-D quits.\n");
+
   if (path != NULL || (!options.workload && stdin_has_sql ()))
     return demo_script_run (runner, file != NULL ? file : stdin, file != NULL ? path : "stdin",
                             options.database, MAX (options.repeat, 1), error);

@@ -189,6 +189,17 @@ def test_signal_ends_the_workload_cleanly(terminal, number):
     assert child.returncode == 0
 
 
+def test_terminal_is_told_what_to_type():
+    master, slave = pty.openpty()
+    with start("-", stdin=slave) as child:
+        os.write(master, b"SELECT 6 *\n7;\n\x04")
+        output, messages = child.communicate(timeout=60)
+    os.close(master)
+    os.close(slave)
+    assert "Ctrl-D" in messages
+    assert output.startswith("SELECT 6 * 7\n  = 42\n")
+
+
 @pytest.mark.parametrize("sql", ["", ENDLESS])
 def test_signal_interrupts_a_script(sql):
     with start(stdin=subprocess.PIPE) as child:
