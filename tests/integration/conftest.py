@@ -3,6 +3,7 @@
 import sys
 
 import pytest
+from client import Client
 from harness import Bus
 
 reported = 0
@@ -48,3 +49,8 @@ def bus(tmp_path):
 def perfqd(bus):
     """The service's process, on `bus`."""
     return bus.start_perfqd()
+
+
+@pytest.fixture
+def client(bus, perfqd):
+    return Client(bus)

@@ -1,0 +1,83 @@
+"""A real application, which tests tell what to do."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from gi.repository import GLib
+from harness import BUILD
+
+PROGRAM = BUILD / "tests/integration/service/scripted-app"
+
+
+def pack(value):
+    if isinstance(value, int):
+        return GLib.Variant("x", value)
+    if isinstance(value, dict):
+        texts = [os.fsencode(text) for pair in value.items() for text in pair]
+        return GLib.Variant.new_array(GLib.VariantType("ay"), [pack(text) for text in texts])
+    return GLib.Variant.new_bytestring(os.fsencode(value))
+
+
+class App:
+    """Starts connected and in sync, unless `name` is None. Settings are as for settings().
+
+    app = App(bus, "shop", enabled=True, events="page-faults")
+    app.query("checkout", pages=100)
+    app.sync()
+    """
+
+    def __init__(self, bus, name="app", *, env=None, prefix=(), **settings):
+        self.messages = bus.folder / f"app-{len(bus.children)}.err"
+        with self.messages.open("w") as errors:
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
+            self.process = bus.spawn(*prefix, PROGRAM, env=env, encoding="utf-8", **pipes)
+        self.pid = self.process.pid
+        self.settings(**settings)
+        if name is not None:
+            self.do("connect", name=name)
+            self.sync()
+
+    def send(self, command, **arguments):
+        packed = {key: pack(value) for key, value in arguments.items()}
+        request = GLib.Variant("(sa{sv})", (command, packed))
+        print(request.print_(True), file=self.process.stdin, flush=True)
+
+    def receive(self):
+        line = self.process.stdout.readline()
+        assert line, f"exited with {self.process.wait()}: {self.messages.read_text()}"
+        return GLib.Variant.parse(None, line).unpack()
+
+    def attempt(self, command, **arguments):
+        """Returns the answer, which has "error" if the command failed."""
+        self.send(command, **arguments)
+        return self.receive()
+
+    def do(self, command, **arguments):
+        answer = self.attempt(command, **arguments)
+        assert "error" not in answer, answer["error"]
+        return answer
+
+    def query(self, name="query", **work):
+        """Returns the last result's "values", "id" and "wall_ns"; {} if it was not counted.
+
+        Work is `pages` to touch, `sleeps` of `sleep_us` each, `labels`, a `child` query that
+        touches `child_pages`, and `helper_pages` on a second thread. It is done `repeat` times,
+        with `names` different numbers after the name. Names may be bytes.
+        """
+        return self.do("query", name=name, **work)
+
+    def settings(self, **changes):
+        """Sets any of `enabled`, `events` and `sample_every`, and returns all three."""
+        return self.do("settings", **changes)
+
+    def sync(self):
+        self.do("sync")
+
+    def exit(self):
+        self.process.stdin.close()
+        assert self.process.wait() == 0, self.messages.read_text()
+
+    def perf_descriptors(self):
+        links = [os.path.realpath(link) for link in Path(f"/proc/{self.pid}/fd").iterdir()]
+        return sum("perf_event" in link for link in links)
