@@ -34,6 +34,7 @@ static const Command commands[] = {
   { "stats", "", ctl_command_stats, "Show counts, percentiles and events by query name" },
 
   /* The query log */
+  { "export", "", ctl_command_export, "Write the query log out, or feed ClickHouse or Prometheus" },
 
   /* Help */
   { "doctor", "[LIST]", ctl_command_doctor, "Say why events are missing, and how to get them" },

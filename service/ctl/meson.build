@@ -47,6 +47,8 @@ ctl_sources = files(
   'prometheus/ctl-series.c',
 )
 
+subdir('log')
+
 # All but main(), so that unit tests can link it.
 ctl_internal_dep = declare_dependency(
   link_with: static_library('perfqctl-internal', ctl_sources, dependencies: ctl_deps),

@@ -1,0 +1,288 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-clickhouse-row.h"
+
+#include "ctl-line.h"
+#include "pq-format.h"
+
+#define NS_PER_SECOND 1000000000
+#define SECONDS_PER_DAY 86400
+
+/* ClickHouse's DateTime ends in 2106, and a row that it refused would hold up all later ones. */
+#define LAST_SECOND G_GUINT64_CONSTANT (4260211199)
+
+const char ctl_clickhouse_table_definition[] =
+    "(\n"
+    "  id String,\n"
+    "  hostname String,\n"
+    "  app String,\n"
+    "  pid UInt32,\n"
+    "  uid UInt32,\n"
+    "  event_date Date,\n"
+    "  event_time DateTime,\n"
+    "  query_start_time DateTime,\n"
+    "  query_duration_ms UInt64,\n"
+    "  start_ns UInt64,\n"
+    "  wall_ns UInt64,\n"
+    "  query String,\n"
+    "  query_id String,\n"
+    "  parent_query_id String,\n"
+    "  is_initial_query UInt8,\n"
+    "  sample_every UInt32,\n"
+    "  ProfileEvents Nested(Names String, Values UInt64),\n"
+    "  SelfProfileEvents Nested(Names String, Values UInt64),\n"
+    "  EventStatus Nested(Names String, Status String, Coverage Float32, Flags String),\n"
+    "  Labels Nested(Names String, Values String)\n"
+    ") ENGINE = ReplacingMergeTree() PARTITION BY toYYYYMM(event_date)\n"
+    "ORDER BY (event_date, event_time, id)";
+
+/* An event as ClickHouse has it. */
+typedef struct
+{
+  const char *name;
+  guint divisor;
+} Translation;
+
+/* Those that ClickHouse reads through perf have their names in the catalogue. */
+static const struct
+{
+  const char *ours;
+  Translation theirs;
+} other_events[] = {
+  { "minor-faults", { "SoftPageFaults", 1 } },
+  { "major-faults", { "HardPageFaults", 1 } },
+  { "user-time", { "UserTimeMicroseconds", 1000 } },
+  { "system-time", { "SystemTimeMicroseconds", 1000 } },
+  { "run-delay", { "OSCPUWaitMicroseconds", 1000 } },
+  { "read-bytes", { "OSReadBytes", 1 } },
+  { "write-bytes", { "OSWriteBytes", 1 } },
+  { "read-chars", { "OSReadChars", 1 } },
+  { "write-chars", { "OSWriteChars", 1 } },
+};
+
+struct _CtlClickhouseRows
+{
+  GString *id; /* (owned) starts with the log's id */
+  gsize id_prefix_length;
+  GHashTable *translations; /* (owned) an interned name to its Translation */
+  const char *task_clock;   /* interned */
+  guint64 day;              /* of @date */
+  char *date;               /* (owned) (nullable) */
+  guint n_dates;
+};
+
+CtlClickhouseRows *
+ctl_clickhouse_rows_new (const char *log_id)
+{
+  CtlClickhouseRows *self = g_new0 (CtlClickhouseRows, 1);
+
+  self->id = g_string_append_c (g_string_new (log_id), '-');
+  self->id_prefix_length = self->id->len;
+  self->translations = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  self->task_clock = g_intern_static_string ("task-clock");
+  return self;
+}
+
+void
+ctl_clickhouse_rows_free (CtlClickhouseRows *self)
+{
+  g_string_free (self->id, TRUE);
+  g_hash_table_unref (self->translations);
+  g_free (self->date);
+  g_free (self);
+}
+
+guint
+ctl_clickhouse_rows_count_dates (CtlClickhouseRows *self)
+{
+  return self->n_dates;
+}
+
+static Translation
+find_translation (const char *name)
+{
+  g_autoptr (PerfEventInfo) event = NULL;
+
+  for (guint i = 0; i < G_N_ELEMENTS (other_events); i++)
+    if (g_str_equal (name, other_events[i].ours))
+      return other_events[i].theirs;
+
+  if ((event = perf_event_info_lookup (name, NULL)) != NULL)
+    for (const char *const *alias = perf_event_info_get_aliases (event); *alias != NULL; alias++)
+      if (g_str_has_prefix (*alias, "Perf"))
+        return (Translation){ g_intern_string (*alias), 1 };
+  return (Translation){ name, 1 };
+}
+
+static const Translation *
+translate (CtlClickhouseRows *self, const CtlRecordEvent *event)
+{
+  Translation *translation = g_hash_table_lookup (self->translations, event->field.name);
+
+  if (translation == NULL)
+    {
+      translation = g_new (Translation, 1);
+      *translation = find_translation (event->field.name);
+      g_hash_table_insert (self->translations, (gpointer) event->field.name, translation);
+    }
+  return translation;
+}
+
+static void
+add_times (CtlClickhouseRows *self, const CtlRecord *record, GString *body)
+{
+  guint64 start_ns = (guint64) record->start_ns;
+  guint64 end = MIN ((start_ns + record->wall_ns) / NS_PER_SECOND, LAST_SECOND);
+
+  if (self->date == NULL || self->day != end / SECONDS_PER_DAY)
+    {
+      g_autoptr (GDateTime) time = g_date_time_new_from_unix_utc ((gint64) end);
+
+      g_free (self->date);
+      self->date = g_date_time_format (time, "%F");
+      self->day = end / SECONDS_PER_DAY;
+      self->n_dates++;
+    }
+
+  /* Ten digits in quotes are seconds since 1970 to every version, in any time zone. */
+  ctl_line_add_string (body, "event_date", self->date);
+  g_string_append_printf (body, ",\"event_time\":\"%010u\",\"query_start_time\":\"%010u\"",
+                          (guint) end, (guint) MIN (start_ns / NS_PER_SECOND, LAST_SECOND));
+  ctl_line_add_count (body, "query_duration_ms", record->wall_ns / 1000000);
+  ctl_line_add_count (body, "start_ns", start_ns);
+  ctl_line_add_count (body, "wall_ns", record->wall_ns);
+}
+
+/* The log has each coverage as a ratio, so the times are made to give the lowest one. A thread's
+ * events are enabled while it is on a CPU. FALSE if no event has a number. */
+static gboolean
+get_enabled_times (CtlClickhouseRows *self,
+                   const CtlRecord *record,
+                   guint64 *enabled,
+                   guint64 *running)
+{
+  double coverage = 1;
+  gboolean found = FALSE;
+
+  *enabled = MAX (record->wall_ns, 1);
+  for (guint i = 0; i < record->n_events; i++)
+    if (pq_status_has_number (record->events[i].status))
+      {
+        if (record->events[i].field.name == self->task_clock && record->values[i] > 0)
+          *enabled = record->values[i];
+        coverage = CLAMP (record->events[i].coverage, 0, coverage);
+        found = TRUE;
+      }
+  *running = (guint64) ((long double) *enabled * coverage + (coverage < 1 ? 0.5L : 0));
+  return found;
+}
+
+static void
+add_events (CtlClickhouseRows *self, const CtlRecord *record, gboolean is_self, GString *body)
+{
+  const char *names[CTL_RECORD_MAX_EVENTS + 2];
+  guint64 values[CTL_RECORD_MAX_EVENTS + 2];
+  guint n = 0;
+
+  for (guint i = 0; i < record->n_events; i++)
+    if (pq_status_has_number (is_self ? record->events[i].self_status : record->events[i].status))
+      {
+        const Translation *event = translate (self, &record->events[i]);
+
+        names[n] = event->name;
+        values[n++] = (is_self ? record->self_values : record->values)[i] / event->divisor;
+      }
+  if (!is_self && get_enabled_times (self, record, &values[n], &values[n + 1]))
+    {
+      names[n++] = "PerfMinEnabledTime";
+      names[n++] = "PerfMinEnabledRunningTime";
+    }
+
+  ctl_line_open (body, is_self ? "SelfProfileEvents.Names" : "ProfileEvents.Names", '[');
+  for (guint i = 0; i < n; i++)
+    ctl_line_add_string (body, NULL, names[i]);
+  ctl_line_open (g_string_append_c (body, ']'),
+                 is_self ? "SelfProfileEvents.Values" : "ProfileEvents.Values", '[');
+  for (guint i = 0; i < n; i++)
+    ctl_line_add_count (body, NULL, values[i]);
+  g_string_append_c (body, ']');
+}
+
+static void
+add_statuses (CtlClickhouseRows *self, const CtlRecord *record, GString *body)
+{
+  const CtlRecordEvent *events[CTL_RECORD_MAX_EVENTS];
+  guint n = 0;
+
+  for (guint i = 0; i < record->n_events; i++)
+    if (record->events[i].status != PERF_EVENT_STATUS_COUNTED || record->events[i].flags != 0)
+      events[n++] = &record->events[i];
+
+  ctl_line_open (body, "EventStatus.Names", '[');
+  for (guint i = 0; i < n; i++)
+    ctl_line_add_string (body, NULL, translate (self, events[i])->name);
+  ctl_line_open (g_string_append_c (body, ']'), "EventStatus.Status", '[');
+  for (guint i = 0; i < n; i++)
+    ctl_line_add_string (body, NULL, perf_event_status_to_string (events[i]->status));
+  ctl_line_open (g_string_append_c (body, ']'), "EventStatus.Coverage", '[');
+  for (guint i = 0; i < n; i++)
+    ctl_line_add_double (body, NULL,
+                         pq_status_has_number (events[i]->status) ? events[i]->coverage : 0);
+  ctl_line_open (g_string_append_c (body, ']'), "EventStatus.Flags", '[');
+  for (guint i = 0; i < n; i++)
+    {
+      g_auto (GStrv) words = events[i]->flags != 0 ? pq_flags_to_strv (events[i]->flags) : NULL;
+      g_autofree char *flags = words != NULL ? g_strjoinv (",", words) : NULL;
+
+      ctl_line_add_string (body, NULL, flags != NULL ? flags : "");
+    }
+  g_string_append_c (body, ']');
+}
+
+static void
+add_labels (const CtlRecord *record, GString *body)
+{
+  g_autoptr (GList) keys = record->labels != NULL ? json_object_get_members (record->labels) : NULL;
+
+  ctl_line_open (body, "Labels.Names", '[');
+  for (GList *key = keys; key != NULL; key = key->next)
+    ctl_line_add_string (body, NULL, key->data);
+  ctl_line_open (g_string_append_c (body, ']'), "Labels.Values", '[');
+  for (GList *key = keys; key != NULL; key = key->next)
+    ctl_line_add_string (body, NULL, json_object_get_string_member (record->labels, key->data));
+  g_string_append_c (body, ']');
+}
+
+static void
+add_query_id (GString *body, const char *key, gboolean exists, guint64 id)
+{
+  ctl_line_open (body, key, '"');
+  if (exists)
+    ctl_line_append_digits (body, id);
+  g_string_append_c (body, '"');
+}
+
+void
+ctl_clickhouse_rows_append (CtlClickhouseRows *self, const CtlRecord *record, GString *body)
+{
+  ctl_line_append_digits (g_string_truncate (self->id, self->id_prefix_length),
+                          (guint64) record->row);
+
+  ctl_line_open (body, NULL, '{');
+  ctl_line_add_string (body, "id", self->id->str);
+  ctl_line_add_string (body, "hostname", g_get_host_name ());
+  ctl_line_add_string (body, "app", record->app);
+  ctl_line_add_count (body, "pid", record->pid);
+  ctl_line_add_count (body, "uid", record->uid);
+  add_times (self, record, body);
+  ctl_line_add_string (body, "query", record->name);
+  add_query_id (body, "query_id", TRUE, record->id);
+  add_query_id (body, "parent_query_id", record->parent_id != 0, record->parent_id);
+  ctl_line_add_count (body, "is_initial_query", record->parent_id == 0);
+  ctl_line_add_count (body, "sample_every", record->sample_every);
+  add_events (self, record, FALSE, body);
+  add_events (self, record, TRUE, body);
+  add_statuses (self, record, body);
+  add_labels (record, body);
+  g_string_append (body, "}\n");
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "ctl-record.h"
+
+/* The table's columns and engine. docs/export.md describes them, and a table made by any earlier
+ * version must go on working. ClickHouse 18.16 has to accept them as well as current versions. */
+extern const char ctl_clickhouse_table_definition[];
+
+/* Turns rows of one log into lines of JSONEachRow. */
+typedef struct _CtlClickhouseRows CtlClickhouseRows;
+
+CtlClickhouseRows *ctl_clickhouse_rows_new (const char *log_id);
+void ctl_clickhouse_rows_free (CtlClickhouseRows *self);
+
+void ctl_clickhouse_rows_append (CtlClickhouseRows *self, const CtlRecord *record, GString *body);
+
+/* How often the date has changed from row to row, which bounds the partitions that they touch. */
+guint ctl_clickhouse_rows_count_dates (CtlClickhouseRows *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CtlClickhouseRows, ctl_clickhouse_rows_free)

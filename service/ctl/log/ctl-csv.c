@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-formats.h"
+#include "ctl-output.h"
+#include "ctl-record-json.h"
+#include "pq-format.h"
+#include "pq-text.h"
+
+/* Two columns each, and older spreadsheets have 1,024. */
+#define MAX_EVENTS 500
+
+#define LINE_END "\r\n"
+
+/* Spreadsheets pass over leading space, and some take the full-width signs too. */
+static gboolean
+could_be_formula (const char *text)
+{
+  gunichar c;
+
+  for (; (c = g_utf8_get_char (text)) != 0 && g_unichar_isspace (c); text = g_utf8_next_char (text))
+    if (c != ' ')
+      return TRUE;
+  return c != 0 && (g_utf8_strchr ("=+-@＝＋－＠", -1, c) != NULL || pq_char_is_unsafe (c));
+}
+
+/* Always quoted, so that a reader which splits at semicolons or tabs cannot start a cell within. */
+static void
+add_text (GString *line, const char *text)
+{
+  g_autofree char *shown =
+      ctl_output_get_size (NULL, NULL) ? pq_text_plain (text) : g_utf8_make_valid (text, -1);
+
+  /* A text's own apostrophe gets one too, so that a program can always take the first one off. */
+  g_string_append (line, could_be_formula (shown) || *shown == '\'' ? ",\"'" : ",\"");
+  for (const char *c = shown; *c != '\0'; c++)
+    {
+      if (*c == '"')
+        g_string_append_c (line, '"');
+      g_string_append_c (line, *c);
+    }
+  g_string_append_c (line, '"');
+}
+
+static void
+add_count (GString *line, gboolean has_number, guint64 count)
+{
+  g_string_append_c (line, ',');
+  if (has_number)
+    ctl_line_append_digits (line, count);
+}
+
+static void
+add_time (GString *line, gint64 time_ns)
+{
+  g_autoptr (GDateTime) time = g_date_time_new_from_unix_utc (time_ns / 1000000000);
+
+  g_string_append_printf (line, ",%04d-%02d-%02dT%02d:%02d:%02d.%06dZ", g_date_time_get_year (time),
+                          g_date_time_get_month (time), g_date_time_get_day_of_month (time),
+                          g_date_time_get_hour (time), g_date_time_get_minute (time),
+                          g_date_time_get_second (time), (int) (time_ns / 1000 % 1000000));
+}
+
+/* "cycles: scaled 0.25 user-only; instructions: denied", of what is not plainly counted. */
+static void
+describe_statuses (GString *text, const CtlRecord *record)
+{
+  for (guint i = 0; i < record->n_events; i++)
+    {
+      const CtlRecordEvent *event = &record->events[i];
+      g_auto (GStrv) flags = event->flags != 0 ? pq_flags_to_strv (event->flags) : NULL;
+      char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+      if (event->status == PERF_EVENT_STATUS_COUNTED && flags == NULL)
+        continue;
+      g_string_append (text, text->len > 0 ? "; " : "");
+      g_string_append (g_string_append (text, event->field.name), ": ");
+      g_string_append (text, perf_event_status_to_string (event->status));
+      if (event->coverage < 1)
+        g_string_append_printf (text, " %s",
+                                g_ascii_formatd (digits, sizeof digits, "%.6g", event->coverage));
+      for (guint f = 0; flags != NULL && flags[f] != NULL; f++)
+        g_string_append (g_string_append_c (text, ' '), flags[f]);
+    }
+}
+
+static void
+write_row (GString *line, GString *scratch, const CtlRecord *record, GPtrArray *events)
+{
+  ctl_line_append_digits (g_string_truncate (line, 0), (guint64) record->row);
+  add_time (line, record->start_ns);
+  add_count (line, TRUE, (guint64) record->start_ns);
+  add_count (line, TRUE, record->wall_ns);
+  add_text (line, record->app);
+  add_count (line, TRUE, record->pid);
+  add_count (line, TRUE, record->uid);
+  add_text (line, record->name);
+  add_count (line, TRUE, record->id);
+  add_count (line, record->parent_id != 0, record->parent_id);
+  add_count (line, TRUE, record->sample_every);
+  describe_statuses (g_string_truncate (scratch, 0), record);
+  add_text (line, scratch->str);
+  ctl_record_add_labels (record, g_string_truncate (scratch, 0), NULL);
+  add_text (line, scratch->str);
+
+  for (guint column = 0; column < events->len; column++)
+    {
+      int i = ctl_record_find_event (record, events->pdata[column]);
+
+      add_count (line, i >= 0 && pq_status_has_number (record->events[i].status),
+                 record->values[MAX (i, 0)]);
+      add_count (line, i >= 0 && pq_status_has_number (record->events[i].self_status),
+                 record->self_values[MAX (i, 0)]);
+    }
+  g_string_append (line, LINE_END);
+  ctl_write (line->str, line->len);
+}
+
+static void
+write_titles (GString *line, GPtrArray *events)
+{
+  g_string_assign (
+      line, "row,time,start_ns,wall_ns,app,pid,uid,name,id,parent_id,sample_every,status,labels");
+  for (guint i = 0; i < events->len; i++)
+    {
+      g_autofree char *self_title = g_strconcat ("self ", events->pdata[i], NULL);
+
+      add_text (line, events->pdata[i]);
+      add_text (line, self_title);
+    }
+  ctl_print ("%s" LINE_END, line->str);
+}
+
+gboolean
+ctl_write_csv (CtlCursor *cursor, gint64 last, GError **error)
+{
+  g_autoptr (GPtrArray) events = g_ptr_array_new ();
+  g_autoptr (GString) line = g_string_new (NULL);
+  g_autoptr (GString) scratch = g_string_new (NULL);
+  const CtlRecord *record;
+  gint64 first = last + 1;
+
+  while ((record = ctl_cursor_next (cursor)) != NULL && events->len <= MAX_EVENTS)
+    {
+      first = MIN (first, record->row);
+      for (guint i = 0; i < record->n_events; i++)
+        if (!g_ptr_array_find (events, record->events[i].field.name, NULL))
+          g_ptr_array_add (events, (gpointer) record->events[i].field.name);
+    }
+  if (events->len > MAX_EVENTS)
+    {
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED,
+                   "These rows have more than %d different events, too many for CSV. Choose fewer "
+                   "with --since or --app, or use --format=jsonl.",
+                   MAX_EVENTS);
+      return FALSE;
+    }
+  if (!ctl_cursor_check (cursor, error))
+    return FALSE;
+
+  write_titles (line, events);
+  ctl_cursor_seek (cursor, first, last);
+  while (ctl_output_check (NULL) && (record = ctl_cursor_next (cursor)) != NULL)
+    write_row (line, scratch, record, events);
+  return TRUE;
+}

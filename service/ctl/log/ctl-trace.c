@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-formats.h"
+#include "ctl-output.h"
+#include "ctl-record-json.h"
+
+/* Naming a process again does no harm, so a small table of the recent ones is enough. */
+#define N_RECENT_PIDS 1024
+
+typedef struct
+{
+  GString *text; /* (owned) */
+  gboolean started;
+
+  /* Viewers keep times as doubles, in which microseconds since 1970 lose the nanoseconds. */
+  gint64 origin_ns;
+  guint64 named[N_RECENT_PIDS]; /* a pid plus one */
+} Trace;
+
+static void
+open_event (Trace *self, const char *phase, const char *name, const CtlRecord *record)
+{
+  g_string_append (self->text, self->started ? ",\n{" : "\n{");
+  self->started = TRUE;
+  ctl_line_add_string (self->text, "ph", phase);
+  ctl_line_add_string (self->text, "name", name);
+  ctl_line_add_count (self->text, "pid", record->pid);
+  ctl_line_add_count (self->text, "tid", record->pid);
+}
+
+static void
+name_process (Trace *self, const CtlRecord *record)
+{
+  guint64 *slot = &self->named[record->pid % N_RECENT_PIDS];
+
+  if (*slot == (guint64) record->pid + 1)
+    return;
+
+  *slot = (guint64) record->pid + 1;
+  open_event (self, "M", "process_name", record);
+  ctl_line_open (self->text, "args", '{');
+  ctl_line_add_string (self->text, "name", record->app);
+  g_string_append (self->text, "}}");
+}
+
+/* A row's id pairs its two events: a query's own id returns with the next process of that pid. */
+static void
+open_edge (Trace *self, const char *phase, const CtlRecord *record, guint64 offset_ns)
+{
+  guint64 ns = (guint64) (record->start_ns - self->origin_ns) + offset_ns;
+
+  open_event (self, phase, record->name, record);
+  g_string_append_printf (self->text,
+                          ",\"cat\":\"query\",\"id2\":{\"local\":\"0x%" G_GINT64_MODIFIER
+                          "x\"},\"ts\":%" G_GUINT64_FORMAT ".%03u",
+                          (guint64) record->row, ns / 1000, (guint) (ns % 1000));
+}
+
+static void
+write_record (Trace *self, const CtlRecord *record)
+{
+  GString *text = g_string_truncate (self->text, 0);
+
+  name_process (self, record);
+  open_edge (self, "b", record, 0);
+  ctl_line_open (text, "args", '{');
+  ctl_line_add_count (text, "id", record->id);
+  if (record->parent_id != 0)
+    ctl_line_add_count (text, "parent_id", record->parent_id);
+  ctl_line_add_count (text, "sample_every", record->sample_every);
+  ctl_record_add_measurements (record, text);
+  g_string_append (text, "}}");
+
+  open_edge (self, "e", record, record->wall_ns);
+  g_string_append_c (text, '}');
+  ctl_write (text->str, text->len);
+}
+
+gboolean
+ctl_write_trace (CtlCursor *cursor, gint64 last, GError **error)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  Trace self = { text };
+  const CtlRecord *record;
+  gint64 first = last + 1;
+
+  while ((record = ctl_cursor_next (cursor)) != NULL)
+    {
+      self.origin_ns = first > last ? record->start_ns : MIN (self.origin_ns, record->start_ns);
+      first = MIN (first, record->row);
+    }
+  if (!ctl_cursor_check (cursor, error))
+    return FALSE;
+
+  ctl_print ("{\"displayTimeUnit\":\"ns\",\"otherData\":{\"start_ns\":\"%" G_GINT64_FORMAT
+             "\"},\"traceEvents\":[",
+             self.origin_ns);
+  ctl_cursor_seek (cursor, first, last);
+  while (ctl_output_check (NULL) && (record = ctl_cursor_next (cursor)) != NULL)
+    write_record (&self, record);
+  ctl_print ("\n]}\n");
+  return TRUE;
+}

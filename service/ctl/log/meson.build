@@ -1,0 +1,15 @@
+ctl_sources += files(
+  'ctl-clickhouse-row.c',
+  'ctl-clickhouse-server.c',
+  'ctl-clickhouse.c',
+  'ctl-csv.c',
+  'ctl-cursor.c',
+  'ctl-export.c',
+  'ctl-follow.c',
+  'ctl-line.c',
+  'ctl-log-file.c',
+  'ctl-place.c',
+  'ctl-record-json.c',
+  'ctl-record.c',
+  'ctl-trace.c',
+)
