@@ -198,6 +198,36 @@ ctl_app_probe (const CtlApp *self, GDBusConnection *bus, GError **error)
   return ctl_event_states_from_variant (states);
 }
 
+static gboolean
+are_alike (const CtlApp *a, const CtlApp *b)
+{
+  return g_str_equal (a->name, b->name) && g_str_equal (a->settings_error, b->settings_error) &&
+         a->settings.enabled == b->settings.enabled &&
+         a->settings.sample_every == b->settings.sample_every &&
+         g_str_equal (a->settings.event_list, b->settings.event_list) &&
+         ctl_event_states_equal (a->states, b->states);
+}
+
+char *
+ctl_apps_take_group (GPtrArray *apps, guint *index)
+{
+  const CtlApp *first = apps->pdata[*index];
+  guint n = 0;
+
+  for (; *index < apps->len && are_alike (first, apps->pdata[*index]); ++*index)
+    n++;
+  return n == 1 ? g_strdup_printf ("%s (%u)", first->name, first->pid)
+                : g_strdup_printf ("%s (%u processes)", first->name, n);
+}
+
+char *
+ctl_settings_format_events (const CtlSettings *self)
+{
+  g_auto (GStrv) items = ctl_split_list (self->event_list);
+
+  return g_strjoinv (", ", items);
+}
+
 const char *
 ctl_apps_explain_silence (GPtrArray *apps)
 {

@@ -63,6 +63,13 @@ gboolean ctl_apps_resolve_pid (GDBusConnection *bus, CtlFilter *filter, GError *
 /* Asks @self to try each event of the catalogue. */
 GArray *ctl_app_probe (const CtlApp *self, GDBusConnection *bus, GError **error);
 
+/* Names the application at *@index and those after it that differ only in their process, as
+ * "db (12)" or "db (3 processes)", and moves *@index past them. */
+char *ctl_apps_take_group (GPtrArray *apps, guint *index);
+
+/* The event list with a space after each comma, so that it can wrap. */
+char *ctl_settings_format_events (const CtlSettings *self);
+
 /* Why no results can come, and what to do about it; NULL if some application is counting. */
 const char *ctl_apps_explain_silence (GPtrArray *apps);
 

@@ -90,6 +90,28 @@ ctl_event_states_find (GArray *states, const char *name)
 }
 
 gboolean
+ctl_event_state_is_like (const CtlEventState *a, const CtlEventState *b)
+{
+  return a->status == b->status && a->flags == b->flags && g_strcmp0 (a->reason, b->reason) == 0;
+}
+
+gboolean
+ctl_event_states_equal (GArray *a, GArray *b)
+{
+  if (a->len != b->len)
+    return FALSE;
+  for (guint i = 0; i < a->len; i++)
+    {
+      const CtlEventState *left = &g_array_index (a, CtlEventState, i);
+      const CtlEventState *right = &g_array_index (b, CtlEventState, i);
+
+      if (!g_str_equal (left->name, right->name) || !ctl_event_state_is_like (left, right))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+gboolean
 ctl_event_state_is_missing (const CtlEventState *self)
 {
   return self->status > PERF_EVENT_STATUS_NOT_COUNTED;

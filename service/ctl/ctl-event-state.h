@@ -29,6 +29,11 @@ void ctl_event_states_add (GArray *states, const CtlEventState *state);
 /* (nullable) */
 const CtlEventState *ctl_event_states_find (GArray *states, const char *name);
 
+/* Whether they agree in all but the name. */
+gboolean ctl_event_state_is_like (const CtlEventState *a, const CtlEventState *b);
+
+gboolean ctl_event_states_equal (GArray *a, GArray *b);
+
 gboolean ctl_event_state_is_missing (const CtlEventState *self);
 
 /* "available", its flags, or why it has no number. */

@@ -98,13 +98,20 @@ ctl_fields_add (GArray *fields, const CtlField *field)
   g_array_append_vals (fields, field, 1);
 }
 
+GStrv
+ctl_split_list (const char *list)
+{
+  g_autofree char *valid = g_utf8_make_valid (list, -1);
+
+  /* The one slash of "mem:0x1000/8" opens nothing. */
+  return g_regex_split_simple ("(?:mem:[^,]*|/[^/]*/)(*SKIP)(*FAIL)|,", valid, 0, 0);
+}
+
 GArray *
 ctl_fields_parse_list (const char *list, gboolean summary, GError **error)
 {
   g_autoptr (GArray) fields = g_array_new (FALSE, FALSE, sizeof (CtlField));
-  g_autofree char *valid = g_utf8_make_valid (list, -1);
-  /* The commas of "cpu/event=0x3c,umask=1/" are part of a name. */
-  g_auto (GStrv) items = g_regex_split_simple ("/[^/]*/(*SKIP)(*FAIL)|,", valid, 0, 0);
+  g_auto (GStrv) items = ctl_split_list (list);
 
   for (guint i = 0; items[i] != NULL; i++)
     {

@@ -31,6 +31,9 @@ typedef struct
 /* "wall", a metric, or any spelling of an event; with @summary also "count", "p95" and the like. */
 gboolean ctl_field_parse (CtlField *field, const char *text, gboolean summary, GError **error);
 
+/* Splits at commas, but not those of a name such as "cpu/event=0x3c,umask=1/". */
+GStrv ctl_split_list (const char *list);
+
 /* A new array of the CtlFields in @list, which commas separate. */
 GArray *ctl_fields_parse_list (const char *list, gboolean summary, GError **error);
 

@@ -5,6 +5,9 @@
 #include "ctl-output.h"
 #include "ctl-parse.h"
 
+/* A letter means the same in every command. */
+#define SHORT_OPTIONS_WITH_VALUE "acinsw"
+
 gboolean
 ctl_usage_error (GError **error, const char *format, ...)
 {
@@ -182,13 +185,33 @@ ctl_options_free (CtlOptions *self)
   g_free (self);
 }
 
+/* GOption knows "-n 5" but not "-n5". */
+static GStrv
+detach_values (GStrv words)
+{
+  g_autoptr (GStrvBuilder) detached = g_strv_builder_new ();
+
+  for (guint i = 0; words[i] != NULL; i++)
+    {
+      const char *word = words[i];
+
+      if (i > 0 && !ctl_options_takes_value (words[i - 1]) && word[0] == '-' && strlen (word) > 2 &&
+          strchr (SHORT_OPTIONS_WITH_VALUE, word[1]) != NULL)
+        g_strv_builder_add_many (detached, (char[]){ '-', word[1], '\0' }, word + 2, NULL);
+      else
+        g_strv_builder_add (detached, word);
+    }
+  return g_strv_builder_end (detached);
+}
+
 gboolean
 ctl_options_parse (CtlOptions *self,
                    CtlOptionFlags flags,
                    const GOptionEntry *entries,
                    GError **error)
 {
-  g_auto (GStrv) words = g_steal_pointer (&self->arguments);
+  g_auto (GStrv) typed = g_steal_pointer (&self->arguments);
+  g_auto (GStrv) words = detach_values (typed);
 
   self->summary = (flags & CTL_OPTIONS_SUMMARY) != 0;
   if (entries != NULL)

@@ -9,6 +9,8 @@
 
 #include "pq-text.h"
 
+#define ITEM_INDENT 12
+
 static const char *const style_codes[] = {
   [CTL_STYLE_BOLD] = "1",     [CTL_STYLE_DIM] = "2",  [CTL_STYLE_GOOD] = "32",
   [CTL_STYLE_WARNING] = "33", [CTL_STYLE_BAD] = "31",
@@ -91,21 +93,16 @@ ctl_print_text (CtlStyle style, const char *text)
     ctl_write (plain, strlen (plain));
 }
 
-void
-ctl_print_paragraph (CtlStyle style, guint indent, const char *format, ...)
+/* The cursor is at @indent already. */
+static void
+print_wrapped (CtlStyle style, guint indent, const char *text)
 {
-  g_autofree char *text = NULL;
-  g_autofree char *plain = NULL;
-  g_auto (GStrv) words = NULL;
+  g_autofree char *plain = pq_text_plain (text);
+  g_auto (GStrv) words = g_strsplit (plain, " ", -1);
   guint columns = G_MAXUINT;
   guint used = indent;
 
-  FORMAT_ARGUMENTS (text, format);
-  plain = pq_text_plain (text);
-  words = g_strsplit (plain, " ", -1);
   ctl_output_get_size (&columns, NULL);
-
-  ctl_print ("%*s", (int) indent, "");
   for (guint i = 0; words[i] != NULL; i++)
     {
       guint width = pq_text_width (words[i]);
@@ -124,6 +121,23 @@ ctl_print_paragraph (CtlStyle style, guint indent, const char *format, ...)
       used += width;
     }
   ctl_print ("\n");
+}
+
+void
+ctl_print_paragraph (CtlStyle style, guint indent, const char *format, ...)
+{
+  g_autofree char *text = NULL;
+
+  FORMAT_ARGUMENTS (text, format);
+  ctl_print ("%*s", (int) indent, "");
+  print_wrapped (style, indent, text);
+}
+
+void
+ctl_print_item (const char *title, CtlStyle style, const char *text)
+{
+  ctl_print ("%-*s", ITEM_INDENT, title);
+  print_wrapped (style, ITEM_INDENT, text);
 }
 
 void

@@ -25,6 +25,9 @@ void ctl_print_text (CtlStyle style, const char *text);
 void ctl_print_paragraph (CtlStyle style, guint indent, const char *format, ...)
     G_GNUC_PRINTF (3, 4);
 
+/* The same beside a short title. */
+void ctl_print_item (const char *title, CtlStyle style, const char *text);
+
 /* One plain line on standard error, after the program's name. */
 void ctl_warn (const char *format, ...) G_GNUC_PRINTF (1, 2);
 
@@ -34,3 +37,9 @@ gboolean ctl_output_flush (GError **error);
 
 /* FALSE, and no size, when standard output is not a terminal that knows escape sequences. */
 gboolean ctl_output_get_size (guint *columns, guint *rows);
+
+static inline const char *
+ctl_plural (guint64 count)
+{
+  return count == 1 ? "" : "s";
+}

@@ -16,9 +16,17 @@ typedef struct
   CtlStyle style;
 } Cell;
 
+typedef enum
+{
+  NEED_ALWAYS,
+  NEED_OPTIONAL,
+  NEED_SPARE,
+} Need;
+
 typedef struct
 {
   CtlColumnKind kind;
+  Need need;
   guint needed; /* by the widest cell so far */
   guint width;  /* as last printed; 0 if it was left out */
 } Column;
@@ -31,7 +39,7 @@ struct _CtlTable
   guint n_left_out;
   char *legend; /* (owned) (nullable) as last printed */
   gboolean clipped;
-  gboolean started;
+  gboolean titled; /* the titles last printed still fit the columns */
 };
 
 static void
@@ -69,7 +77,7 @@ column_at (CtlTable *self, guint i)
 void
 ctl_table_add_column (CtlTable *self, const char *title, CtlColumnKind kind)
 {
-  Column column = { .kind = kind };
+  Column column = { kind, kind == CTL_COLUMN_OPTIONAL ? NEED_OPTIONAL : NEED_ALWAYS };
 
   g_return_if_fail (self->cells->len == self->columns->len);
 
@@ -119,6 +127,12 @@ ctl_table_add_value (CtlTable *self, double value, const char *unit, PerfEventSt
 }
 
 void
+ctl_table_make_spare (CtlTable *self)
+{
+  column_at (self, self->columns->len - 1)->need = NEED_SPARE;
+}
+
+void
 ctl_table_set_clipped (CtlTable *self)
 {
   self->clipped = TRUE;
@@ -137,39 +151,58 @@ least_width (const Column *column)
                                             : column->needed;
 }
 
-/* Returns whether the columns have moved since the titles were printed. */
-static gboolean
-fit_columns (CtlTable *self, guint line_width)
+/* Gives each column that is shown its least width. Returns the room that is left. */
+static guint
+choose_columns (CtlTable *self, guint line_width, guint *widths)
 {
-  guint n = self->columns->len;
-  guint first_left_out = n;
-  guint used = GAP * (n - 1);
-  gboolean moved = FALSE;
-
-  for (guint i = 0; i < n; i++)
-    used += least_width (column_at (self, i));
+  guint used = 0;
 
   self->n_left_out = 0;
-  while (used > line_width && first_left_out > 0)
-    if (column_at (self, --first_left_out)->kind == CTL_COLUMN_OPTIONAL)
-      {
-        used -= column_at (self, first_left_out)->needed + GAP;
-        self->n_left_out++;
-      }
+  for (Need need = NEED_ALWAYS; need <= NEED_SPARE; need++)
+    {
+      gboolean full = FALSE;
 
+      for (guint i = 0; i < self->columns->len; i++)
+        {
+          const Column *column = column_at (self, i);
+
+          if (column->need != need)
+            continue;
+          full |= need != NEED_ALWAYS && used + least_width (column) > line_width;
+          if (full)
+            {
+              self->n_left_out++;
+              continue;
+            }
+          widths[i] = least_width (column);
+          used += widths[i] + GAP;
+        }
+    }
+  return line_width - MIN (line_width, used - GAP);
+}
+
+/* Returns the width of a line. */
+static guint
+fit_columns (CtlTable *self)
+{
+  guint n = self->columns->len;
+  g_autofree guint *widths = g_new0 (guint, n);
+  guint line_width = G_MAXUINT;
+  guint room;
+
+  ctl_output_get_size (&line_width, NULL);
+  room = choose_columns (self, line_width, widths);
   for (guint i = 0; i < n; i++)
     {
       Column *column = column_at (self, i);
-      guint width = least_width (column);
 
-      if (column->kind == CTL_COLUMN_ELASTIC && used < line_width)
-        width += MIN (column->needed - width, line_width - used);
-      else if (column->kind == CTL_COLUMN_OPTIONAL && i >= first_left_out)
-        width = 0;
-      moved |= width != column->width && (i + 1 < n || is_number (column));
-      column->width = width;
+      if (column->kind == CTL_COLUMN_ELASTIC)
+        widths[i] += MIN (column->needed - widths[i], room);
+      if (widths[i] != column->width && (i + 1 < n || is_number (column)))
+        self->titled = FALSE;
+      column->width = widths[i];
     }
-  return moved;
+  return line_width;
 }
 
 static void
@@ -204,18 +237,16 @@ void
 ctl_table_print (CtlTable *self)
 {
   guint n_columns = self->columns->len;
-  guint line_width = G_MAXUINT;
-  gboolean with_titles;
+  guint line_width;
 
   g_return_if_fail (n_columns > 0 && self->cells->len % n_columns == 0);
 
-  ctl_output_get_size (&line_width, NULL);
-  with_titles = fit_columns (self, line_width) || !self->started;
-  for (guint i = with_titles ? 0 : n_columns; i < self->cells->len; i += n_columns)
+  line_width = fit_columns (self);
+  for (guint i = self->titled ? n_columns : 0; i < self->cells->len; i += n_columns)
     print_row (self, i, self->clipped ? line_width : G_MAXUINT);
 
   g_array_set_size (self->cells, n_columns);
-  self->started = TRUE;
+  self->titled = TRUE;
 }
 
 void
@@ -232,10 +263,11 @@ ctl_table_print_legend (CtlTable *self)
     if (self->statuses & (1U << status))
       g_string_append_printf (legend, "%s%s", legend->len > 0 ? "   " : "", meanings[status]);
 
+  fit_columns (self);
   if (self->n_left_out > 0)
     g_string_append_printf (legend, "%s%u more column%s in a wider window",
                             legend->len > 0 ? "   " : "", self->n_left_out,
-                            self->n_left_out == 1 ? "" : "s");
+                            ctl_plural (self->n_left_out));
 
   if (legend->len == 0 || g_strcmp0 (legend->str, self->legend) == 0)
     return;

@@ -30,6 +30,9 @@ void ctl_table_add_duration (CtlTable *self, double ns);
 /* With its unit and mark; "-" when @status has no number. */
 void ctl_table_add_value (CtlTable *self, double value, const char *unit, PerfEventStatus status);
 
+/* The column added last is shown only in room that the optional ones leave. */
+void ctl_table_make_spare (CtlTable *self);
+
 /* Cuts lines at the terminal's edge, for a screen that must not scroll. */
 void ctl_table_set_clipped (CtlTable *self);
 

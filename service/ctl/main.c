@@ -4,6 +4,7 @@
 
 #include "ctl-commands.h"
 #include "ctl-output.h"
+#include "perfq-bus.h"
 
 #define EXIT_USAGE 2
 
@@ -131,6 +132,13 @@ run (int argc, char **argv, GError **error)
   return run_command (name, argv, error);
 }
 
+static gboolean
+is_usage_error (const GError *error)
+{
+  return error->domain == G_OPTION_ERROR || error->domain == PERF_ERROR ||
+         g_error_matches (error, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_INVALID_EVENT_LIST);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -142,7 +150,12 @@ main (int argc, char **argv)
     return EXIT_SUCCESS;
 
   /* A reader such as head has seen all that it wanted. */
-  if (!g_error_matches (error, G_FILE_ERROR, G_FILE_ERROR_PIPE))
+  if (g_error_matches (error, G_FILE_ERROR, G_FILE_ERROR_PIPE))
+    return EXIT_FAILURE;
+
+  if (g_error_matches (error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
+    ctl_warn ("%s. “%s --help” shows the options.", error->message, g_get_prgname ());
+  else
     ctl_warn ("%s", error->message);
-  return error->domain == G_OPTION_ERROR ? EXIT_USAGE : EXIT_FAILURE;
+  return is_usage_error (error) ? EXIT_USAGE : EXIT_FAILURE;
 }

@@ -52,12 +52,6 @@ same_reason (const CtlEventState *a, const CtlEventState *b)
 }
 
 static gboolean
-same_finding (const CtlEventState *a, const CtlEventState *b)
-{
-  return a->status == b->status && a->flags == b->flags && same_reason (a, b);
-}
-
-static gboolean
 is_first (GArray *states, guint index, Likeness alike)
 {
   for (guint i = 0; i < index; i++)
@@ -75,7 +69,7 @@ print_finding (GArray *states, guint first)
   CtlStyle style = CTL_STYLE_BAD;
 
   for (guint i = first; i < states->len; i++)
-    if (same_finding (state, state_at (states, i)))
+    if (ctl_event_state_is_like (state, state_at (states, i)))
       g_string_append_printf (title, "%s %s", i == first ? ":" : ",", state_at (states, i)->name);
 
   if (pq_status_has_number (state->status))
@@ -92,7 +86,7 @@ ctl_diagnosis_print (GArray *states)
         continue;
       for (guint i = cause; i < states->len; i++)
         if (same_reason (state_at (states, cause), state_at (states, i)) &&
-            is_first (states, i, same_finding))
+            is_first (states, i, ctl_event_state_is_like))
           print_finding (states, i);
       print_reason (state_at (states, cause)->reason);
     }
@@ -118,16 +112,4 @@ ctl_diagnosis_print_json (GArray *states, const CtlApp *app)
         ctl_json_add_string (json, "command", command);
       ctl_json_print (json);
     }
-}
-
-gboolean
-ctl_diagnosis_equal (GArray *a, GArray *b)
-{
-  if (a->len != b->len)
-    return FALSE;
-  for (guint i = 0; i < a->len; i++)
-    if (!g_str_equal (state_at (a, i)->name, state_at (b, i)->name) ||
-        !same_finding (state_at (a, i), state_at (b, i)))
-      return FALSE;
-  return TRUE;
 }

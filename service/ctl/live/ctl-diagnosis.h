@@ -14,6 +14,3 @@ void ctl_diagnosis_print (GArray *states);
 
 /* An object for each event. @app is NULL for this process. */
 void ctl_diagnosis_print_json (GArray *states, const CtlApp *app);
-
-/* Whether the two would print the same. */
-gboolean ctl_diagnosis_equal (GArray *a, GArray *b);

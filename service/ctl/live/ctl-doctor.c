@@ -120,7 +120,7 @@ examine_apps (Doctor *self, GDBusConnection *bus, GPtrArray *apps, const char *c
 
       if (states == NULL)
         report_problem (self, app, "no-answer", cause->message);
-      else if (!self->json && previous != NULL && ctl_diagnosis_equal (states, previous))
+      else if (!self->json && previous != NULL && ctl_event_states_equal (states, previous))
         ctl_print_paragraph (CTL_STYLE_PLAIN, 2, "as above");
       else
         report_events (self, app, states);

@@ -205,6 +205,19 @@ add_column (const CtlRanking *self, CtlTable *table, const CtlField *field)
   g_autofree char *title = named ? g_strdup (field->name) : g_ascii_strup (field->name, -1);
 
   ctl_table_add_column (table, title, needed ? CTL_COLUMN_NUMBER : CTL_COLUMN_OPTIONAL);
+
+  /* In a narrow window one percentile is enough, and the events matter more. */
+  if (!needed && field->kind >= CTL_FIELD_P50 && field->kind != CTL_FIELD_P95)
+    ctl_table_make_spare (table);
+}
+
+static gboolean
+have_one_app (GPtrArray *rows)
+{
+  for (guint i = 1; i < rows->len; i++)
+    if (!g_str_equal (((CtlRow *) rows->pdata[i])->app, ((CtlRow *) rows->pdata[0])->app))
+      return FALSE;
+  return TRUE;
 }
 
 CtlTable *
@@ -214,6 +227,8 @@ ctl_ranking_make_table (const CtlRanking *self, GPtrArray *rows)
   CtlTable *table = ctl_table_new ();
 
   ctl_table_add_column (table, "APP", CTL_COLUMN_TEXT);
+  if (have_one_app (rows))
+    ctl_table_make_spare (table);
   for (guint i = 0; i < fields->len; i++)
     add_column (self, table, &g_array_index (fields, CtlField, i));
   ctl_table_add_column (table, "QUERY", CTL_COLUMN_ELASTIC);
@@ -243,12 +258,12 @@ const char *
 ctl_ranking_describe (const CtlRanking *self)
 {
   static const char *const sentences[][2] = {
-    [CTL_AGGREGATE_MEAN] = { "Events are means, with children.",
-                             "Events are means, without children." },
-    [CTL_AGGREGATE_SUM] = { "Events are sums, with children.",
-                            "Events are sums, without children." },
-    [CTL_AGGREGATE_MAX] = { "Events are maxima, with children.",
-                            "Events are maxima, without children." },
+    [CTL_AGGREGATE_MEAN] = { "Wall times, then events as means, with children.",
+                             "Wall times, then events as means, without children." },
+    [CTL_AGGREGATE_SUM] = { "Wall times, then events as sums, with children.",
+                            "Wall times, then events as sums, without children." },
+    [CTL_AGGREGATE_MAX] = { "Wall times, then events as maxima, with children.",
+                            "Wall times, then events as maxima, without children." },
   };
 
   return sentences[self->aggregate][self->use_self];

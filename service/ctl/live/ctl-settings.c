@@ -119,15 +119,16 @@ print_text (GPtrArray *apps)
   if (apps->len == 0)
     ctl_print ("No application is connected; this holds for those that connect later.\n");
 
-  for (guint i = 0; i < apps->len; i++)
+  for (guint i = 0; i < apps->len;)
     {
-      const CtlApp *app = apps->pdata[i];
-      g_autofree char *sampling = g_strdup_printf (", 1 query in %u", app->settings.sample_every);
+      const CtlSettings *settings = &((CtlApp *) apps->pdata[i])->settings;
+      g_autofree char *group = ctl_apps_take_group (apps, &i);
+      g_autofree char *sampling = g_strdup_printf (", 1 query in %u", settings->sample_every);
+      g_autofree char *events = ctl_settings_format_events (settings);
 
-      ctl_print_paragraph (CTL_STYLE_PLAIN, 0, "%s (%u): %s%s, %s", app->name, app->pid,
-                           app->settings.enabled ? "on" : "off",
-                           app->settings.sample_every > 1 ? sampling : "",
-                           app->settings.event_list);
+      ctl_print_paragraph (CTL_STYLE_PLAIN, 0, "%s: %s%s", group, settings->enabled ? "on" : "off",
+                           settings->sample_every > 1 ? sampling : "");
+      ctl_print_paragraph (CTL_STYLE_DIM, 2, "%s", events);
     }
 }
 
@@ -264,6 +265,9 @@ reset_statistics (CtlOptions *options, GError **error)
     }
   reply = ctl_service_call (bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "ResetStatistics",
                             g_variant_new ("(@a{sv})", g_variant_dict_end (&filter)), "()", error);
+  if (reply != NULL && !options->json)
+    ctl_print_paragraph (CTL_STYLE_PLAIN, 0, "Emptied the statistics of %s.",
+                         options->filter.app != NULL ? options->filter.app : "every application");
   return reply != NULL;
 }
 

@@ -105,13 +105,14 @@ print_text (const CtlRanking *ranking,
 
       ctl_table_print (table);
       ctl_print ("\n");
+      ctl_print_paragraph (CTL_STYLE_DIM, 0, "%s", ctl_ranking_describe (ranking));
       ctl_table_print_legend (table);
     }
 
   if (caveats != NULL)
     ctl_print_paragraph (CTL_STYLE_DIM, 0, "%s", caveats);
-  ctl_print_paragraph (CTL_STYLE_DIM, 0, "%u of %u names since %s.%s%s", rows->len, n_matching,
-                       since, details ? "" : " ", details ? "" : ctl_ranking_describe (ranking));
+  ctl_print_paragraph (CTL_STYLE_DIM, 0, "%u of %u name%s since %s.", rows->len, n_matching,
+                       ctl_plural (n_matching), since);
 }
 
 static gboolean

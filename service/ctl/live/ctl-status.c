@@ -74,20 +74,12 @@ print_app_json (const CtlApp *app)
 }
 
 static void
-print_line (const char *title, CtlStyle style, const char *text)
-{
-  ctl_print ("%-12s", title);
-  ctl_print_text (style, text);
-  ctl_print ("\n");
-}
-
-static void
 print_setting (const CtlRoot *root, const char *setting, const char *title, const char *value)
 {
   if (overrides (root, setting))
-    print_line (title, CTL_STYLE_PLAIN, value);
+    ctl_print_item (title, CTL_STYLE_PLAIN, value);
   else
-    print_line (title, CTL_STYLE_DIM, "as each application chooses");
+    ctl_print_item (title, CTL_STYLE_DIM, "as each application chooses");
 }
 
 static char *
@@ -101,6 +93,7 @@ static void
 print_root (const CtlRoot *root)
 {
   g_autofree char *sampling = format_sampling (&root->settings);
+  g_autofree char *events = ctl_settings_format_events (&root->settings);
   g_autofree char *results =
       g_strdup_printf ("%" G_GUINT64_FORMAT " received, %" G_GUINT64_FORMAT " dropped",
                        root->received, root->dropped);
@@ -109,16 +102,16 @@ print_root (const CtlRoot *root)
                        " over the rate limit, %" G_GUINT64_FORMAT " failed",
                        root->log_written, root->log_rate_limited, root->log_failed);
 
-  print_line ("perfqd", CTL_STYLE_PLAIN, root->version);
+  ctl_print_item ("perfqd", CTL_STYLE_PLAIN, root->version);
   print_setting (root, "Enabled", "Counting", root->settings.enabled ? "on" : "off");
-  print_setting (root, "Events", "Events", root->settings.event_list);
+  print_setting (root, "Events", "Events", events);
   print_setting (root, "SampleEvery", "Sampling", sampling);
-  print_line ("Results", root->dropped > 0 ? CTL_STYLE_WARNING : CTL_STYLE_PLAIN, results);
-  print_line ("Query log", CTL_STYLE_PLAIN, *root->log_path != '\0' ? root->log_path : "none");
+  ctl_print_item ("Results", root->dropped > 0 ? CTL_STYLE_WARNING : CTL_STYLE_PLAIN, results);
+  ctl_print_item ("Query log", CTL_STYLE_PLAIN, *root->log_path != '\0' ? root->log_path : "none");
   if (*root->log_path != '\0')
-    print_line ("", root->log_failed > 0 ? CTL_STYLE_WARNING : CTL_STYLE_PLAIN, rows);
+    ctl_print_item ("", root->log_failed > 0 ? CTL_STYLE_WARNING : CTL_STYLE_PLAIN, rows);
   if (*root->log_error != '\0')
-    print_line ("", CTL_STYLE_BAD, root->log_error);
+    ctl_print_item ("", CTL_STYLE_BAD, root->log_error);
 }
 
 static char *
@@ -142,7 +135,6 @@ print_apps (GPtrArray *apps)
   ctl_table_add_column (table, "MADE", CTL_COLUMN_NUMBER);
   ctl_table_add_column (table, "DROPPED", CTL_COLUMN_NUMBER);
   ctl_table_add_column (table, "FDS", CTL_COLUMN_NUMBER);
-  ctl_table_add_column (table, "EVENTS", CTL_COLUMN_ELASTIC);
 
   for (guint i = 0; i < apps->len; i++)
     {
@@ -157,22 +149,30 @@ print_apps (GPtrArray *apps)
       ctl_table_add_count (table, app->made);
       ctl_table_add_count (table, app->dropped);
       ctl_table_add_count (table, app->descriptors);
-      ctl_table_add (table, CTL_STYLE_PLAIN, app->settings.event_list);
     }
   ctl_table_print (table);
+}
 
-  for (guint i = 0; i < apps->len; i++)
+static void
+print_events (GPtrArray *apps)
+{
+  for (guint i = 0; i < apps->len;)
     {
       const CtlApp *app = apps->pdata[i];
+      g_autofree char *group = ctl_apps_take_group (apps, &i);
+      g_autofree char *events = ctl_settings_format_events (&app->settings);
       g_autofree char *missing = ctl_event_states_join_missing (app->states);
 
-      if (*app->settings_error != '\0')
-        ctl_print_paragraph (CTL_STYLE_BAD, 0, "%s (%u) refused the last event list: %s", app->name,
-                             app->pid, app->settings_error);
+      ctl_print ("\n");
+      ctl_print_paragraph (CTL_STYLE_BOLD, 0, "%s", group);
+      ctl_print_item ("  Events", CTL_STYLE_PLAIN, events);
       if (missing != NULL)
-        ctl_print_paragraph (CTL_STYLE_WARNING, 0,
-                             "%s (%u) cannot count %s. “perfqctl doctor” says why.", app->name,
-                             app->pid, missing);
+        {
+          ctl_print_item ("  Missing", CTL_STYLE_WARNING, missing);
+          ctl_print_item ("", CTL_STYLE_DIM, "“perfqctl doctor” says why.");
+        }
+      if (*app->settings_error != '\0')
+        ctl_print_item ("  Refused", CTL_STYLE_BAD, app->settings_error);
     }
 }
 
@@ -204,5 +204,6 @@ ctl_command_status (CtlOptions *options, GError **error)
     print_apps (apps);
   else
     ctl_print ("No application is connected.\n");
+  print_events (apps);
   return TRUE;
 }

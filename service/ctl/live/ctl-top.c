@@ -99,8 +99,8 @@ format_heading (const Top *self, GPtrArray *rows)
   for (guint i = 0; i < rows->len; i++)
     count += ((CtlRow *) rows->pdata[i])->count;
 
-  g_string_append_printf (heading, "  %" G_GUINT64_FORMAT " results of %u names ", count,
-                          rows->len);
+  g_string_append_printf (heading, "  %" G_GUINT64_FORMAT " result%s of %u name%s ", count,
+                          ctl_plural (count), rows->len, ctl_plural (rows->len));
   if (statistics == self->latest)
     g_string_append_printf (heading, "since %s", since);
   else

@@ -224,8 +224,8 @@ ctl_watch_view_print (CtlWatchView *self, GPtrArray *results)
   caveats = ctl_caveats_take_new (&self->caveats);
   if (caveats != NULL)
     ctl_warn ("%s. “perfqctl doctor” says why.", caveats);
-  ctl_table_print (self->table);
   ctl_table_print_legend (self->table);
+  ctl_table_print (self->table);
 }
 
 typedef PqValue (*ValueGetter) (const PqResult *result, gsize event);

@@ -46,7 +46,7 @@ report_drops (Watch *self, guint64 total, guint64 *seen, const char *where, cons
     return;
   if (self->view != NULL)
     {
-      ctl_warn ("%" G_GUINT64_FORMAT " results dropped: %s.", count, cause);
+      ctl_warn ("%" G_GUINT64_FORMAT " result%s dropped: %s.", count, ctl_plural (count), cause);
       return;
     }
 
