@@ -1,1 +1,4 @@
 subdir('service')
+if build_monitor
+  subdir('monitor')
+endif

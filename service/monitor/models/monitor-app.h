@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "perfq-dbus.h"
+
+#include <perfq.h>
+
+#define MONITOR_TYPE_APP (monitor_app_get_type ())
+G_DECLARE_FINAL_TYPE (MonitorApp, monitor_app, MONITOR, APP, GObject)
+
+/* One connected application. It emits ::changed for its settings and its events' availability. */
+struct _MonitorApp
+{
+  GObject parent_instance;
+
+  char *path; /* (owned) */
+  char *name; /* (owned) plain text */
+  guint32 pid;
+  PerfqDBusControl *control; /* (owned) */
+  PerfqDBusApp *info;        /* (owned) */
+
+  /* private */
+  GHashTable *availability; /* (owned) an event's name → MonitorAvailability */
+  gboolean probed;
+};
+
+typedef struct
+{
+  PerfEventStatus status;
+  char *reason; /* (owned) (nullable) plain text */
+} MonitorAvailability;
+
+/* NULL if @object is not an application. */
+MonitorApp *monitor_app_new (GDBusObject *object);
+
+/* Asks it, once, about the events that are not in its list. */
+void monitor_app_probe (MonitorApp *self);
+
+/* NULL until the application has tried @event. */
+const MonitorAvailability *monitor_app_get_availability (MonitorApp *self, const char *event);

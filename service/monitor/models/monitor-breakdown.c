@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "monitor-breakdown.h"
+
+#include <math.h>
+
+static void
+relative_clear (gpointer relative)
+{
+  monitor_record_unref (((MonitorRelative *) relative)->record);
+}
+
+static int
+compare_starts (gconstpointer left, gconstpointer right)
+{
+  const MonitorRecord *a = *(MonitorRecord *const *) left;
+  const MonitorRecord *b = *(MonitorRecord *const *) right;
+
+  return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+}
+
+static void
+add_relatives (GArray *family, MonitorRecord *record, guint depth, guint *n_left_out)
+{
+  g_array_append_vals (family, &(MonitorRelative){ monitor_record_ref (record), depth }, 1);
+  *n_left_out += record->n_children;
+  if (record->children == NULL)
+    return;
+
+  *n_left_out -= record->children->len;
+  g_ptr_array_sort (record->children, compare_starts);
+  for (guint i = 0; i < record->children->len; i++)
+    add_relatives (family, record->children->pdata[i], depth + 1, n_left_out);
+}
+
+GArray *
+monitor_list_family (MonitorRecord *record, guint *n_left_out)
+{
+  GArray *family = g_array_new (FALSE, FALSE, sizeof (MonitorRelative));
+
+  g_array_set_clear_func (family, relative_clear);
+  *n_left_out = 0;
+  add_relatives (family, record, 0, n_left_out);
+  return family;
+}
+
+GPtrArray *
+monitor_list_counted_events (const MonitorRecord *record)
+{
+  GPtrArray *events = g_ptr_array_new ();
+
+  for (guint i = 0; i < record->schema->n_slots; i++)
+    {
+      MonitorMetric *metric = record->schema->slots[i].metric;
+
+      if (metric->kind == MONITOR_METRIC_EVENT &&
+          !isnan (monitor_record_get_total (record, metric)->number))
+        g_ptr_array_add (events, metric);
+    }
+  return events;
+}

@@ -1,0 +1,193 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "monitor-feed.h"
+
+#include "monitor-search.h"
+
+struct _MonitorFeed
+{
+  MonitorHistory *history;
+  GListStore *metrics;
+
+  char *app_path; /* (owned) NULL for all applications */
+  guint32 pid;
+  char **words; /* (owned) */
+  MonitorOrder order;
+  MonitorMetric *metric; /* (nullable) that of the order's column */
+
+  GPtrArray *rows; /* (owned) the first n_sorted in order, then newcomers */
+  guint n_sorted;
+};
+
+static GPtrArray *
+rows_new (void)
+{
+  return g_ptr_array_new_with_free_func ((GDestroyNotify) monitor_record_unref);
+}
+
+MonitorFeed *
+monitor_feed_new (MonitorHistory *history, GListStore *metrics)
+{
+  MonitorFeed *self = g_new0 (MonitorFeed, 1);
+
+  self->history = history;
+  self->metrics = metrics;
+  self->order = (MonitorOrder){ MONITOR_COLUMN_TIME, TRUE };
+  self->rows = rows_new ();
+  return self;
+}
+
+void
+monitor_feed_free (MonitorFeed *self)
+{
+  g_ptr_array_unref (self->rows);
+  g_strfreev (self->words);
+  g_free (self->app_path);
+  g_free (self);
+}
+
+static gboolean
+passes_filter (const MonitorFeed *self, const MonitorRecord *record)
+{
+  const MonitorSchema *schema = record->schema;
+  const char *fields[2 + 2 * 16] = { record->name, schema->app };
+  gsize n_fields = 2;
+
+  /* A service that has restarted uses the same paths again. */
+  if (self->app_path != NULL &&
+      (schema->pid != self->pid || !g_str_equal (schema->app_path, self->app_path)))
+    return FALSE;
+
+  for (guint i = 0; i < record->n_labels * 2 && n_fields < G_N_ELEMENTS (fields); i++)
+    fields[n_fields++] = record->labels[i];
+  return monitor_search_matches (self->words, fields, n_fields);
+}
+
+static double
+get_number (const MonitorRecord *record, const MonitorMetric *metric)
+{
+  const MonitorValue *value = monitor_record_get_total (record, metric);
+
+  return value != NULL ? value->number : NAN;
+}
+
+static int
+compare_times (const MonitorRecord *a, const MonitorRecord *b)
+{
+  guint64 left = a->start_ns + (guint64) a->values[0].number;
+  guint64 right = b->start_ns + (guint64) b->values[0].number;
+
+  if (left != right)
+    return left < right ? -1 : 1;
+  return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+static int
+compare (gconstpointer left, gconstpointer right, gpointer user_data)
+{
+  const MonitorFeed *self = user_data;
+  const MonitorRecord *a = *(MonitorRecord *const *) left;
+  const MonitorRecord *b = *(MonitorRecord *const *) right;
+  int result;
+
+  switch (self->order.column)
+    {
+    case MONITOR_COLUMN_TIME:
+      return monitor_order_apply (self->order, compare_times (a, b));
+    case MONITOR_COLUMN_NAME:
+      result = monitor_order_apply (self->order, strcasecmp (a->name, b->name));
+      break;
+    case MONITOR_COLUMN_APP:
+      result = monitor_order_apply (self->order, strcasecmp (a->schema->app, b->schema->app));
+      break;
+    default:
+      result = monitor_order_numbers (self->order, get_number (a, self->metric),
+                                      get_number (b, self->metric));
+    }
+  return result != 0 ? result : compare_times (b, a);
+}
+
+static void
+settle (MonitorFeed *self)
+{
+  if (self->n_sorted == self->rows->len)
+    return;
+
+  g_ptr_array_sort_with_data (self->rows, compare, self);
+  self->n_sorted = MIN (self->rows->len, MONITOR_FEED_MAX_ROWS);
+  g_ptr_array_set_size (self->rows, (int) self->n_sorted);
+}
+
+void
+monitor_feed_offer (MonitorFeed *self, MonitorRecord *record)
+{
+  if (self->n_sorted == MONITOR_FEED_MAX_ROWS &&
+      compare (&record, &self->rows->pdata[self->n_sorted - 1], self) > 0)
+    return;
+  if (!passes_filter (self, record))
+    return;
+
+  g_ptr_array_add (self->rows, monitor_record_ref (record));
+  if (self->rows->len == 2 * MONITOR_FEED_MAX_ROWS)
+    settle (self);
+}
+
+static void
+choose_anew (MonitorFeed *self)
+{
+  g_autoptr (GPtrArray) old = self->rows;
+  guint length = monitor_history_get_length (self->history);
+
+  self->rows = rows_new ();
+  self->n_sorted = 0;
+
+  /* The newest win most orders and all ties, so that the rest are turned away at once. */
+  for (guint i = length; i > 0; i--)
+    monitor_feed_offer (self, monitor_history_get (self->history, i - 1));
+
+  for (guint i = 0; i < old->len; i++)
+    {
+      MonitorRecord *record = old->pdata[i];
+
+      if (length == 0 || record->serial < monitor_history_get (self->history, 0)->serial)
+        monitor_feed_offer (self, record);
+    }
+}
+
+void
+monitor_feed_set_app (MonitorFeed *self, const char *app_path, guint32 pid)
+{
+  g_free (self->app_path);
+  self->app_path = g_strdup (app_path);
+  self->pid = pid;
+  choose_anew (self);
+}
+
+/* A numeric column is a metric's index. */
+void
+monitor_feed_arrange (MonitorFeed *self, const char *search, MonitorOrder order)
+{
+  g_strfreev (self->words);
+  self->words = monitor_search_parse (search);
+  self->order = order;
+  self->metric = order.column >= 0 ? monitor_metrics_get (self->metrics, order.column) : NULL;
+  choose_anew (self);
+}
+
+void
+monitor_feed_clear (MonitorFeed *self)
+{
+  g_ptr_array_set_size (self->rows, 0);
+  self->n_sorted = 0;
+}
+
+GPtrArray *
+monitor_feed_dup_rows (MonitorFeed *self)
+{
+  GPtrArray *rows = rows_new ();
+
+  settle (self);
+  for (guint i = 0; i < self->rows->len; i++)
+    g_ptr_array_add (rows, monitor_record_ref (self->rows->pdata[i]));
+  return rows;
+}

@@ -1,0 +1,357 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "monitor-service.h"
+
+#include "perfq-bus.h"
+
+static guint changed_signal;
+
+G_DEFINE_FINAL_TYPE (MonitorService, monitor_service, G_TYPE_OBJECT)
+
+static void
+emit_changed (MonitorService *self)
+{
+  g_signal_emit (self, changed_signal, 0);
+}
+
+MonitorApp *
+monitor_service_get_app (MonitorService *self, guint position)
+{
+  g_autoptr (MonitorApp) app = g_list_model_get_item (G_LIST_MODEL (self->apps), position);
+
+  return app;
+}
+
+static void
+on_object_added (MonitorService *self, GDBusObject *object)
+{
+  g_autoptr (MonitorApp) app = monitor_app_new (object);
+
+  if (app == NULL)
+    return;
+
+  monitor_store_add_app (self->store, app->path);
+  g_signal_connect_object (app, "changed", G_CALLBACK (emit_changed), self, G_CONNECT_SWAPPED);
+  g_list_store_append (self->apps, app);
+  emit_changed (self);
+}
+
+static void
+remove_app (MonitorService *self, guint position)
+{
+  g_autoptr (MonitorApp) app = g_object_ref (monitor_service_get_app (self, position));
+
+  /* The views let go of its statistics when it leaves the list. */
+  g_signal_handlers_disconnect_by_data (app, self);
+  g_list_store_remove (self->apps, position);
+  monitor_store_remove_app (self->store, app->path);
+}
+
+static void
+on_object_removed (MonitorService *self, GDBusObject *object)
+{
+  MonitorApp *app;
+
+  for (guint i = 0; (app = monitor_service_get_app (self, i)) != NULL; i++)
+    if (g_str_equal (app->path, g_dbus_object_get_object_path (object)))
+      {
+        remove_app (self, i);
+        break;
+      }
+  emit_changed (self);
+}
+
+static void
+drop_proxy (MonitorService *self, gpointer location)
+{
+  GObject **proxy = location;
+
+  if (*proxy != NULL)
+    g_signal_handlers_disconnect_by_data (*proxy, self);
+  g_clear_object (proxy);
+}
+
+static void
+disconnect (MonitorService *self, MonitorServiceState state)
+{
+  self->state = state;
+  g_cancellable_cancel (self->cancellable);
+  g_clear_object (&self->cancellable);
+  g_clear_handle_id (&self->acknowledge_id, g_source_remove);
+  self->subscription_lost = 0;
+
+  while (monitor_service_get_app (self, 0) != NULL)
+    remove_app (self, 0);
+  drop_proxy (self, &self->manager);
+  drop_proxy (self, &self->control);
+  drop_proxy (self, &self->results);
+  g_clear_pointer (&self->events, g_variant_unref);
+  g_clear_pointer (&self->presets, g_variant_unref);
+  g_clear_pointer (&self->error, g_free);
+}
+
+/* Ends a step of connecting. After a cancellation @user_data may be freed, and is not touched. */
+static gboolean
+step_failed (gpointer user_data, GError *error)
+{
+  MonitorService *self = user_data;
+
+  if (error == NULL)
+    return FALSE;
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+    return TRUE;
+
+  disconnect (self, MONITOR_SERVICE_FAILED);
+  g_dbus_error_strip_remote_error (error);
+  self->error = g_strdup (error->message);
+  emit_changed (self);
+  return TRUE;
+}
+
+static gboolean
+acknowledge (gpointer user_data)
+{
+  MonitorService *self = user_data;
+
+  self->acknowledge_id = 0;
+  perfq_dbus_results_call_acknowledge (self->results, self->subscription, NULL, NULL, NULL);
+  return G_SOURCE_REMOVE;
+}
+
+static void
+on_batch (MonitorService *self, guint subscription, guint64 lost, GVariant *tables)
+{
+  guint32 now = g_get_real_time () / G_USEC_PER_SEC;
+
+  self->n_lost += lost - self->subscription_lost;
+  self->subscription_lost = lost;
+  self->subscription = subscription;
+
+  for (gsize i = 0; i < g_variant_n_children (tables); i++)
+    {
+      g_autoptr (GVariant) table = g_variant_get_child_value (tables, i);
+      g_autoptr (GError) error = NULL;
+      g_autoptr (PqBatch) batch = pq_batch_new (table, &error);
+
+      if (batch != NULL)
+        monitor_store_add_batch (self->store, batch, now);
+      else if (self->error == NULL)
+        {
+          self->error = g_strdup (error->message);
+          emit_changed (self);
+        }
+    }
+
+  /* No batch comes until then, so however many results there are, input and drawing go first. */
+  if (self->acknowledge_id == 0)
+    self->acknowledge_id = g_idle_add (acknowledge, self);
+}
+
+static void
+on_subscribed (GObject *proxy, GAsyncResult *result, gpointer user_data)
+{
+  MonitorService *self = user_data;
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GVariant) reply = g_dbus_proxy_call_finish (G_DBUS_PROXY (proxy), result, &error);
+  g_autoptr (GVariant) info = NULL;
+
+  if (step_failed (self, error))
+    return;
+
+  g_variant_get (reply, "(u@a{sv})", &self->subscription, &info);
+  self->own_only = FALSE;
+  g_variant_lookup (info, "own-only", "b", &self->own_only);
+  self->state = MONITOR_SERVICE_READY;
+  emit_changed (self);
+}
+
+/* Paths end in rising numbers. */
+static int
+compare_ages (gconstpointer a, gconstpointer b)
+{
+  return strverscmp (g_dbus_object_get_object_path ((GDBusObject *) a),
+                     g_dbus_object_get_object_path ((GDBusObject *) b));
+}
+
+static void
+on_manager (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  MonitorService *self = user_data;
+  g_autoptr (GError) error = NULL;
+  GDBusObjectManager *manager = perfq_dbus_object_manager_client_new_finish (result, &error);
+  g_autolist (GDBusObject) objects = NULL;
+
+  if (step_failed (self, error))
+    return;
+
+  self->manager = manager;
+  g_signal_connect_swapped (manager, "object-added", G_CALLBACK (on_object_added), self);
+  g_signal_connect_swapped (manager, "object-removed", G_CALLBACK (on_object_removed), self);
+  objects = g_list_sort (g_dbus_object_manager_get_objects (manager), compare_ages);
+  for (GList *link = objects; link != NULL; link = link->next)
+    on_object_added (self, link->data);
+
+  /* No timeout, since polkit may be waiting for a password. */
+  g_signal_connect_swapped (self->results, "batch", G_CALLBACK (on_batch), self);
+  g_dbus_proxy_call (G_DBUS_PROXY (self->results), "Subscribe", g_variant_new ("(a{sv})", NULL),
+                     G_DBUS_CALL_FLAGS_ALLOW_INTERACTIVE_AUTHORIZATION, G_MAXINT, self->cancellable,
+                     on_subscribed, self);
+}
+
+static void
+on_presets (GObject *results, GAsyncResult *result, gpointer user_data)
+{
+  MonitorService *self = user_data;
+  g_autoptr (GError) error = NULL;
+  GVariant *presets = NULL;
+
+  perfq_dbus_results_call_list_presets_finish (PERFQ_DBUS_RESULTS (results), &presets, result,
+                                               &error);
+  if (step_failed (self, error))
+    return;
+
+  self->presets = presets;
+  perfq_dbus_object_manager_client_new (g_dbus_proxy_get_connection (G_DBUS_PROXY (results)),
+                                        G_DBUS_OBJECT_MANAGER_CLIENT_FLAGS_DO_NOT_AUTO_START,
+                                        g_dbus_proxy_get_name (G_DBUS_PROXY (results)),
+                                        PERFQ_ROOT_PATH, self->cancellable, on_manager, self);
+}
+
+static void
+on_events (GObject *results, GAsyncResult *result, gpointer user_data)
+{
+  MonitorService *self = user_data;
+  g_autoptr (GError) error = NULL;
+  GVariant *events = NULL;
+
+  perfq_dbus_results_call_list_events_finish (PERFQ_DBUS_RESULTS (results), &events, result,
+                                              &error);
+  if (step_failed (self, error))
+    return;
+
+  self->events = events;
+  perfq_dbus_results_call_list_presets (self->results, g_variant_new ("a{sv}", NULL),
+                                        self->cancellable, on_presets, self);
+}
+
+static void
+on_results_proxy (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  MonitorService *self = user_data;
+  g_autoptr (GError) error = NULL;
+  PerfqDBusResults *results = perfq_dbus_results_proxy_new_finish (result, &error);
+
+  if (step_failed (self, error))
+    return;
+
+  self->results = results;
+  perfq_dbus_results_call_list_events (results, g_variant_new ("a{sv}", NULL), self->cancellable,
+                                       on_events, self);
+}
+
+static void
+on_control_proxy (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  MonitorService *self = user_data;
+  g_autoptr (GError) error = NULL;
+  PerfqDBusControl *control = perfq_dbus_control_proxy_new_finish (result, &error);
+
+  if (step_failed (self, error))
+    return;
+
+  self->control = control;
+  g_signal_connect_data (control, "g-properties-changed", G_CALLBACK (emit_changed), self, NULL,
+                         G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+
+  /* Without a match rule the bus spares us QueryFinished. Batch is addressed to us. */
+  perfq_dbus_results_proxy_new (g_dbus_proxy_get_connection (G_DBUS_PROXY (control)),
+                                G_DBUS_PROXY_FLAGS_NO_MATCH_RULE,
+                                g_dbus_proxy_get_name (G_DBUS_PROXY (control)), PERFQ_ROOT_PATH,
+                                self->cancellable, on_results_proxy, self);
+}
+
+static void
+on_appeared (GDBusConnection *connection, const char *name, const char *owner, gpointer user_data)
+{
+  MonitorService *self = user_data;
+
+  /* The window outlives the bus, to say what happened. */
+  g_dbus_connection_set_exit_on_close (connection, FALSE);
+  disconnect (self, MONITOR_SERVICE_CONNECTING);
+  self->cancellable = g_cancellable_new ();
+  perfq_dbus_control_proxy_new (connection, G_DBUS_PROXY_FLAGS_NONE, owner, PERFQ_ROOT_PATH,
+                                self->cancellable, on_control_proxy, self);
+  emit_changed (self);
+}
+
+static void
+on_vanished (GDBusConnection *connection, const char *name, gpointer user_data)
+{
+  MonitorService *self = user_data;
+
+  disconnect (self, connection != NULL ? MONITOR_SERVICE_ABSENT : MONITOR_SERVICE_NO_BUS);
+  emit_changed (self);
+}
+
+void
+monitor_service_reconnect (MonitorService *self)
+{
+  g_clear_handle_id (&self->watch_id, g_bus_unwatch_name);
+  disconnect (self, MONITOR_SERVICE_CONNECTING);
+  self->watch_id =
+      g_bus_watch_name (self->bus_type, PERFQ_BUS_NAME, G_BUS_NAME_WATCHER_FLAGS_AUTO_START,
+                        on_appeared, on_vanished, self, NULL);
+  emit_changed (self);
+}
+
+void
+monitor_service_set_paused (MonitorService *self, gboolean paused)
+{
+  monitor_store_set_paused (self->store, paused);
+  emit_changed (self);
+}
+
+void
+monitor_service_clear (MonitorService *self)
+{
+  self->n_lost = 0;
+  monitor_store_clear (self->store);
+  emit_changed (self);
+}
+
+static void
+monitor_service_finalize (GObject *object)
+{
+  MonitorService *self = MONITOR_SERVICE (object);
+
+  g_bus_unwatch_name (self->watch_id);
+  disconnect (self, MONITOR_SERVICE_ABSENT);
+  g_object_unref (self->apps);
+  monitor_store_free (self->store);
+  G_OBJECT_CLASS (monitor_service_parent_class)->finalize (object);
+}
+
+static void
+monitor_service_class_init (MonitorServiceClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = monitor_service_finalize;
+  changed_signal = g_signal_new ("changed", MONITOR_TYPE_SERVICE, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                 NULL, G_TYPE_NONE, 0);
+}
+
+static void
+monitor_service_init (MonitorService *self)
+{
+  self->store = monitor_store_new ();
+  self->apps = g_list_store_new (MONITOR_TYPE_APP);
+}
+
+MonitorService *
+monitor_service_new (GBusType bus_type)
+{
+  MonitorService *self = g_object_new (MONITOR_TYPE_SERVICE, NULL);
+
+  self->bus_type = bus_type;
+  monitor_service_reconnect (self);
+  return self;
+}

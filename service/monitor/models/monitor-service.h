@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "monitor-app.h"
+#include "monitor-store.h"
+
+typedef enum
+{
+  MONITOR_SERVICE_CONNECTING,
+  MONITOR_SERVICE_NO_BUS,
+  MONITOR_SERVICE_ABSENT,
+  MONITOR_SERVICE_FAILED,
+  MONITOR_SERVICE_READY,
+} MonitorServiceState;
+
+#define MONITOR_TYPE_SERVICE (monitor_service_get_type ())
+G_DECLARE_FINAL_TYPE (MonitorService, monitor_service, MONITOR, SERVICE, GObject)
+
+/* perfqd as the window sees it, across restarts. It fills the store with every result, and
+ * emits ::changed for its state and for any settings. Its fields are for reading. */
+struct _MonitorService
+{
+  GObject parent_instance;
+
+  GBusType bus_type;
+  MonitorServiceState state;
+  char *error;         /* (owned) (nullable) why it failed, or why a batch could not be read */
+  MonitorStore *store; /* (owned) */
+  GListStore *apps;    /* (owned) MonitorApp, oldest first */
+  gboolean own_only;   /* other users' results are withheld */
+  guint64 n_lost;      /* results that perfqd dropped because we were slow */
+
+  /* These are set in the ready state. */
+  PerfqDBusControl *control; /* (owned) */
+  PerfqDBusResults *results; /* (owned) */
+  GVariant *events;          /* (owned) from ListEvents */
+  GVariant *presets;         /* (owned) from ListPresets */
+
+  /* private */
+  GDBusObjectManager *manager; /* (owned) */
+  GCancellable *cancellable;   /* (owned) ends with the name's owner */
+  guint watch_id;
+  guint acknowledge_id;
+  guint subscription;
+  guint64 subscription_lost;
+};
+
+MonitorService *monitor_service_new (GBusType bus_type);
+
+/* Starts again, which also asks the bus to start perfqd. */
+void monitor_service_reconnect (MonitorService *self);
+
+void monitor_service_set_paused (MonitorService *self, gboolean paused);
+void monitor_service_clear (MonitorService *self);
+
+/* Returns (transfer none) (nullable). */
+MonitorApp *monitor_service_get_app (MonitorService *self, guint position);

@@ -1,0 +1,279 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "monitor-detail.h"
+
+#include "monitor-breakdown.h"
+#include "monitor-label.h"
+#include "monitor-table.h"
+#include "pq-format.h"
+
+/* A numeric column is a metric's index, plus this for its self value. */
+#define SELF_COLUMN MONITOR_MAX_METRICS
+
+/* Deeper queries would be pushed out of their column. */
+#define MAX_INDENT 8
+
+struct _MonitorDetail
+{
+  MonitorView parent_instance;
+
+  GtkAdjustment *scroll;
+  GtkLabel *name;
+  GtkWidget *parent_button;
+  GtkGrid *facts;
+  GtkWidget *labels_group;
+  GtkGrid *labels;
+  GtkGrid *values;
+  AdwPreferencesGroup *children_group;
+  MonitorTable *children;
+  MonitorTable *threads;
+
+  MonitorRecord *record; /* kept by the root */
+  MonitorRecord *root;   /* (owned) its topmost ancestor, so that the way up stays open */
+  GArray *family;        /* (owned) MonitorRelative */
+};
+
+G_DEFINE_FINAL_TYPE (MonitorDetail, monitor_detail, MONITOR_TYPE_VIEW)
+
+static const char *
+explain (MonitorDetail *self, const MonitorMetric *metric)
+{
+  return monitor_target_explain (monitor_view_get_target (self), self->record->schema->app_path,
+                                 metric);
+}
+
+static MonitorMetric *
+get_metric (MonitorDetail *self, int column)
+{
+  return monitor_metrics_get (monitor_view_get_target (self)->service->store->metrics,
+                              column % SELF_COLUMN);
+}
+
+static MonitorText
+get_child_cell (gpointer user_data, guint row, int column)
+{
+  MonitorDetail *self = user_data;
+  const MonitorRelative *relative = &g_array_index (self->family, MonitorRelative, row);
+  const MonitorMetric *metric;
+
+  if (column == MONITOR_COLUMN_NAME)
+    {
+      MonitorText text = monitor_describe_name (relative->record->name);
+      g_autofree char *name = text.text;
+
+      text.text = g_strdup_printf ("%*s%s", (int) MIN (relative->depth, MAX_INDENT) * 5, "", name);
+      return text;
+    }
+
+  metric = get_metric (self, column);
+  return monitor_describe_value (column >= SELF_COLUMN
+                                     ? monitor_record_get_self (relative->record, metric)
+                                     : monitor_record_get_total (relative->record, metric),
+                                 metric, explain (self, metric));
+}
+
+static MonitorText
+get_thread_cell (gpointer user_data, guint row, int column)
+{
+  MonitorDetail *self = user_data;
+  gint32 id = self->record->thread_ids[row];
+  const MonitorMetric *metric;
+
+  if (column == MONITOR_COLUMN_NAME)
+    return (MonitorText){ id != 0 ? g_strdup_printf ("%d", id) : g_strdup ("All further threads") };
+
+  metric = get_metric (self, column);
+  return monitor_describe_value (monitor_record_get_thread_value (self->record, row, metric),
+                                 metric, explain (self, metric));
+}
+
+/* Children may come after their parent, so this part is live. */
+static void
+monitor_detail_refresh (MonitorView *view, MonitorTarget *target)
+{
+  MonitorDetail *self = MONITOR_DETAIL (view);
+  g_autoptr (GPtrArray) events = monitor_list_counted_events (self->record);
+  g_autofree char *left_out = NULL;
+  g_autofree char *description = NULL;
+  guint n_left_out;
+
+  g_clear_pointer (&self->family, g_array_unref);
+  self->family = monitor_list_family (self->record, &n_left_out);
+
+  monitor_table_want_column (self->children, MONITOR_COLUMN_NAME, "Query");
+  monitor_table_want_column (self->children, 0, get_metric (self, 0)->name);
+  monitor_table_want_column (self->threads, MONITOR_COLUMN_NAME, "Thread");
+  for (guint i = 0; i < events->len; i++)
+    {
+      const MonitorMetric *metric = events->pdata[i];
+      g_autofree char *total = g_strconcat (metric->name, "\nTotal", NULL);
+      g_autofree char *own = g_strconcat (metric->name, "\nSelf", NULL);
+
+      monitor_table_want_column (self->children, (int) metric->index, total);
+      monitor_table_want_column (self->children, (int) metric->index + SELF_COLUMN, own);
+      monitor_table_want_column (self->threads, (int) metric->index, metric->name);
+    }
+  monitor_table_update (self->children, self->family->len);
+  monitor_table_update (self->threads, self->record->n_threads);
+
+  left_out = monitor_format_counted (n_left_out, "more child is", "more children are");
+  if (n_left_out > 0)
+    description = g_strdup_printf ("%s in the totals but not listed.", left_out);
+  adw_preferences_group_set_description (self->children_group,
+                                         description != NULL ? description : "");
+  gtk_widget_set_visible (GTK_WIDGET (self->children_group), self->record->n_children > 0);
+  gtk_widget_set_visible (self->parent_button, self->record->parent != NULL);
+}
+
+static void
+remove_rows_from (GtkGrid *grid, int row)
+{
+  while (gtk_grid_get_child_at (grid, 0, row) != NULL)
+    gtk_grid_remove_row (grid, row);
+}
+
+static GtkWidget *
+add_words (GtkGrid *grid, int column, int row, const char *text)
+{
+  GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "yalign", 0.0,
+                                   "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, NULL);
+
+  gtk_grid_attach (grid, label, column, row, 1, 1);
+  return label;
+}
+
+static void
+add_pair (GtkGrid *grid, int row, const char *key, const char *value)
+{
+  gtk_widget_add_css_class (add_words (grid, 0, row, key), "dim-label");
+  gtk_label_set_selectable (GTK_LABEL (add_words (grid, 1, row, value)), TRUE);
+}
+
+static void
+show_facts (MonitorDetail *self)
+{
+  const MonitorRecord *record = self->record;
+  g_autofree char *app =
+      g_strdup_printf ("%s, process %u", record->schema->app, record->schema->pid);
+  g_autofree char *start = pq_format_time ((gint64) record->start_ns, "%F %H:%M:%S.%f");
+  g_autofree char *id = g_strdup_printf ("%" G_GUINT64_FORMAT, record->key.id);
+  g_autofree char *sampling = g_strdup_printf ("One query in %u", record->sample_every);
+
+  remove_rows_from (self->facts, 0);
+  add_pair (self->facts, 0, "Application", app);
+  add_pair (self->facts, 1, "Started", start);
+  add_pair (self->facts, 2, "ID", id);
+  if (record->sample_every > 1)
+    add_pair (self->facts, 3, "Sampling", sampling);
+
+  remove_rows_from (self->labels, 0);
+  for (gsize i = 0; i < record->n_labels; i++)
+    add_pair (self->labels, (int) i, record->labels[i * 2], record->labels[i * 2 + 1]);
+  gtk_widget_set_visible (self->labels_group, record->n_labels > 0);
+}
+
+static void
+add_number (GtkGrid *grid, int column, int row, const MonitorText *text)
+{
+  GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "xalign", 1.0, "yalign", 0.0, NULL);
+
+  monitor_label_show (label, text);
+  gtk_grid_attach (grid, label, column, row, 1, 1);
+}
+
+static void
+show_values (MonitorDetail *self)
+{
+  const MonitorRecord *record = self->record;
+
+  remove_rows_from (self->values, 1);
+  for (int row = 1; row <= (int) record->schema->n_slots; row++)
+    {
+      const MonitorMetric *metric = record->schema->slots[row - 1].metric;
+      const char *reason = explain (self, metric);
+      g_auto (MonitorText) total =
+          monitor_describe_value (monitor_record_get_total (record, metric), metric, reason);
+      g_auto (MonitorText) own = { NULL };
+
+      if (metric->kind == MONITOR_METRIC_EVENT)
+        own = monitor_describe_value (monitor_record_get_self (record, metric), metric, reason);
+      gtk_label_set_wrap (GTK_LABEL (add_words (self->values, 0, row, metric->name)), FALSE);
+      add_number (self->values, 1, row, &total);
+      add_number (self->values, 2, row, &own);
+      if (total.note != NULL)
+        gtk_widget_add_css_class (add_words (self->values, 3, row, total.note), "dim-label");
+    }
+}
+
+void
+monitor_detail_show (MonitorDetail *self, MonitorRecord *record)
+{
+  MonitorRecord *root = record;
+
+  while (root->parent != NULL)
+    root = root->parent;
+  monitor_record_ref (root);
+  g_clear_pointer (&self->root, monitor_record_unref);
+  self->root = root;
+  self->record = record;
+
+  gtk_label_set_text (self->name, record->name);
+  show_facts (self);
+  show_values (self);
+  monitor_detail_refresh (MONITOR_VIEW (self), monitor_view_get_target (self));
+  gtk_adjustment_set_value (self->scroll, 0);
+}
+
+static void
+on_child_activated (MonitorDetail *self, guint row)
+{
+  monitor_detail_show (self, g_array_index (self->family, MonitorRelative, row).record);
+}
+
+static void
+on_parent_clicked (MonitorDetail *self)
+{
+  if (self->record->parent != NULL)
+    monitor_detail_show (self, self->record->parent);
+}
+
+static void
+monitor_detail_finalize (GObject *object)
+{
+  MonitorDetail *self = MONITOR_DETAIL (object);
+
+  g_clear_pointer (&self->family, g_array_unref);
+  g_clear_pointer (&self->root, monitor_record_unref);
+  G_OBJECT_CLASS (monitor_detail_parent_class)->finalize (object);
+}
+
+static void
+monitor_detail_class_init (MonitorDetailClass *klass)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = monitor_detail_finalize;
+  MONITOR_VIEW_CLASS (klass)->refresh = monitor_detail_refresh;
+
+  gtk_widget_class_set_template_from_resource (widget_class, "/org/perfq/Monitor/ui/detail.ui");
+  gtk_widget_class_bind_template_child (widget_class, MonitorDetail, scroll);
+  gtk_widget_class_bind_template_child (widget_class, MonitorDetail, name);
+  gtk_widget_class_bind_template_child (widget_class, MonitorDetail, parent_button);
+  gtk_widget_class_bind_template_child (widget_class, MonitorDetail, facts);
+  gtk_widget_class_bind_template_child (widget_class, MonitorDetail, labels_group);
+  gtk_widget_class_bind_template_child (widget_class, MonitorDetail, labels);
+  gtk_widget_class_bind_template_child (widget_class, MonitorDetail, values);
+  gtk_widget_class_bind_template_child (widget_class, MonitorDetail, children_group);
+  gtk_widget_class_bind_template_child (widget_class, MonitorDetail, children);
+  gtk_widget_class_bind_template_child (widget_class, MonitorDetail, threads);
+  gtk_widget_class_bind_template_callback (widget_class, on_child_activated);
+  gtk_widget_class_bind_template_callback (widget_class, on_parent_clicked);
+}
+
+static void
+monitor_detail_init (MonitorDetail *self)
+{
+  gtk_widget_init_template (GTK_WIDGET (self));
+  monitor_table_set_source (self->children, "Children", get_child_cell, self);
+  monitor_table_set_source (self->threads, "Threads", get_thread_cell, self);
+}
