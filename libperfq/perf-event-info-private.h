@@ -49,6 +49,7 @@ typedef struct
   guint64 config2; /* also bp_len */
   guint32 pmu;     /* encodings may share a group only if this is equal: the PMU's sysfs type */
   int cpu;         /* the CPU to open a machine-wide encoding on; else -1 */
+  gboolean hybrid; /* its PMU is that of one kind of core among several */
 } PerfEncoding;
 
 /* Immutable once made, so any thread may read it. */

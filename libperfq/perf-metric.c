@@ -108,7 +108,7 @@ perfq_metric_get_description (const char *metric)
  * @wall_ns: the wall time that the values cover, in nanoseconds
  * @func: (scope call) (closure user_data): supplies the values of events
  * @user_data: passed to @func
- * @value: (out): the metric, in its unit
+ * @value: (out) (optional): the metric, in its unit
  *
  * Works a metric out from any source of values, such as sums over many
  * results. Its inputs may both be `:u` or both be `:k`, but are never mixed.
@@ -127,7 +127,6 @@ perfq_metric_compute (const char *metric,
 
   g_return_val_if_fail (metric != NULL, FALSE);
   g_return_val_if_fail (func != NULL, FALSE);
-  g_return_val_if_fail (value != NULL, FALSE);
 
   found = find_metric (metric);
   for (guint mode = 0; found != NULL && mode < N_MODES; mode++)
@@ -139,7 +138,8 @@ perfq_metric_compute (const char *metric,
       if (func (found->numerator[mode], &numerator, user_data) &&
           (divisor == NULL || func (divisor, &denominator, user_data)) && denominator != 0)
         {
-          *value = found->factor * (double) numerator / (double) denominator;
+          if (value != NULL)
+            *value = found->factor * (double) numerator / (double) denominator;
           return TRUE;
         }
     }

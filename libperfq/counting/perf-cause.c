@@ -137,6 +137,8 @@ perf_cause_of_open (int error, const PerfEventInfo *event, gboolean kernel_mode)
     case EOPNOTSUPP:
       return event->kind == PERF_EVENT_KIND_HARDWARE && !has_core_pmu () ? no_pmu : no_such_event;
     case EINVAL:
+      /* How x86 refuses a cache event that the processor lacks. */
+      return event->encodings[0].type == PERF_TYPE_HW_CACHE ? no_such_event : rejected;
     case E2BIG:
     case EOVERFLOW:
       return rejected;

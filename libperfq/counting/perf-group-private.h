@@ -29,9 +29,17 @@ typedef struct
   guint n_members;
   guint64 events;     /* those of the set that depend on this group */
   guint64 sees_reads; /* a bit for each member that counts our own read calls */
-  gboolean mapped;    /* for user-space reads */
+  gboolean pinned;    /* set before the first member, to go before groups that take turns */
   gboolean lost;      /* the host closed the leader; never read it again */
   guint64 *reading;   /* in the meter's slots */
+
+  /* For user-space reads. */
+  gboolean hybrid;    /* the thread may run on a core that lacks these counters */
+  gboolean mapped;    /* every member has its page */
+  gboolean has_timer; /* the pages say how to tell the time */
+  gboolean waiting;   /* the last read() found that it had not run since the reading before */
+  guint32 lock;       /* the leader's, before that read() */
+  guint64 read_at;    /* without the timer: the monotonic time of the reading */
 } PerfGroup;
 
 /* What counting itself has read on this thread, which no query is charged for. */

@@ -114,7 +114,7 @@ make_attr (const PerfEventInfo *event, const PerfEncoding *encoding, gboolean sa
     .wakeup_watermark = G_MAXINT,
   };
 
-  if (event->kind == PERF_EVENT_KIND_HARDWARE)
+  if (event->kind == PERF_EVENT_KIND_HARDWARE && !encoding->hybrid)
     perf_user_read_request (&attr);
   return attr;
 }
@@ -138,6 +138,8 @@ perf_group_add (PerfGroup *self,
     }
 
   attr.disabled = self->n_members == 0;
+  attr.pinned = attr.disabled && self->pinned;
+  self->hybrid |= encoding->hybrid;
   if (!narrowed)
     {
       opened = open_member (self, &attr, encoding->cpu);

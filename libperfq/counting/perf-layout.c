@@ -16,7 +16,9 @@ typedef struct
 
 typedef struct
 {
+  const PerfEventList *list;
   GArray *groups;
+  GArray *parts;
   GArray *keys; /* for the groups from @first on */
   guint first;
 } Layout;
@@ -44,22 +46,63 @@ find_group (const Layout *layout, Key key)
   return -1;
 }
 
+static void
+add_to_trial (PerfGroup *trial, const PerfEventInfo *event, guint32 pmu)
+{
+  PerfOutcome outcome = { 0 };
+
+  for (guint i = 0; i < event->n_encodings; i++)
+    if (event->encodings[i].pmu == pmu)
+      perf_group_add (trial, event, &event->encodings[i], FALSE, &outcome);
+}
+
+/* Whether a group, with @event, would get a turn. It may have failed to run only because
+ * another list or a profiler has the PMU just now. A pinned copy goes before those, and
+ * reads as empty if it does not fit beside what is pinned already. */
+static gboolean
+fits_in_its_turn (const Layout *layout, guint index, const PerfEventInfo *event, guint32 pmu)
+{
+  guint64 reading[PERF_READING_VALUES + PERF_MAX_EVENTS];
+  PerfGroup trial = { .pinned = TRUE };
+  gboolean fits;
+
+  for (guint i = 0; i < layout->parts->len; i++)
+    {
+      const PerfPart *part = &g_array_index (layout->parts, PerfPart, i);
+
+      if (part->group == index)
+        add_to_trial (&trial, layout->list->events[part->event], pmu);
+    }
+  add_to_trial (&trial, event, pmu);
+  fits = trial.n_members == 0 ||
+         (perf_group_enable (&trial) && perf_group_read_into (&trial, reading));
+  perf_group_close (&trial, FALSE);
+  return fits;
+}
+
 /* The kernel accepts groups under a disabled leader that it can never run. */
 static gboolean
-join (PerfGroup *group,
-      const Key *key,
+join (Layout *layout,
+      guint found,
       const PerfEventInfo *event,
       const PerfEncoding *encoding,
       PerfOutcome *outcome)
 {
+  PerfGroup *group = &g_array_index (layout->groups, PerfGroup, layout->first + found);
+  const Key *key = &g_array_index (layout->keys, Key, found);
   gboolean counter = event->kind == PERF_EVENT_KIND_HARDWARE;
   PerfOutcome joined = *outcome;
+  gboolean fits;
 
   if (counter && !key->can_try && key->braces == 0 && group->n_members >= UNTRIED_GROUP_SIZE)
     return FALSE;
   if (!perf_group_add (group, event, encoding, FALSE, &joined))
     return FALSE;
-  if (counter && key->can_try && !perf_group_try (group))
+
+  fits = !counter || (key->can_try ? perf_group_try (group) : key->braces == 0);
+  if (!fits && key->braces != 0)
+    fits = fits_in_its_turn (layout, layout->first + found, event, key->pmu);
+  if (!fits)
     {
       perf_group_remove_last (group);
       return FALSE;
@@ -80,8 +123,7 @@ place (Layout *layout,
   int found = find_group (layout, key);
   PerfGroup group = { 0 };
 
-  if (found >= 0 && join (&g_array_index (layout->groups, PerfGroup, layout->first + found),
-                          &g_array_index (layout->keys, Key, found), event, encoding, outcome))
+  if (found >= 0 && join (layout, found, event, encoding, outcome))
     return (int) layout->first + found;
 
   if (!perf_group_add (&group, event, encoding, FALSE, outcome))
@@ -106,7 +148,7 @@ perf_layout_open (const PerfEventList *list,
                   GArray *parts)
 {
   g_autoptr (GArray) keys = g_array_new (FALSE, FALSE, sizeof (Key));
-  Layout layout = { groups, keys, groups->len };
+  Layout layout = { list, groups, parts, keys, groups->len };
 
   PERF_FOR_EACH_BIT (i, mask)
     {

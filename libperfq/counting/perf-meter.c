@@ -154,16 +154,22 @@ get_group (const PerfMeter *self, guint index)
 }
 
 static void
-sample_groups (PerfMeter *self, guint first, guint end)
+sample_groups (PerfMeter *self)
 {
-  for (guint i = first; i < end; i++)
-    {
-      PerfGroup *group = get_group (self, i);
+  for (guint i = 0; i < self->first_hardware; i++)
+    if (!perf_group_read (get_group (self, i)))
+      note_outcome (self, get_group (self, i)->events, FALSE);
+}
 
-      /* A hybrid event is in several groups, so one that works clears nothing. */
-      if (!(group->mapped && perf_user_read (group)) && !perf_group_read (group))
-        note_outcome (self, group->events, FALSE);
-    }
+static inline void
+sample_hardware (PerfMeter *self, gboolean starting)
+{
+  guint64 failed = perf_user_read_groups (get_group (self, self->first_hardware),
+                                          self->groups->len - self->first_hardware, starting);
+
+  /* A hybrid event is in several groups, so one that works clears nothing. */
+  if (G_UNLIKELY (failed != 0))
+    note_outcome (self, failed, FALSE);
 }
 
 static void
@@ -205,11 +211,11 @@ perf_meter_start (PerfMeter *self, PerfMark *mark)
       sample_files (self);
       if (self->usage_mode == PERF_USAGE_ALWAYS)
         sample_usage (self);
-      sample_groups (self, 0, self->first_hardware);
+      sample_groups (self);
     }
   sample_software (self, TRUE);
   if (self->has_hardware)
-    sample_groups (self, self->first_hardware, self->groups->len);
+    sample_hardware (self, TRUE);
 
   mark->time = self->time;
   mark->run = self->run;
@@ -245,11 +251,11 @@ void
 perf_meter_stop (PerfMeter *self, const PerfMark *mark)
 {
   if (self->has_hardware)
-    sample_groups (self, self->first_hardware, self->groups->len);
+    sample_hardware (self, FALSE);
   sample_software (self, FALSE);
   if (G_UNLIKELY (self->has_outer))
     {
-      sample_groups (self, 0, self->first_hardware);
+      sample_groups (self);
       if (self->usage_mode == PERF_USAGE_ALWAYS)
         sample_usage (self);
       sample_files (self);
@@ -284,6 +290,9 @@ charge_parts (const PerfMeter *self, const PerfMark *mark, guint64 mask, PerfTal
       enabled = MIN (enabled, part_enabled);
       if (i + 1 < self->parts->len && parts[i + 1].event == parts[i].event)
         continue;
+      /* Times from two sources may differ by nothing, which must not pass for a count of 0. */
+      if (raw == 0)
+        enabled = MAX (enabled, 1);
       if (mask & PERF_BIT (parts[i].event))
         perf_tally_add_timed (tally, parts[i].event, raw, enabled, running);
       raw = running = 0;

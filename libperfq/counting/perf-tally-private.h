@@ -30,7 +30,7 @@ typedef struct
   guint64 raw;
   guint64 enabled;
   guint64 running;
-  guint64 unseen; /* the time enabled of intervals in which it never ran */
+  guint64 unseen; /* time enabled that the value does not cover yet */
 } PerfTimes;
 
 /* The counts of one event set over some intervals. */

@@ -2,6 +2,10 @@
 
 #include "counting/perf-tally-private.h"
 
+/* A sliver of an interval is mostly the kernel changing turns, and says little about the
+ * rest. Below one part in this many, the rest is estimated from the whole query. */
+#define MIN_COVERAGE_DIVISOR 10
+
 /* Five seconds of a nanosecond clock, times five seconds enabled, passes 64 bits. */
 static guint64
 scale (guint64 value, guint64 numerator, guint64 denominator)
@@ -58,6 +62,12 @@ perf_tally_add_timed (PerfTally *self, guint index, guint64 raw, guint64 enabled
 
   if (times.running == 0 && enabled > 0)
     times.unseen = enabled;
+  else if (times.running < enabled / MIN_COVERAGE_DIVISOR)
+    {
+      times.unseen = enabled - times.running;
+      self->values[index] += raw;
+      self->marks.have |= PERF_BIT (index);
+    }
   else
     {
       self->values[index] += times.running == enabled ? raw : scale (raw, enabled, running);

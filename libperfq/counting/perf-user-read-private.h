@@ -10,6 +10,6 @@ void perf_user_read_request (struct perf_event_attr *attr);
 /* Maps the pages of a group of core events, if the kernel lets us read them. */
 void perf_user_read_map (PerfGroup *group);
 
-/* Renews group->reading of a mapped group without a system call. FALSE if that
- * cannot be done now, as when the group is off the PMU. */
-gboolean perf_user_read (PerfGroup *group);
+/* Renews the readings of all of a meter's groups of core events, without system
+ * calls where it can. Returns the events of the groups that failed. */
+guint64 perf_user_read_groups (PerfGroup *groups, guint n_groups, gboolean starting);

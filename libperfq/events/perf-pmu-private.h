@@ -12,6 +12,7 @@ typedef struct
   char *path;   /* (owned) */
   guint32 type;
   PerfEventKind kind; /* HARDWARE for a core PMU, MACHINE, or PMU */
+  gboolean hybrid;    /* a core PMU that is not the only one */
   GArray *cpus;       /* (owned) (nullable) of guint: where a MACHINE PMU is opened */
   GStrv events;       /* (owned) (nullable) use perf_pmu_get_events() */
 } PerfPmu;
@@ -27,7 +28,7 @@ void perf_pmus_clear (PerfPmus *self);
 
 /* Gives @info a generic, cache or raw event on each core PMU. */
 void perf_pmus_encode_on_cores (PerfPmus *self, PerfEventInfo *info, guint32 type, guint64 config);
-void perf_pmus_encode_on_core (PerfPmus *self, const PerfPmu *core, PerfEncoding *encoding);
+void perf_pmu_encode_on_core (PerfPmu *core, PerfEncoding *encoding);
 
 /* Gives @info the encoding once, or once for each CPU of a machine-wide PMU. */
 void perf_pmu_add_encodings (const PerfPmu *self, PerfEventInfo *info, PerfEncoding encoding);

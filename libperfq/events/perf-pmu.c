@@ -61,6 +61,22 @@ pmu_load (const char *devices, const char *name)
   return self;
 }
 
+static void
+mark_hybrid (GPtrArray *all)
+{
+  PerfPmu *first = NULL;
+
+  for (guint i = 0; i < all->len; i++)
+    {
+      PerfPmu *pmu = all->pdata[i];
+
+      if (pmu->kind == PERF_EVENT_KIND_HARDWARE && first == NULL)
+        first = pmu;
+      else if (pmu->kind == PERF_EVENT_KIND_HARDWARE)
+        first->hybrid = pmu->hybrid = TRUE;
+    }
+}
+
 GPtrArray *
 perf_pmus_get (PerfPmus *self)
 {
@@ -80,6 +96,7 @@ perf_pmus_get (PerfPmus *self)
       if (pmu != NULL)
         g_ptr_array_add (self->all, pmu);
     }
+  mark_hybrid (self->all);
   return self->all;
 }
 
@@ -89,25 +106,42 @@ perf_pmus_clear (PerfPmus *self)
   g_clear_pointer (&self->all, g_ptr_array_unref);
 }
 
-static guint
-count_cores (PerfPmus *self)
+/* Before Linux 6.6, Arm's PMUs refuse a generic event that names one of them. */
+static gboolean
+encode_by_arm_name (PerfPmu *core, PerfEncoding *encoding)
 {
-  GPtrArray *all = perf_pmus_get (self);
-  guint n_cores = 0;
+  static const char *const names[PERF_COUNT_HW_MAX] = {
+    [PERF_COUNT_HW_CPU_CYCLES] = "cpu_cycles",
+    [PERF_COUNT_HW_INSTRUCTIONS] = "inst_retired",
+    [PERF_COUNT_HW_CACHE_REFERENCES] = "l1d_cache",
+    [PERF_COUNT_HW_CACHE_MISSES] = "l1d_cache_refill",
+    [PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = "br_retired",
+    [PERF_COUNT_HW_BRANCH_MISSES] = "br_mis_pred",
+    [PERF_COUNT_HW_BUS_CYCLES] = "bus_cycles",
+    [PERF_COUNT_HW_STALLED_CYCLES_FRONTEND] = "stall_frontend",
+    [PERF_COUNT_HW_STALLED_CYCLES_BACKEND] = "stall_backend",
+  };
+  const char *name = encoding->config < PERF_COUNT_HW_MAX ? names[encoding->config] : NULL;
+  g_auto (PerfTerms) terms = { 0 };
 
-  for (guint i = 0; i < all->len; i++)
-    n_cores += ((PerfPmu *) all->pdata[i])->kind == PERF_EVENT_KIND_HARDWARE;
-  return n_cores;
+  if (name == NULL || perf_sysfs_match (perf_pmu_get_events (core), name) == NULL ||
+      !perf_terms_parse (&terms, core, name, NULL))
+    return FALSE;
+  encoding->type = core->type;
+  encoding->config = terms.encoding.config;
+  return TRUE;
 }
 
 void
-perf_pmus_encode_on_core (PerfPmus *self, const PerfPmu *core, PerfEncoding *encoding)
+perf_pmu_encode_on_core (PerfPmu *core, PerfEncoding *encoding)
 {
   encoding->pmu = core->type;
+  encoding->hybrid = core->hybrid;
 
   /* Older kernels refuse a PMU's type in a generic config, so it is given only
    * where there is a choice. */
-  if (count_cores (self) < 2)
+  if (!core->hybrid ||
+      (encoding->type == PERF_TYPE_HARDWARE && encode_by_arm_name (core, encoding)))
     return;
   if (encoding->type == PERF_TYPE_HARDWARE || encoding->type == PERF_TYPE_HW_CACHE)
     encoding->config |= (guint64) core->type << PERF_PMU_TYPE_SHIFT;
@@ -123,12 +157,12 @@ perf_pmus_encode_on_cores (PerfPmus *self, PerfEventInfo *info, guint32 type, gu
 
   for (guint i = 0; i < all->len; i++)
     {
-      const PerfPmu *pmu = all->pdata[i];
+      PerfPmu *pmu = all->pdata[i];
       PerfEncoding encoding = plain;
 
       if (pmu->kind != PERF_EVENT_KIND_HARDWARE)
         continue;
-      perf_pmus_encode_on_core (self, pmu, &encoding);
+      perf_pmu_encode_on_core (pmu, &encoding);
       perf_event_info_add_encoding (info, &encoding);
     }
 
@@ -140,6 +174,7 @@ perf_pmus_encode_on_cores (PerfPmus *self, PerfEventInfo *info, guint32 type, gu
 void
 perf_pmu_add_encodings (const PerfPmu *self, PerfEventInfo *info, PerfEncoding encoding)
 {
+  encoding.hybrid = self->hybrid;
   if (self->kind != PERF_EVENT_KIND_MACHINE)
     {
       perf_event_info_add_encoding (info, &encoding);

@@ -110,7 +110,7 @@ encode (GPtrArray *selected, const char *name, const char *text, GError **error)
 
 /* "cpu_atom/cycles/": a generic event on one kind of core. */
 static PerfEventInfo *
-encode_generic (PerfPmus *pmus, PerfPmu *pmu, const char *text)
+encode_generic (PerfPmu *pmu, const char *text)
 {
   const PerfCatalogueEntry *entry = perf_catalogue_find (text);
   g_autofree char *name = NULL;
@@ -127,7 +127,7 @@ encode_generic (PerfPmus *pmus, PerfPmu *pmu, const char *text)
   info = perf_event_info_new (entry->kind, name, entry->description);
   encoding.type = entry->type;
   encoding.config = entry->config;
-  perf_pmus_encode_on_core (pmus, pmu, &encoding);
+  perf_pmu_encode_on_core (pmu, &encoding);
   perf_event_info_add_encoding (info, &encoding);
   return info;
 }
@@ -174,7 +174,7 @@ perf_resolve_pmu_terms (PerfPmus *pmus, const char *name, GError **error)
   if (pmu_name == NULL)
     return resolve_missing_pmu (perf_pmus_get (pmus), normal, parts[0], error);
 
-  if ((info = encode_generic (pmus, selected->pdata[0], parts[1])) != NULL)
+  if ((info = encode_generic (selected->pdata[0], parts[1])) != NULL)
     return info;
 
   for (guint i = 0; i < selected->len && event == NULL; i++)
