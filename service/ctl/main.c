@@ -35,6 +35,8 @@ static const Command commands[] = {
   { "stats", "", ctl_command_stats, "Show counts, percentiles and events by query name" },
 
   /* The query log */
+  { "log", "", ctl_command_log, "Show past queries, or their totals over time" },
+  { "compare", "", ctl_command_compare, "Compare two periods by query name" },
   { "export", "", ctl_command_export, "Write the query log out, or feed ClickHouse or Prometheus" },
 
   /* Help */

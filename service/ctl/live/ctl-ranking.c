@@ -104,7 +104,7 @@ ctl_ranking_get (const CtlRanking *self,
       return spread;
     case CTL_FIELD_MAX:
       *value = row->wall_max_ns;
-      return spread;
+      return row->wall_max_ns > 0 ? PERF_EVENT_STATUS_COUNTED : spread;
     }
   return status;
 }
@@ -220,6 +220,21 @@ have_one_app (GPtrArray *rows)
   return TRUE;
 }
 
+void
+ctl_ranking_add_cell (const CtlRanking *self,
+                      CtlTable *table,
+                      const CtlRow *row,
+                      const CtlField *field)
+{
+  long double value;
+  PerfEventStatus status = ctl_ranking_get (self, row, field, &value);
+
+  if (field->kind == CTL_FIELD_COUNT)
+    ctl_table_add_count (table, row->count);
+  else
+    ctl_table_add_value (table, (double) value, field->unit, status);
+}
+
 CtlTable *
 ctl_ranking_make_table (const CtlRanking *self, GPtrArray *rows)
 {
@@ -239,16 +254,7 @@ ctl_ranking_make_table (const CtlRanking *self, GPtrArray *rows)
 
       ctl_table_add (table, CTL_STYLE_PLAIN, row->app);
       for (guint i = 0; i < fields->len; i++)
-        {
-          const CtlField *field = &g_array_index (fields, CtlField, i);
-          long double value;
-          PerfEventStatus status = ctl_ranking_get (self, row, field, &value);
-
-          if (field->kind == CTL_FIELD_COUNT)
-            ctl_table_add_count (table, row->count);
-          else
-            ctl_table_add_value (table, (double) value, field->unit, status);
-        }
+        ctl_ranking_add_cell (self, table, row, &g_array_index (fields, CtlField, i));
       ctl_table_add (table, row->overflow ? CTL_STYLE_DIM : CTL_STYLE_PLAIN, row->name);
     }
   return table;

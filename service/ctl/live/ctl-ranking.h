@@ -40,6 +40,10 @@ GPtrArray *ctl_ranking_select (const CtlRanking *self, const CtlStatistics *stat
 /* The CtlFields that a table of @rows has. */
 GArray *ctl_ranking_list_columns (const CtlRanking *self, GPtrArray *rows);
 
+void ctl_ranking_add_cell (const CtlRanking *self,
+                           CtlTable *table,
+                           const CtlRow *row,
+                           const CtlField *field);
 CtlTable *ctl_ranking_make_table (const CtlRanking *self, GPtrArray *rows);
 
 /* A sentence on what the events' columns hold. */

@@ -51,20 +51,42 @@ add_events (JsonBuilder *json, const CtlRow *row)
 static void
 add_spread (JsonBuilder *json, const CtlRow *row)
 {
-  GVariantIter missing;
-  const char *name;
-  const char *status;
-
   ctl_json_add_count (json, "wall_min_ns", row->wall_min_ns);
   ctl_json_add_count (json, "wall_p50_ns", row->wall_p50_ns);
   ctl_json_add_count (json, "wall_p95_ns", row->wall_p95_ns);
   ctl_json_add_count (json, "wall_p99_ns", row->wall_p99_ns);
   ctl_json_add_count (json, "wall_max_ns", row->wall_max_ns);
+}
+
+static void
+add_missing (JsonBuilder *json, const CtlRow *row)
+{
+  GVariantIter missing;
+  const char *name;
+  const char *status;
 
   ctl_json_begin_object (json, "missing");
   g_variant_iter_init (&missing, row->missing);
   while (g_variant_iter_next (&missing, "{&s&s}", &name, &status))
     ctl_json_add_string (json, name, status);
+  json_builder_end_object (json);
+}
+
+void
+ctl_row_add_events_json (JsonBuilder *json, const CtlRow *row)
+{
+  if (row->missing != NULL)
+    add_missing (json, row);
+  add_events (json, row);
+
+  ctl_json_begin_object (json, "metrics");
+  for (const char *const *metric = perfq_list_metrics (); *metric != NULL; metric++)
+    {
+      double value;
+
+      if (pq_status_has_number (ctl_row_get_metric (row, *metric, &value)))
+        ctl_json_add_double (json, *metric, value);
+    }
   json_builder_end_object (json);
 }
 
@@ -87,16 +109,6 @@ ctl_row_print_json (const CtlRow *row, const CtlStatistics *statistics)
   ctl_json_add_count (json, "wall_mean_ns", row->wall_sum_ns / row->count);
   if (row->has_spread)
     add_spread (json, row);
-  add_events (json, row);
-
-  ctl_json_begin_object (json, "metrics");
-  for (const char *const *metric = perfq_list_metrics (); *metric != NULL; metric++)
-    {
-      double value;
-
-      if (pq_status_has_number (ctl_row_get_metric (row, *metric, &value)))
-        ctl_json_add_double (json, *metric, value);
-    }
-  json_builder_end_object (json);
+  ctl_row_add_events_json (json, row);
   ctl_json_print (json);
 }

@@ -1,0 +1,334 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include <math.h>
+
+#include "ctl-commands.h"
+#include "ctl-listing.h"
+#include "ctl-parse.h"
+#include "ctl-totals.h"
+#include "live/ctl-ranking.h"
+#include "pq-format.h"
+
+#define DEFAULT_PERIOD_NS (60 * CTL_MINUTE_NS)
+
+/* A smaller change is shown without colour. */
+#define NOTABLE_PERCENT 10
+
+typedef struct
+{
+  gint64 since_ns;
+  gint64 until_ns;
+} Period;
+
+/* One name in both periods. */
+typedef struct
+{
+  const CtlRow *row;    /* the later one of these two that exists */
+  const CtlRow *before; /* (nullable) */
+  const CtlRow *after;  /* (nullable) */
+  double change;        /* of the sort field */
+} Pair;
+
+typedef struct
+{
+  const CtlListing *listing;
+  CtlRanking ranking;
+  Period before;
+  Period after;
+  GArray *pairs; /* (owned) of Pair */
+} Comparison;
+
+static gboolean
+choose_periods (Comparison *self, const char *baseline, GError **error)
+{
+  const CtlOptions *options = self->listing->options;
+  g_auto (GStrv) ends = g_strsplit (baseline != NULL ? baseline : "", "..", 2);
+  gint64 now_ns = g_date_time_to_unix (options->now) * 1000000000 + 1;
+  Period *before = &self->before;
+  Period *after = &self->after;
+  gint64 length_ns;
+
+  after->until_ns =
+      ctl_ceil_minute (options->filter.until_ns != G_MAXINT64 ? options->filter.until_ns : now_ns);
+  after->since_ns = options->filter.since_ns != 0 ? ctl_floor_minute (options->filter.since_ns)
+                                                  : MAX (after->until_ns - DEFAULT_PERIOD_NS, 0);
+  length_ns = after->until_ns - after->since_ns;
+  if (length_ns <= 0)
+    return ctl_usage_error (error, "The period to compare is empty. Give an earlier --since.");
+
+  *before = (Period){ MAX (after->since_ns - length_ns, 0), after->since_ns };
+  if (baseline == NULL)
+    return TRUE;
+
+  if (!ctl_parse_time (ends[0] != NULL ? ends[0] : "", options->now, &before->since_ns, error))
+    return FALSE;
+  before->since_ns = ctl_floor_minute (before->since_ns);
+  before->until_ns = before->since_ns + MIN (length_ns, G_MAXINT64 - before->since_ns);
+  if (ends[1] != NULL && !ctl_parse_time (ends[1], options->now, &before->until_ns, error))
+    return FALSE;
+
+  /* Down, so that "A..B" and "--since B" share no minute. */
+  before->until_ns = ctl_floor_minute (before->until_ns);
+  if (before->until_ns <= before->since_ns)
+    return ctl_usage_error (error, "The baseline must end at least a minute after it starts.");
+  return TRUE;
+}
+
+static PerfEventStatus
+get_value (const Comparison *self, const CtlRow *row, const CtlField *field, long double *value)
+{
+  *value = 0;
+  return row != NULL ? ctl_ranking_get (&self->ranking, row, field, value)
+                     : PERF_EVENT_STATUS_NOT_COUNTED;
+}
+
+/* In percent: infinite from zero, and NAN without both numbers. */
+static double
+get_change (const Comparison *self, const Pair *pair, const CtlField *field, gboolean *is_exact)
+{
+  long double before;
+  long double after;
+  PerfEventStatus first = get_value (self, pair->before, field, &before);
+  PerfEventStatus second = get_value (self, pair->after, field, &after);
+
+  if (is_exact != NULL)
+    *is_exact = first == PERF_EVENT_STATUS_COUNTED && second == PERF_EVENT_STATUS_COUNTED;
+  if (!pq_status_has_number (first) || !pq_status_has_number (second))
+    return NAN;
+  if (before == 0)
+    return after == 0 ? 0 : INFINITY;
+  return (double) ((after - before) * 100 / before);
+}
+
+static int
+compare_pairs (gconstpointer first, gconstpointer second)
+{
+  const Pair *a = first;
+  const Pair *b = second;
+  double left = isnan (a->change) ? -INFINITY : a->change;
+  double right = isnan (b->change) ? -INFINITY : b->change;
+
+  return (left < right) - (left > right);
+}
+
+/* Thresholds apply to the later period, or to the earlier one for a name that has gone. */
+static void
+make_pairs (Comparison *self, const CtlStatistics *before, const CtlStatistics *after)
+{
+  g_autoptr (GPtrArray) present = ctl_ranking_select (&self->ranking, after);
+  g_autoptr (GPtrArray) past = ctl_ranking_select (&self->ranking, before);
+
+  for (guint i = 0; i < present->len; i++)
+    {
+      Pair pair = { present->pdata[i], g_hash_table_lookup (before->index, present->pdata[i]),
+                    present->pdata[i] };
+
+      pair.change = get_change (self, &pair, &self->ranking.sort, NULL);
+      g_array_append_val (self->pairs, pair);
+    }
+  for (guint i = 0; i < past->len; i++)
+    if (!g_hash_table_contains (after->index, past->pdata[i]))
+      g_array_append_vals (self->pairs, &(Pair){ past->pdata[i], past->pdata[i], NULL, NAN }, 1);
+
+  g_array_sort (self->pairs, compare_pairs);
+  g_array_set_size (self->pairs, (guint) MIN (self->pairs->len, self->listing->limit));
+}
+
+static GPtrArray *
+list_rows (const Comparison *self)
+{
+  GPtrArray *rows = g_ptr_array_new ();
+
+  for (guint i = 0; i < self->pairs->len; i++)
+    g_ptr_array_add (rows, (gpointer) g_array_index (self->pairs, Pair, i).row);
+  return rows;
+}
+
+static void
+add_period_json (JsonBuilder *json, const char *key, const Period *period, const CtlRow *row)
+{
+  ctl_json_begin_object (json, key);
+  ctl_json_add_count (json, "since_ns", (guint64) period->since_ns);
+  ctl_json_add_count (json, "until_ns", (guint64) period->until_ns);
+  if (row != NULL)
+    ctl_totals_add_json (json, row);
+  else
+    ctl_json_add_count (json, "count", 0);
+  json_builder_end_object (json);
+}
+
+static void
+print_json (const Comparison *self, const Pair *pair, GArray *fields)
+{
+  g_autoptr (JsonBuilder) json = ctl_json_new ();
+
+  ctl_json_add_string (json, "app", pair->row->app);
+  ctl_json_add_string (json, "name", pair->row->name);
+  add_period_json (json, "before", &self->before, pair->before);
+  add_period_json (json, "after", &self->after, pair->after);
+
+  ctl_json_begin_object (json, "change_percent");
+  for (guint i = 0; i < fields->len; i++)
+    {
+      const CtlField *field = &g_array_index (fields, CtlField, i);
+      double change = get_change (self, pair, field, NULL);
+
+      if (isfinite (change))
+        ctl_json_add_double (json, field->name, change);
+    }
+  json_builder_end_object (json);
+  ctl_json_print (json);
+}
+
+static void
+add_change (const Comparison *self, CtlTable *table, const Pair *pair, const CtlField *field)
+{
+  gboolean is_exact;
+  double change = get_change (self, pair, field, &is_exact);
+  g_autofree char *number = isfinite (change) ? pq_format_quantity (change, "%") : NULL;
+  CtlStyle style = change > 0 ? CTL_STYLE_BAD : CTL_STYLE_GOOD;
+
+  /* More of a count or of a metric is not always worse. */
+  if (!(fabs (change) >= NOTABLE_PERCENT) || field->kind == CTL_FIELD_COUNT ||
+      field->kind == CTL_FIELD_METRIC)
+    style = CTL_STYLE_PLAIN;
+
+  if (number != NULL)
+    ctl_table_take (table, style,
+                    g_strconcat (is_exact ? "" : "~", change > 0 ? "+" : "", number, NULL));
+  else if (isinf (change))
+    ctl_table_add (table, style, "from 0");
+  else if (pair->before != NULL && pair->after != NULL)
+    ctl_table_add_value (table, 0, "", PERF_EVENT_STATUS_NOT_COUNTED);
+  else if (field == &self->ranking.sort)
+    ctl_table_add (table, CTL_STYLE_WARNING, pair->before == NULL ? "new" : "gone");
+  else
+    ctl_table_add (table, style, "");
+}
+
+static void
+add_line (const Comparison *self, CtlTable *table, const Pair *pair, GArray *others)
+{
+  const CtlRow *sides[] = { pair->before, pair->after };
+
+  ctl_table_add (table, CTL_STYLE_PLAIN, pair->row->app);
+  ctl_table_take (table, CTL_STYLE_PLAIN,
+                  g_strdup_printf ("%" G_GUINT64_FORMAT " → %" G_GUINT64_FORMAT,
+                                   pair->before != NULL ? pair->before->count : 0,
+                                   pair->after != NULL ? pair->after->count : 0));
+  for (guint i = 0; i < G_N_ELEMENTS (sides); i++)
+    if (sides[i] != NULL)
+      ctl_ranking_add_cell (&self->ranking, table, sides[i], &self->ranking.sort);
+    else
+      ctl_table_add (table, CTL_STYLE_PLAIN, "");
+
+  add_change (self, table, pair, &self->ranking.sort);
+  for (guint i = 0; i < others->len; i++)
+    add_change (self, table, pair, &g_array_index (others, CtlField, i));
+  ctl_table_add (table, CTL_STYLE_PLAIN, pair->row->name);
+}
+
+static void
+print_period (const char *title, const Period *period)
+{
+  g_autofree char *since = pq_format_time (period->since_ns, "%F %R");
+  g_autofree char *until = pq_format_time (period->until_ns, "%F %R");
+
+  ctl_print ("%-8s%s to %s\n", title, since, until);
+}
+
+static void
+print_table (const Comparison *self, GPtrArray *rows, GArray *fields)
+{
+  static const char *const titles[] = { "COUNTS", "BEFORE", "AFTER", "CHANGE" };
+  const CtlField *sort = &self->ranking.sort;
+  g_autofree char *caveats = ctl_ranking_list_caveats (rows);
+  g_autoptr (CtlTable) table = ctl_table_new ();
+
+  for (guint i = fields->len; i-- > 0;)
+    if (g_str_equal (g_array_index (fields, CtlField, i).name, sort->name))
+      g_array_remove_index (fields, i);
+
+  ctl_table_add_column (table, "APP", CTL_COLUMN_TEXT);
+  for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
+    ctl_table_add_column (table, titles[i], CTL_COLUMN_NUMBER);
+  for (guint i = 0; i < fields->len; i++)
+    ctl_listing_add_column (self->listing, table, &g_array_index (fields, CtlField, i));
+  ctl_table_add_column (table, "QUERY", CTL_COLUMN_ELASTIC);
+  for (guint i = 0; i < self->pairs->len; i++)
+    add_line (self, table, &g_array_index (self->pairs, Pair, i), fields);
+
+  ctl_print ("\n");
+  ctl_table_print (table);
+  ctl_print ("\n");
+  ctl_table_print_legend (table);
+  if (caveats != NULL)
+    ctl_print_paragraph (CTL_STYLE_DIM, 0, "%s", caveats);
+  ctl_print_paragraph (CTL_STYLE_DIM, 0, "BEFORE and AFTER are the %s%s. %s", sort->name,
+                       sort->kind > CTL_FIELD_COUNT ? " wall time" : "",
+                       ctl_ranking_describe (&self->ranking));
+}
+
+static void
+print_comparison (const Comparison *self)
+{
+  g_autoptr (GPtrArray) rows = list_rows (self);
+  g_autoptr (GArray) fields = ctl_ranking_list_columns (&self->ranking, rows);
+
+  if (self->listing->options->json)
+    {
+      for (guint i = 0; i < self->pairs->len; i++)
+        print_json (self, &g_array_index (self->pairs, Pair, i), fields);
+      return;
+    }
+
+  print_period ("Before:", &self->before);
+  print_period ("After:", &self->after);
+  if (rows->len > 0)
+    print_table (self, rows, fields);
+}
+
+gboolean
+ctl_command_compare (CtlOptions *options, GError **error)
+{
+  g_auto (CtlListing) listing = { .limit = CTL_LISTING_ALL };
+  g_autofree char *baseline = NULL;
+  const GOptionEntry entries[] = {
+    { "baseline", 'b', 0, G_OPTION_ARG_FILENAME, &baseline,
+      "Compare with the period that starts then, not the one just before", "TIME[..TIME]" },
+    G_OPTION_ENTRY_NULL,
+  };
+  g_autoptr (GArray) pairs = g_array_new (FALSE, FALSE, sizeof (Pair));
+  g_autoptr (CtlLogFile) file = NULL;
+  g_autoptr (CtlTotals) totals = NULL;
+  g_autoptr (CtlStatistics) before = NULL;
+  g_autoptr (CtlStatistics) after = NULL;
+  Comparison self = { &listing, .pairs = pairs };
+
+  g_option_context_set_description (
+      options->context,
+      "--since and --until choose the later period; by default it is the last hour. Names are in\n"
+      "order of the rise in a FIELD: count; sum, mean (the default) or max of the wall time; an\n"
+      "event; or a metric.\n");
+  if (!ctl_listing_parse (&listing, options, entries, error))
+    return FALSE;
+  if (listing.sort_text == NULL)
+    listing.sort_text = g_strdup ("mean");
+  if (!ctl_listing_resolve (&listing, TRUE, error) || !choose_periods (&self, baseline, error))
+    return FALSE;
+
+  if ((file = ctl_log_file_find (options, listing.log, error)) == NULL ||
+      (totals = ctl_totals_new (file, &options->filter, error)) == NULL ||
+      (before = ctl_totals_sum (totals, self.before.since_ns, self.before.until_ns, error)) ==
+          NULL ||
+      (after = ctl_totals_sum (totals, self.after.since_ns, self.after.until_ns, error)) == NULL)
+    return FALSE;
+
+  self.ranking = (CtlRanking){ &options->filter, listing.sort, .use_self = listing.use_self,
+                               .standard_columns = options->json ? "count,sum,mean,max" : "mean",
+                               .columns = listing.columns };
+  make_pairs (&self, before, after);
+  print_comparison (&self);
+  ctl_listing_report (&listing, pairs->len, FALSE);
+  return TRUE;
+}

@@ -1,0 +1,230 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-listing.h"
+#include "ctl-parse.h"
+#include "ctl-totals.h"
+#include "live/ctl-ranking.h"
+#include "pq-format.h"
+
+#define LONGEST_STEP_NS (CTL_MINUTE_NS * 60 * 24 * 366)
+
+typedef struct
+{
+  const CtlListing *listing;
+  CtlRanking ranking;
+  gint64 step_ns;
+  gint64 offset_ns; /* of local time, so that a day starts at midnight */
+  gint64 since_ns;
+  gint64 until_ns;
+
+  GPtrArray *rows; /* (owned) of CtlRow, not yet printed */
+  guint64 n_shown;
+  gboolean has_more;
+} History;
+
+static gint64
+find_step_start (const History *self, gint64 time_ns)
+{
+  return time_ns - (time_ns + self->offset_ns) % self->step_ns;
+}
+
+static gint64
+find_step_end (const History *self, gint64 time_ns)
+{
+  gint64 end_ns = find_step_start (self, time_ns) + self->step_ns;
+
+  return MIN (end_ns, self->until_ns);
+}
+
+static void
+print_json (const History *self, const CtlRow *row)
+{
+  g_autoptr (JsonBuilder) json = ctl_json_new ();
+
+  ctl_json_add_string (json, "app", row->app);
+  ctl_json_add_string (json, "name", row->name);
+  ctl_json_add_count (json, "since_ns", row->first_ns);
+  ctl_json_add_count (json, "until_ns", (guint64) find_step_end (self, (gint64) row->first_ns));
+  ctl_totals_add_json (json, row);
+  ctl_json_print (json);
+}
+
+static void
+print_table (const History *self)
+{
+  g_autoptr (GArray) fields = ctl_ranking_list_columns (&self->ranking, self->rows);
+  g_autofree char *caveats = ctl_ranking_list_caveats (self->rows);
+  g_autoptr (CtlTable) table = ctl_table_new ();
+
+  ctl_table_add_column (table, "TIME", CTL_COLUMN_TEXT);
+  ctl_table_add_column (table, "APP", CTL_COLUMN_TEXT);
+  for (guint i = 0; i < fields->len; i++)
+    ctl_listing_add_column (self->listing, table, &g_array_index (fields, CtlField, i));
+  ctl_table_add_column (table, "QUERY", CTL_COLUMN_ELASTIC);
+
+  for (guint r = 0; r < self->rows->len; r++)
+    {
+      const CtlRow *row = self->rows->pdata[r];
+
+      ctl_table_take (table, CTL_STYLE_DIM, pq_format_time ((gint64) row->first_ns, "%F %R"));
+      ctl_table_add (table, CTL_STYLE_PLAIN, row->app);
+      for (guint i = 0; i < fields->len; i++)
+        ctl_ranking_add_cell (&self->ranking, table, row, &g_array_index (fields, CtlField, i));
+      ctl_table_add (table, CTL_STYLE_PLAIN, row->name);
+    }
+
+  ctl_table_print (table);
+  ctl_table_print_legend (table);
+  if (caveats != NULL)
+    ctl_print_paragraph (CTL_STYLE_DIM, 0, "%s", caveats);
+}
+
+static void
+print_rows (History *self)
+{
+  for (guint i = 0; self->listing->options->json && i < self->rows->len; i++)
+    print_json (self, self->rows->pdata[i]);
+  if (!self->listing->options->json && self->rows->len > 0)
+    print_table (self);
+
+  self->n_shown += self->rows->len;
+  g_ptr_array_set_size (self->rows, 0);
+}
+
+static long double
+get_key (const History *self, const CtlRow *row)
+{
+  long double value;
+
+  return pq_status_has_number (ctl_ranking_get (&self->ranking, row, &self->ranking.sort, &value))
+             ? value
+             : -1;
+}
+
+static int
+compare_keys (gconstpointer a, gconstpointer b, gpointer self)
+{
+  long double left = get_key (self, *(CtlRow *const *) a);
+  long double right = get_key (self, *(CtlRow *const *) b);
+
+  return (left < right) - (left > right);
+}
+
+static int
+compare_times (gconstpointer a, gconstpointer b)
+{
+  guint64 left = (*(CtlRow *const *) a)->first_ns;
+  guint64 right = (*(CtlRow *const *) b)->first_ns;
+
+  return (left > right) - (left < right);
+}
+
+static gboolean
+add_step (History *self, CtlTotals *totals, gint64 since_ns, gint64 until_ns, GError **error)
+{
+  g_autoptr (CtlStatistics) sums = ctl_totals_sum (totals, since_ns, until_ns, error);
+  g_autoptr (GPtrArray) chosen = NULL;
+
+  if (sums == NULL)
+    return FALSE;
+
+  chosen = ctl_ranking_select (&self->ranking, sums);
+  for (guint i = 0; i < chosen->len; i++)
+    {
+      CtlRow *row = chosen->pdata[i];
+      CtlRow *copy = ctl_row_new_gain (row, NULL);
+
+      copy->wall_max_ns = row->wall_max_ns;
+      copy->missing = g_steal_pointer (&row->missing);
+      g_ptr_array_add (self->rows, copy);
+    }
+  return TRUE;
+}
+
+static void
+apply_limit (History *self)
+{
+  if (self->listing->is_sorted)
+    g_ptr_array_sort_with_data (self->rows, compare_keys, self);
+  self->has_more |= self->rows->len > self->listing->limit;
+  g_ptr_array_set_size (self->rows, (int) MIN (self->rows->len, self->listing->limit));
+}
+
+/* The latest lines are found from the end. All of them are printed as they come. */
+static gboolean
+print_steps (History *self, CtlTotals *totals, GError **error)
+{
+  const CtlListing *listing = self->listing;
+  gboolean is_streamed = !listing->is_sorted && listing->limit == CTL_LISTING_ALL;
+  gint64 since_ns = self->since_ns;
+  gint64 until_ns = self->until_ns;
+  gint64 minute_ns;
+
+  while (ctl_output_check (NULL) && (listing->is_sorted || !self->has_more))
+    {
+      gint64 start_ns;
+
+      if (!ctl_totals_find_minute (totals, since_ns, until_ns, !is_streamed, &minute_ns, error))
+        return FALSE;
+      if (minute_ns < 0)
+        break;
+
+      start_ns = find_step_start (self, minute_ns);
+      if (!add_step (self, totals, MAX (start_ns, self->since_ns), find_step_end (self, minute_ns),
+                     error))
+        return FALSE;
+
+      if (is_streamed)
+        since_ns = start_ns + self->step_ns;
+      else
+        until_ns = MIN (start_ns, minute_ns);
+
+      if (is_streamed && self->rows->len >= CTL_LISTING_PAGE)
+        print_rows (self);
+      else if (self->rows->len > listing->limit)
+        apply_limit (self);
+    }
+
+  apply_limit (self);
+  if (!listing->is_sorted)
+    g_ptr_array_sort (self->rows, compare_times);
+  print_rows (self);
+  return TRUE;
+}
+
+gboolean
+ctl_history_print (const CtlListing *listing, const char *step, GError **error)
+{
+  CtlFilter *filter = &listing->options->filter;
+  g_autoptr (GPtrArray) rows = g_ptr_array_new_with_free_func ((GDestroyNotify) ctl_row_free);
+  g_autoptr (CtlLogFile) file = NULL;
+  g_autoptr (CtlTotals) totals = NULL;
+  guint64 step_ns = CTL_MINUTE_NS;
+  History self = {
+    .listing = listing,
+    .ranking = { filter, listing->sort, .use_self = listing->use_self,
+                 .standard_columns = "count,sum,mean,max", .columns = listing->columns },
+    .offset_ns = ctl_floor_minute (g_date_time_get_utc_offset (listing->options->now) * 1000),
+    .since_ns = ctl_floor_minute (filter->since_ns),
+    .until_ns = ctl_ceil_minute (filter->until_ns),
+    .rows = rows,
+  };
+
+  if (step != NULL && !ctl_parse_duration (step, &step_ns, error))
+    return FALSE;
+  if (step_ns == 0 || step_ns % CTL_MINUTE_NS != 0 || step_ns > LONGEST_STEP_NS)
+    return ctl_usage_error (error, "--step needs a whole number of minutes, up to a year.");
+  self.step_ns = (gint64) step_ns;
+  if (!listing->is_sorted)
+    ctl_field_parse (&self.ranking.sort, "sum", TRUE, NULL);
+
+  if ((file = ctl_log_file_find (listing->options, listing->log, error)) == NULL ||
+      (totals = ctl_totals_new (file, filter, error)) == NULL ||
+      !print_steps (&self, totals, error))
+    return FALSE;
+
+  if (self.n_shown > 0 && !listing->options->json)
+    ctl_print_paragraph (CTL_STYLE_DIM, 0, "%s", ctl_ranking_describe (&self.ranking));
+  ctl_listing_report (listing, self.n_shown, self.has_more);
+  return TRUE;
+}

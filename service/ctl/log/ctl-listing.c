@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-listing.h"
+
+#include "ctl-parse.h"
+#include "ctl-totals.h"
+
+gboolean
+ctl_listing_parse (CtlListing *self,
+                   CtlOptions *options,
+                   const GOptionEntry *entries,
+                   GError **error)
+{
+  const GOptionEntry own[] = {
+    { "sort", 's', 0, G_OPTION_ARG_FILENAME, &self->sort_text, "Order by this, highest first",
+      "FIELD" },
+    { "limit", 'n', 0, G_OPTION_ARG_FILENAME, &self->limit_text, "Show at most N lines", "N|all" },
+    { "columns", 'c', 0, G_OPTION_ARG_FILENAME, &self->columns_text, "Show these fields", "LIST" },
+    { "self", 0, 0, G_OPTION_ARG_NONE, &self->use_self, "Leave out the events of child queries" },
+    CTL_LOG_OPTION (&self->log),
+    G_OPTION_ENTRY_NULL,
+  };
+
+  self->options = options;
+  g_option_context_add_main_entries (options->context, entries, NULL);
+  if (!ctl_options_parse (options, CTL_OPTIONS_LOG | CTL_OPTIONS_JSON | CTL_OPTIONS_SUMMARY, own,
+                          error))
+    return FALSE;
+
+  if (self->limit_text == NULL)
+    return TRUE;
+  self->limit = CTL_LISTING_ALL;
+  return g_ascii_strcasecmp (g_strstrip (self->limit_text), "all") == 0 ||
+         ctl_parse_count (self->limit_text, 1, G_MAXINT64, &self->limit, error);
+}
+
+gboolean
+ctl_listing_resolve (CtlListing *self, gboolean of_totals, GError **error)
+{
+  const CtlFilter *filter = &self->options->filter;
+
+  self->is_sorted = self->sort_text != NULL;
+  if ((self->is_sorted && !ctl_field_parse (&self->sort, self->sort_text, of_totals, error)) ||
+      (self->columns_text != NULL &&
+       (self->columns = ctl_fields_parse_list (self->columns_text, of_totals, error)) == NULL))
+    return FALSE;
+  if (of_totals && self->is_sorted && self->sort.kind == CTL_FIELD_WALL)
+    ctl_field_parse (&self->sort, "mean", TRUE, NULL);
+  if (of_totals)
+    return ctl_totals_check_fields (filter, self->is_sorted ? &self->sort : NULL, self->columns,
+                                    error);
+
+  /* The thresholds were read before it was known that they are for single results. */
+  for (guint i = 0; i < filter->conditions->len; i++)
+    {
+      CtlField field = g_array_index (filter->conditions, CtlCondition, i).field;
+
+      if (field.kind >= CTL_FIELD_COUNT && !ctl_field_parse (&field, field.name, FALSE, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+void
+ctl_listing_clear (CtlListing *self)
+{
+  g_clear_pointer (&self->columns, g_array_unref);
+  g_free (self->log);
+  g_free (self->sort_text);
+  g_free (self->limit_text);
+  g_free (self->columns_text);
+}
+
+void
+ctl_listing_add_column (const CtlListing *self, CtlTable *table, const CtlField *field)
+{
+  gboolean is_named = field->kind == CTL_FIELD_EVENT || field->kind == CTL_FIELD_METRIC;
+  gboolean is_needed = !is_named || self->columns != NULL ||
+                       (self->is_sorted && g_str_equal (field->name, self->sort.name));
+  g_autofree char *title = is_named ? g_strdup (field->name) : g_ascii_strup (field->name, -1);
+
+  ctl_table_add_column (table, title, is_needed ? CTL_COLUMN_NUMBER : CTL_COLUMN_OPTIONAL);
+}
+
+void
+ctl_listing_report (const CtlListing *self, guint64 n_shown, gboolean has_more)
+{
+  if (n_shown == 0)
+    ctl_warn ("Nothing in the query log matches.");
+  else if (has_more && self->limit_text == NULL)
+    ctl_warn ("These are the %s %" G_GUINT64_FORMAT ". --limit N or --limit all shows more.",
+              self->is_sorted ? "highest" : "latest", n_shown);
+}

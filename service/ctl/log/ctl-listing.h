@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "ctl-log-file.h"
+#include "ctl-table.h"
+
+#define CTL_LISTING_ALL G_MAXUINT64
+
+/* Lines that are laid out together. A longer listing is printed as it is read. */
+#define CTL_LISTING_PAGE 1000
+
+/* What "log", "log --totals" and "compare" were asked to show. */
+typedef struct
+{
+  CtlOptions *options;
+  gboolean is_sorted;
+  CtlField sort;
+  guint64 limit;
+  GArray *columns; /* (owned) (nullable) of CtlField */
+  gboolean use_self;
+
+  /* (owned) (nullable) as typed */
+  char *log;
+  char *sort_text;
+  char *limit_text;
+  char *columns_text;
+} CtlListing;
+
+/* Parses the command line: the listing's options and the shared ones, beside @entries. */
+gboolean ctl_listing_parse (CtlListing *self,
+                            CtlOptions *options,
+                            const GOptionEntry *entries,
+                            GError **error);
+
+/* Then reads the fields, as those of totals or of single results. */
+gboolean ctl_listing_resolve (CtlListing *self, gboolean of_totals, GError **error);
+
+void ctl_listing_clear (CtlListing *self);
+
+/* A column for @field, which a narrow terminal may drop unless the user named it. */
+void ctl_listing_add_column (const CtlListing *self, CtlTable *table, const CtlField *field);
+
+/* Says that there was nothing to show, or more than was shown. */
+void ctl_listing_report (const CtlListing *self, guint64 n_shown, gboolean has_more);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CtlListing, ctl_listing_clear)
+
+/* "perfqctl log --totals". @step (nullable) is as typed. */
+gboolean ctl_history_print (const CtlListing *listing, const char *step, GError **error);

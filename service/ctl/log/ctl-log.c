@@ -1,0 +1,296 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-commands.h"
+#include "ctl-cursor.h"
+#include "ctl-listing.h"
+#include "ctl-record-json.h"
+#include "live/ctl-caveats.h"
+#include "pq-format.h"
+
+#define DEFAULT_LIMIT 20
+
+/* Two whole event lists. */
+#define MAX_COLUMNS 128
+
+/* Rows to show. Only their ids are kept, and they are read again to be printed. */
+typedef struct
+{
+  gint64 first;
+  gint64 last;
+  long double key; /* with --sort, of its one row */
+} Range;
+
+typedef struct
+{
+  const CtlListing *listing;
+  CtlCursor *cursor; /* (owned) */
+  GArray *ranges;    /* (owned) of Range */
+  gboolean has_more;
+
+  GArray *columns; /* (owned) of CtlField */
+  CtlTable *table; /* (owned) */
+  GString *line;   /* (owned) */
+  CtlCaveats caveats;
+  guint64 n_shown;
+} View;
+
+static void
+view_clear (View *self)
+{
+  g_clear_pointer (&self->cursor, ctl_cursor_free);
+  g_array_unref (self->ranges);
+  g_array_unref (self->columns);
+  ctl_table_free (self->table);
+  g_string_free (self->line, TRUE);
+  ctl_caveats_clear (&self->caveats);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (View, view_clear)
+
+static void
+choose_latest (View *self, gint64 last_id)
+{
+  Range range = { 0, last_id };
+  const CtlRecord *record;
+
+  ctl_cursor_reverse (self->cursor);
+  for (guint64 n = 0; self->listing->limit != CTL_LISTING_ALL && !self->has_more &&
+                      (record = ctl_cursor_next (self->cursor)) != NULL;
+       n++)
+    {
+      if (n == 0)
+        range.last = record->row;
+      if (n < self->listing->limit)
+        range.first = record->row;
+      else
+        self->has_more = TRUE;
+    }
+  if (range.first != 0 || self->listing->limit == CTL_LISTING_ALL)
+    g_array_append_val (self->ranges, range);
+}
+
+static int
+compare_ranges (gconstpointer first, gconstpointer second)
+{
+  const Range *a = first;
+  const Range *b = second;
+
+  if (a->key != b->key)
+    return a->key > b->key ? -1 : 1;
+  return a->first > b->first ? -1 : 1;
+}
+
+static void
+keep_highest (View *self)
+{
+  g_array_sort (self->ranges, compare_ranges);
+  self->has_more |= self->ranges->len > self->listing->limit;
+  g_array_set_size (self->ranges, (guint) MIN (self->ranges->len, self->listing->limit));
+}
+
+static void
+choose_highest (View *self)
+{
+  const CtlListing *listing = self->listing;
+  const CtlRecord *record;
+
+  while ((record = ctl_cursor_next (self->cursor)) != NULL)
+    {
+      Range range = { record->row, record->row };
+
+      if (!pq_status_has_number (
+              ctl_record_get (record, &listing->sort, listing->use_self, &range.key)))
+        range.key = -1;
+      g_array_append_val (self->ranges, range);
+      if (self->ranges->len / 2 > listing->limit)
+        keep_highest (self);
+    }
+  keep_highest (self);
+}
+
+static void
+for_each_record (View *self, void (*func) (View *self, const CtlRecord *record))
+{
+  const CtlRecord *record;
+
+  for (guint i = 0; i < self->ranges->len; i++)
+    {
+      const Range *range = &g_array_index (self->ranges, Range, i);
+
+      ctl_cursor_seek (self->cursor, range->first, range->last);
+      while (ctl_output_check (NULL) && (record = ctl_cursor_next (self->cursor)) != NULL)
+        func (self, record);
+    }
+}
+
+static void
+offer_column (View *self, const CtlRecord *record, const CtlField *field)
+{
+  long double value;
+
+  if (self->columns->len < MAX_COLUMNS &&
+      pq_status_has_number (ctl_record_get (record, field, self->listing->use_self, &value)))
+    ctl_fields_add (self->columns, field);
+}
+
+static void
+find_columns (View *self, const CtlRecord *record)
+{
+  for (guint i = 0; i < record->n_events; i++)
+    offer_column (self, record, &record->events[i].field);
+
+  /* Metrics are of the totals, and would mislead beside self values. */
+  for (const char *const *name = perfq_list_metrics (); *name != NULL && !self->listing->use_self;
+       name++)
+    {
+      CtlField metric = ctl_field_for_metric (*name);
+
+      offer_column (self, record, &metric);
+    }
+}
+
+static int
+compare_kinds (gconstpointer a, gconstpointer b)
+{
+  return (int) ((const CtlField *) a)->kind - (int) ((const CtlField *) b)->kind;
+}
+
+static void
+start_table (View *self)
+{
+  GArray *chosen = self->listing->columns;
+
+  if (chosen == NULL)
+    {
+      CtlField wall;
+
+      ctl_field_parse (&wall, "wall", FALSE, NULL);
+      ctl_fields_add (self->columns, &wall);
+      for_each_record (self, find_columns);
+      g_array_sort (self->columns, compare_kinds);
+    }
+  else
+    g_array_append_vals (self->columns, chosen->data, chosen->len);
+  if (self->listing->is_sorted)
+    ctl_fields_add (self->columns, &self->listing->sort);
+
+  ctl_table_add_column (self->table, "TIME", CTL_COLUMN_TEXT);
+  ctl_table_add_column (self->table, "APP", CTL_COLUMN_TEXT);
+  for (guint i = 0; i < self->columns->len; i++)
+    ctl_listing_add_column (self->listing, self->table,
+                            &g_array_index (self->columns, CtlField, i));
+  ctl_table_add_column (self->table, "QUERY", CTL_COLUMN_ELASTIC);
+}
+
+static void
+add_to_table (View *self, const CtlRecord *record)
+{
+  ctl_table_take (self->table, CTL_STYLE_DIM, pq_format_time (record->start_ns, "%F %T"));
+  ctl_table_add (self->table, CTL_STYLE_PLAIN, record->app);
+  for (guint i = 0; i < self->columns->len; i++)
+    {
+      const CtlField *field = &g_array_index (self->columns, CtlField, i);
+      long double value;
+      PerfEventStatus status = ctl_record_get (record, field, self->listing->use_self, &value);
+
+      ctl_table_add_value (self->table, (double) value, field->unit, status);
+    }
+  ctl_table_add (self->table, CTL_STYLE_PLAIN, record->name);
+
+  for (const CtlRecordEvent *event = record->events; event < record->events + record->n_events;
+       event++)
+    if (pq_status_has_number (event->status))
+      ctl_caveats_add_flags (&self->caveats, event->flags, event->field.name);
+    else
+      ctl_caveats_add (&self->caveats, perf_event_status_to_string (event->status),
+                       event->field.name);
+
+  if (++self->n_shown % CTL_LISTING_PAGE == 0)
+    ctl_table_print (self->table);
+}
+
+static void
+print_table (View *self)
+{
+  g_autofree char *caveats = NULL;
+
+  start_table (self);
+  for_each_record (self, add_to_table);
+  if (self->n_shown == 0)
+    return;
+
+  ctl_table_print (self->table);
+  ctl_table_print_legend (self->table);
+  if ((caveats = ctl_caveats_take_new (&self->caveats)) != NULL)
+    ctl_print_paragraph (CTL_STYLE_DIM, 0, "%s", caveats);
+}
+
+static void
+print_json (View *self, const CtlRecord *record)
+{
+  ctl_record_print_json (record, self->line);
+  self->n_shown++;
+}
+
+static gboolean
+print_rows (const CtlListing *listing, GError **error)
+{
+  g_autoptr (CtlLogFile) file = ctl_log_file_find (listing->options, listing->log, error);
+  g_auto (View) self = {
+    .listing = listing,
+    .ranges = g_array_new (FALSE, FALSE, sizeof (Range)),
+    .columns = g_array_new (FALSE, FALSE, sizeof (CtlField)),
+    .table = ctl_table_new (),
+    .line = g_string_new (NULL),
+  };
+
+  if (file == NULL || (self.cursor = ctl_cursor_new (file, &listing->options->filter,
+                                                     listing->use_self, error)) == NULL)
+    return FALSE;
+
+  if (listing->is_sorted)
+    choose_highest (&self);
+  else
+    choose_latest (&self, file->last_id);
+
+  if (listing->options->json)
+    for_each_record (&self, print_json);
+  else
+    print_table (&self);
+  if (!ctl_cursor_check (self.cursor, error))
+    return FALSE;
+
+  ctl_cursor_report_removed (self.cursor, "shown");
+  if (file->last_id == 0)
+    ctl_warn ("The query log is empty. “perfqctl status” shows whether anything is being counted.");
+  else
+    ctl_listing_report (listing, self.n_shown, self.has_more);
+  return TRUE;
+}
+
+gboolean
+ctl_command_log (CtlOptions *options, GError **error)
+{
+  g_auto (CtlListing) listing = { .limit = DEFAULT_LIMIT };
+  g_autofree char *step = NULL;
+  gboolean totals = FALSE;
+  const GOptionEntry entries[] = {
+    { "totals", 0, 0, G_OPTION_ARG_NONE, &totals,
+      "Show each name's totals by the minute, not single results" },
+    { "step", 0, 0, G_OPTION_ARG_FILENAME, &step, "Show the totals in longer steps, such as 1h",
+      "DURATION" },
+    G_OPTION_ENTRY_NULL,
+  };
+
+  g_option_context_set_description (
+      options->context,
+      "Without --limit it shows the latest 20 lines, or with --sort the highest.\n"
+      "A FIELD is wall, an event or a metric; for totals also count, sum, mean or max.\n");
+  if (!ctl_listing_parse (&listing, options, entries, error))
+    return FALSE;
+
+  totals |= step != NULL;
+  if (!ctl_listing_resolve (&listing, totals, error))
+    return FALSE;
+  return totals ? ctl_history_print (&listing, step, error) : print_rows (&listing, error);
+}

@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-totals.h"
+
+#include "ctl-cursor.h"
+#include "live/ctl-row-json.h"
+#include "pq-format.h"
+
+/* One statement, so that a minute's counts and its events are of the same moment. */
+#define SELECT_MINUTE                                                                              \
+  "SELECT app, name, NULL, count, estimated_count, wall_ns, max_wall_ns, 0, 0, 0, NULL "           \
+  "FROM query_totals WHERE minute_ns = ?1 AND app = coalesce(?2, app) UNION ALL "                  \
+  "SELECT app, name, event, count, sum, self_count, self_sum, scaled_count, partial_count, "       \
+  "flags, missing "                                                                                \
+  "FROM event_totals WHERE minute_ns = ?1 AND app = coalesce(?2, app)"
+
+#define SELECT_EDGE                                                                                \
+  "SELECT minute_ns FROM query_totals WHERE minute_ns >= ?1 AND minute_ns < ?2 ORDER BY minute_ns"
+
+struct _CtlTotals
+{
+  CtlLogFile *file;
+  const CtlFilter *filter;
+  sqlite3_stmt *minute; /* (owned) */
+  sqlite3_stmt *first;  /* (owned) */
+  sqlite3_stmt *last;   /* (owned) */
+  GHashTable *fields;   /* (owned) an event's interned name to its CtlField */
+};
+
+static gboolean
+resolve_pid (CtlLogFile *file, CtlFilter *filter, GError **error)
+{
+  g_autoptr (GArray) no_conditions = g_array_new (FALSE, FALSE, sizeof (CtlCondition));
+  const CtlFilter by_pid = { filter->app, filter->pid, .until_ns = G_MAXINT64,
+                             .conditions = no_conditions };
+  g_autoptr (CtlCursor) cursor = ctl_cursor_new (file, &by_pid, FALSE, error);
+  const CtlRecord *record;
+
+  if (cursor == NULL)
+    return FALSE;
+
+  ctl_cursor_reverse (cursor);
+  if ((record = ctl_cursor_next (cursor)) != NULL)
+    {
+      g_free (filter->app);
+      filter->app = g_strdup (record->app);
+    }
+  filter->pid = 0;
+  return ctl_cursor_check (cursor, error);
+}
+
+CtlTotals *
+ctl_totals_new (CtlLogFile *file, CtlFilter *filter, GError **error)
+{
+  g_autoptr (CtlTotals) self = g_new0 (CtlTotals, 1);
+
+  self->file = file;
+  self->filter = filter;
+  self->fields = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  if ((filter->pid != 0 && !resolve_pid (file, filter, error)) ||
+      (self->minute = ctl_log_file_prepare (file, SELECT_MINUTE, error)) == NULL ||
+      (self->first = ctl_log_file_prepare (file, SELECT_EDGE " LIMIT 1", error)) == NULL ||
+      (self->last = ctl_log_file_prepare (file, SELECT_EDGE " DESC LIMIT 1", error)) == NULL)
+    return NULL;
+  return g_steal_pointer (&self);
+}
+
+void
+ctl_totals_free (CtlTotals *self)
+{
+  sqlite3_finalize (self->minute);
+  sqlite3_finalize (self->first);
+  sqlite3_finalize (self->last);
+  g_hash_table_unref (self->fields);
+  g_free (self);
+}
+
+gboolean
+ctl_totals_find_minute (CtlTotals *self,
+                        gint64 since_ns,
+                        gint64 until_ns,
+                        gboolean last,
+                        gint64 *minute_ns,
+                        GError **error)
+{
+  sqlite3_stmt *statement = last ? self->last : self->first;
+
+  sqlite3_bind_int64 (statement, 1, since_ns);
+  sqlite3_bind_int64 (statement, 2, until_ns);
+  *minute_ns = sqlite3_step (statement) == SQLITE_ROW ? sqlite3_column_int64 (statement, 0) : -1;
+  return ctl_log_file_finish (self->file, statement, error);
+}
+
+/* Totals have no units. An event that this machine does not know stays a plain count. */
+static const CtlField *
+find_field (CtlTotals *self, const char *event)
+{
+  const char *name = g_intern_string (event);
+  CtlField *field = g_hash_table_lookup (self->fields, name);
+
+  if (field == NULL)
+    {
+      field = g_new (CtlField, 1);
+      if (!ctl_field_parse (field, name, FALSE, NULL) || field->kind != CTL_FIELD_EVENT ||
+          field->name != name)
+        *field = ctl_field_for_event (name, "", 1);
+      g_hash_table_insert (self->fields, (gpointer) name, field);
+    }
+  return field;
+}
+
+static guint64
+get_count (CtlTotals *self, int column)
+{
+  return (guint64) sqlite3_column_int64 (self->minute, column);
+}
+
+static void
+add_wall (CtlTotals *self, CtlRow *row)
+{
+  const CtlRow minute = {
+    .count = get_count (self, 3),
+    .estimated_count = get_count (self, 4),
+    .wall_sum_ns = get_count (self, 5),
+    .buckets = row->buckets, /* there are none */
+  };
+
+  ctl_row_add_wall (row, &minute);
+  row->wall_max_ns = MAX (row->wall_max_ns, get_count (self, 6));
+}
+
+static void
+note_missing (CtlRow *row, const char *event, const char *status)
+{
+  g_auto (GVariantBuilder) builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("a{ss}"));
+  const char *known;
+
+  if (g_variant_lookup (row->missing, event, "&s", &known))
+    return;
+
+  for (gsize i = 0; i < g_variant_n_children (row->missing); i++)
+    {
+      g_autoptr (GVariant) entry = g_variant_get_child_value (row->missing, i);
+
+      g_variant_builder_add_value (&builder, entry);
+    }
+  g_variant_builder_add (&builder, "{ss}", event,
+                         perf_event_status_to_string (pq_status_from_string (status)));
+  g_variant_unref (row->missing);
+  row->missing = g_variant_ref_sink (g_variant_builder_end (&builder));
+}
+
+static void
+add_event (CtlTotals *self, CtlRow *row)
+{
+  const CtlField *field = find_field (self, ctl_column_text (self->minute, 2));
+  const char *missing = ctl_column_text (self->minute, 10);
+  const CtlRowEvent event = {
+    .name = field->name,
+    .unit = field->unit,
+    .scale = field->scale,
+    .total = { get_count (self, 3), get_count (self, 4) },
+    .self = { get_count (self, 5), get_count (self, 6) },
+    .n_scaled = get_count (self, 7),
+    .n_partial = get_count (self, 8),
+  };
+
+  ctl_row_add_event (row, &event);
+  ctl_row_find_event (row, event.name)->flags |= get_count (self, 9);
+  if (*missing != '\0' && g_utf8_validate (event.name, -1, NULL))
+    note_missing (row, event.name, missing);
+}
+
+static gboolean
+add_minute (CtlTotals *self, CtlStatistics *sums, gint64 minute_ns, GError **error)
+{
+  sqlite3_bind_int64 (self->minute, 1, minute_ns);
+  sqlite3_bind_text (self->minute, 2, self->filter->app, -1, SQLITE_STATIC);
+  while (sqlite3_step (self->minute) == SQLITE_ROW)
+    {
+      const CtlRow key = { (char *) ctl_column_text (self->minute, 0),
+                           (char *) ctl_column_text (self->minute, 1) };
+      CtlRow *row = g_hash_table_lookup (sums->index, &key);
+
+      if (row == NULL && !ctl_filter_accepts_name (self->filter, key.name))
+        continue;
+      if (row == NULL)
+        {
+          row = ctl_row_new (key.app, key.name);
+          row->first_ns = sums->since_ns;
+          row->missing = g_variant_ref_sink (g_variant_new ("a{ss}", NULL));
+          ctl_statistics_add (sums, row);
+        }
+
+      if (sqlite3_column_type (self->minute, 2) == SQLITE_NULL)
+        add_wall (self, row);
+      else
+        add_event (self, row);
+    }
+  return ctl_log_file_finish (self->file, self->minute, error);
+}
+
+CtlStatistics *
+ctl_totals_sum (CtlTotals *self, gint64 since_ns, gint64 until_ns, GError **error)
+{
+  g_autoptr (CtlStatistics) sums = ctl_statistics_new ();
+  gint64 minute_ns = since_ns - 1;
+
+  sums->since_ns = (guint64) since_ns;
+  sums->now_ns = (guint64) until_ns;
+  while (ctl_totals_find_minute (self, minute_ns + 1, until_ns, FALSE, &minute_ns, error))
+    {
+      if (minute_ns < 0)
+        return g_steal_pointer (&sums);
+      if (!add_minute (self, sums, minute_ns, error))
+        break;
+    }
+  return NULL;
+}
+
+gboolean
+ctl_totals_check_fields (const CtlFilter *filter,
+                         const CtlField *sort,
+                         GArray *columns,
+                         GError **error)
+{
+  guint kinds = sort != NULL ? 1U << sort->kind : 0;
+
+  for (guint i = 0; i < filter->conditions->len; i++)
+    kinds |= 1U << g_array_index (filter->conditions, CtlCondition, i).field.kind;
+  for (guint i = 0; columns != NULL && i < columns->len; i++)
+    kinds |= 1U << g_array_index (columns, CtlField, i).kind;
+
+  if (kinds & (1U << CTL_FIELD_P50 | 1U << CTL_FIELD_P95 | 1U << CTL_FIELD_P99))
+    return ctl_usage_error (
+        error, "The log's totals have no percentiles. Use “mean” or “max”, or “perfqctl stats”.");
+  return TRUE;
+}
+
+void
+ctl_totals_add_json (JsonBuilder *json, const CtlRow *row)
+{
+  ctl_json_add_count (json, "count", row->count);
+  ctl_json_add_count (json, "estimated_count", row->estimated_count);
+  ctl_json_add_count (json, "wall_sum_ns", row->wall_sum_ns);
+  ctl_json_add_count (json, "wall_mean_ns", row->wall_sum_ns / row->count);
+  ctl_json_add_count (json, "wall_max_ns", row->wall_max_ns);
+  ctl_row_add_events_json (json, row);
+}
