@@ -1,20 +1,20 @@
 """The introspection data and the overrides, as a Python program sees them."""
 
 import asyncio
-import ctypes
 import mmap
-import os
-import sys
 import threading
 
+import gi.overrides
 import pytest
 from harness import BUILD, SOURCE
 
-os.environ["GI_TYPELIB_PATH"] = str(BUILD / "libperfq/bindings")
-sys.path.append(str(SOURCE / "libperfq/bindings"))
-ctypes.CDLL(BUILD / "libperfq/libperfq-1.so.0")
+gi.require_version("GIRepository", "2.0")
+from gi.repository import GIRepository
 
-import gi
+# This build's, ahead of any installed copy.
+GIRepository.Repository.prepend_search_path(str(BUILD / "libperfq/bindings"))
+GIRepository.Repository.prepend_library_path(str(BUILD / "libperfq"))
+gi.overrides.__path__.insert(0, str(SOURCE / "libperfq/bindings/gi/overrides"))
 
 gi.require_version("Perfq", "1.0")
 from gi.repository import GLib, GObject, Perfq
