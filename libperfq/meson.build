@@ -29,6 +29,7 @@ libperfq_public_sources = files(
 
 libperfq_sources = files(
   'perf-lock.c',
+  'perf-object.c',
   'perf-query-cache.c',
   'perf-result-build.c',
   'perf-shadow.c',

@@ -2,6 +2,8 @@
 
 #include "perf-event-value-private.h"
 
+#include "perf-object-private.h"
+
 /**
  * PerfEventValue:
  *
@@ -105,7 +107,7 @@ perf_event_value_free (PerfEventValue *self)
 {
   g_return_if_fail (self != NULL);
 
-  g_object_unref (self->event);
+  perf_object_unref (self->event);
   g_free (self);
 }
 

@@ -6,6 +6,7 @@
 #include "counting/perf-group-private.h"
 #include "counting/perf-seccomp-private.h"
 #include "perf-lock-private.h"
+#include "perf-object-private.h"
 
 /* How long a shortage is left to pass. */
 #define RETRY_NS 1000000000
@@ -142,7 +143,7 @@ close_if_unused (PerfEventSet *set)
       open_counters = g_slist_remove (open_counters, counter);
       perf_budget_release (counter->event->n_encodings);
       close_groups (counter);
-      g_object_unref (counter->event);
+      perf_object_unref (counter->event);
       g_free (counter);
     }
 }

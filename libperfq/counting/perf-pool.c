@@ -4,6 +4,7 @@
 
 #include "counting/perf-machine-private.h"
 #include "perf-lock-private.h"
+#include "perf-object-private.h"
 
 /* The holders of every thread's pool. Guarded by the global lock. */
 static GQueue registry = G_QUEUE_INIT;
@@ -16,7 +17,7 @@ drop (PerfDescriptorsHolder *holder)
   perf_global_lock ();
   g_queue_unlink (&registry, &holder->link);
   perf_global_unlock ();
-  g_object_unref (holder);
+  perf_object_unref (holder);
 }
 
 static void

@@ -6,6 +6,7 @@
 #include "events/perf-resolve-private.h"
 #include "events/perf-spelling-private.h"
 #include "perf-error.h"
+#include "perf-object-private.h"
 
 typedef struct
 {
@@ -39,7 +40,7 @@ find_name (const PerfEventList *self, const char *name, guint first)
 static void
 remove_event (PerfEventList *self, guint index)
 {
-  g_object_unref (self->events[index]);
+  perf_object_unref (self->events[index]);
   self->n_events--;
   for (guint i = index; i < self->n_events; i++)
     {
@@ -48,11 +49,14 @@ remove_event (PerfEventList *self, guint index)
     }
 }
 
+typedef PerfEventInfo OwnedEvent;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (OwnedEvent, perf_object_unref)
+
 /* Takes @event. */
 static gboolean
 add_event (Builder *self, PerfEventInfo *event, const PerfListItem *item, GError **error)
 {
-  g_autoptr (PerfEventInfo) owned = event;
+  g_autoptr (OwnedEvent) owned = event;
   PerfEventList *list = self->list;
   int earlier;
 
@@ -97,7 +101,7 @@ add_preset (Builder *self, guint preset, const PerfListItem *item, GError **erro
 static gboolean
 add_name (Builder *self, const char *name, const PerfListItem *item, GError **error)
 {
-  g_autoptr (PerfEventInfo) event = perf_resolve (self->pmus, name, error);
+  g_autoptr (OwnedEvent) event = perf_resolve (self->pmus, name, error);
 
   if (event == NULL)
     return FALSE;
@@ -206,7 +210,7 @@ perf_event_list_free (PerfEventList *self)
   if (self == NULL)
     return;
   for (guint i = 0; i < self->n_events; i++)
-    g_object_unref (self->events[i]);
+    perf_object_unref (self->events[i]);
   g_free (self);
 }
 

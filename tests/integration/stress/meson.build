@@ -5,3 +5,11 @@ if is_variable('perfqd')
   )
   integration_tests += 'stress/test_stress.py'
 endif
+
+test('fork-locks',
+  executable('test-fork-locks', 'test-fork-locks.c', dependencies: libperfq_dep),
+  env: test_env,
+  protocol: 'tap',
+  suite: 'stress',
+  timeout: 120,
+)
