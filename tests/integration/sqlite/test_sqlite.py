@@ -123,11 +123,12 @@ def test_missing_number_is_null_with_a_status(db):
     assert ("ipc" in metrics) == ({"cycles", "instructions"} <= with_number)
 
 
-def test_event_with_punctuation_is_reached_by_a_quoted_path(db):
-    name = put(db, "list", "page-faults:u")
+def test_event_with_a_dot_is_reached_by_a_quoted_path(db):
+    name = put(db, "list", "software/config=2,name=mem_load.l1_miss/")
     one(db, "SELECT touch(100)")
     sql = "SELECT status->>? FROM perfq_query_log WHERE name LIKE '%touch%'"
-    assert one(db, sql, f'$."{name}"') == "counted"
+    assert one(db, sql, name) is None
+    assert one(db, sql, f'$."{name}"') in ("counted", "denied")
 
 
 def test_catalogue(db):

@@ -4,6 +4,7 @@
  * change the event list and fork. One line on standard input starts that, and the next ends it; it
  * then switches everything off, and prints what it checked and what it still holds, as JSON. */
 
+#include <execinfo.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -130,6 +131,15 @@ run_query_with_guest (GRand *rand)
   oracle_add (&expected, &of_guest);
   oracle_check (query, &expected);
   g_atomic_int_inc (&n_exits);
+}
+
+static void
+show_stack_and_exit (int signal_number)
+{
+  void *frames[32];
+
+  backtrace_symbols_fd (frames, backtrace (frames, G_N_ELEMENTS (frames)), STDERR_FILENO);
+  _exit (128 + signal_number);
 }
 
 static void
@@ -286,6 +296,8 @@ report (void)
 int
 main (int argc, char **argv)
 {
+  struct sigaction on_alarm = { .sa_handler = show_stack_and_exit };
+  void *frame;
   g_autoptr (GRand) rand = NULL;
   g_autofree char *breakpoint = oracle_dup_breakpoint ();
   g_autofree char *joined =
@@ -298,6 +310,10 @@ main (int argc, char **argv)
   lists = g_strsplit (joined, ";", -1);
   counters = perf_events_counters_get_default ();
   pthread_key_create (&guest_key, on_guest_exit);
+
+  /* The first call loads a library, which a signal handler could not. */
+  backtrace (&frame, 1);
+  sigaction (SIGALRM, &on_alarm, NULL);
 
   for (;;)
     {

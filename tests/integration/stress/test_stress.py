@@ -13,6 +13,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from gi.repository import Gio, GLib
 from harness import BUILD, NAME, ROOT, wait_for
 
@@ -22,6 +23,12 @@ SECONDS = float(LONG or 5)
 SEED = int(os.environ.get("PERFQ_STRESS_SEED") or (random.getrandbits(31) if LONG else 1))
 
 LISTS = ["page-faults", "default", "faults,cs,migrations", "page-faults,cpu-clock", "misspelt"]
+
+SUMMARY = (
+    "Checked {checked} fault counts ({exact} had only one right value) and {watched} breakpoint "
+    "counts, across {lists} lists set in the host, {applied} set over the bus, {forks} forks and "
+    "{exits} threads that exited inside a query"
+)
 
 # What tables and caches that never shrink may keep.
 HEAP_SLACK = 128 * 1024
@@ -128,7 +135,7 @@ def run_round(bus, host, disturb, seconds):
     assert host.poll() is None, "the host died"
     print(file=host.stdin, flush=True)
     report = host.stdout.readline()
-    assert report, "the host died"
+    assert report.startswith("{"), f"the host died: {report}"
     return json.loads(report) | {"applied": operator.applied}
 
 
@@ -136,15 +143,31 @@ def holdings(pid):
     process = Path(f"/proc/{pid}")
     maps = [line.split() for line in (process / "maps").read_text().splitlines()]
     sizes = [[int(end, 16) for end in row[0].split("-")] for row in maps if "[heap]" not in row]
+    targets = [os.path.realpath(fd) for fd in (process / "fd").iterdir()]
     return {
-        "descriptors": len(os.listdir(process / "fd")),
+        "descriptors": len(targets),
+        "counters": sum("perf_event" in target for target in targets),
         "counters' mappings": sum("perf_event" in row[-1] for row in maps),
         "mapped bytes": sum(end - start for start, end in sizes),
     }
 
 
-def test_counts_stay_exact_and_nothing_leaks(bus):
-    print(f"# PERFQ_STRESS_SEED={SEED}", file=sys.__stdout__, flush=True)
+@pytest.fixture(autouse=True)
+def tell(tmp_path):
+    """Gives a function that prints. The programs have much to say about the mishaps, so their
+    standard error is held back, and shown at the end without that."""
+    path = tmp_path / "stderr"
+    with os.fdopen(os.dup(2), "w") as stderr, path.open("a") as held:
+        os.dup2(held.fileno(), 2)
+        yield lambda text: print(text, file=stderr, flush=True)
+        os.dup2(stderr.fileno(), 2)
+        for line in path.read_text(errors="replace").splitlines():
+            if "-Message: " not in line and not line.startswith("dbus-daemon["):
+                print(line, file=stderr)
+
+
+def test_counts_stay_exact_and_nothing_leaks(bus, tell):
+    tell(f"Stressing for {SECONDS:g} s with the seed {SEED}")
     saboteur = Saboteur(bus)
     host = bus.spawn(HOST, str(SEED), env=HOST_ENV, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
@@ -152,13 +175,13 @@ def test_counts_stay_exact_and_nothing_leaks(bus):
     first = run_round(bus, host, saboteur.linger, 0.5)
     before = holdings(host.pid)
     last = run_round(bus, host, saboteur.strike, SECONDS)
-    print(f"# {last}", file=sys.__stdout__, flush=True)
+    tell(SUMMARY.format(**last))
 
     with suppress(AssertionError):
         wait_for(lambda: all(n <= before[key] for key, n in holdings(host.pid).items()))
     after = holdings(host.pid)
     assert all(after[key] <= before[key] for key in before), (before, after)
-    assert after["counters' mappings"] == 0
+    assert after["counters"] == after["counters' mappings"] == 0
     assert last["heap"] <= first["heap"] + HEAP_SLACK
 
     assert last["exact"] >= last["checked"] // 4 > 0
