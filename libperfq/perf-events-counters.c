@@ -190,7 +190,9 @@ perf_events_counters_set_property (GObject *object,
       break;
     case PROP_EVENT_LIST:
       if (!perf_events_counters_set_event_list (self, g_value_get_string (value), &error))
-        g_message ("Keeping the event list as it was: %s", error->message);
+        perf_report_queue (
+            g_strconcat ("Keeping the event list as it was: ", error->message, NULL));
+      perf_report_flush ();
       break;
     case PROP_SAMPLE_EVERY:
       perf_events_counters_set_sample_every (self, g_value_get_uint (value));

@@ -34,7 +34,12 @@ perf_unlock (PerfLock *lock)
 void perf_global_lock (void);
 void perf_global_unlock (void);
 
-/* Keeps fork waiting while this thread has descriptors that a child would not
+/* Puts off pthread_cancel() over calls that would act on it, and so leave the
+ * library's state half changed. These nest. */
+void perf_cancel_block (void);
+void perf_cancel_unblock (void);
+
+/* Puts off cancelling too, and keeps fork waiting while this thread has descriptors that a child would not
  * know to close. Any number of threads may hold it, before the global lock. */
 void perf_fork_block (void);
 void perf_fork_unblock (void);

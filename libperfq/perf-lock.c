@@ -17,6 +17,9 @@ guint perf_fork_generation = 1;
 static pthread_mutex_t global_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t fork_lock = FORK_LOCK_INIT;
 
+static _Thread_local guint n_cancel_blocks;
+static _Thread_local int cancel_state; /* the host's */
+
 void
 perf_lock_wait (PerfLock *lock)
 {
@@ -47,8 +50,23 @@ perf_global_unlock (void)
 }
 
 void
+perf_cancel_block (void)
+{
+  if (n_cancel_blocks++ == 0)
+    pthread_setcancelstate (PTHREAD_CANCEL_DISABLE, &cancel_state);
+}
+
+void
+perf_cancel_unblock (void)
+{
+  if (--n_cancel_blocks == 0)
+    pthread_setcancelstate (cancel_state, NULL);
+}
+
+void
 perf_fork_block (void)
 {
+  perf_cancel_block ();
   pthread_rwlock_rdlock (&fork_lock);
 }
 
@@ -56,6 +74,7 @@ void
 perf_fork_unblock (void)
 {
   pthread_rwlock_unlock (&fork_lock);
+  perf_cancel_unblock ();
 }
 
 void

@@ -311,9 +311,12 @@ get_metric_input (const char *event, guint64 *value, gpointer user_data)
 gboolean
 perf_result_get_metric (PerfResult *self, const char *metric, double *value)
 {
+  double unused;
+
   g_return_val_if_fail (self != NULL && metric != NULL, FALSE);
 
-  return perfq_metric_compute (metric, self->wall_ns, get_metric_input, self, value);
+  return perfq_metric_compute (metric, self->wall_ns, get_metric_input, self,
+                               value != NULL ? value : &unused);
 }
 
 /**

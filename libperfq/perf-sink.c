@@ -39,8 +39,10 @@ unlock_and_wake (PerfSink *self, gboolean had_work)
   perf_unlock (&self->lock);
   if (context != NULL)
     {
+      perf_cancel_block ();
       g_main_context_wakeup (context);
       g_main_context_unref (context);
+      perf_cancel_unblock ();
     }
 }
 

@@ -4,7 +4,6 @@
 
 #include "counting/perf-kernel-private.h"
 #include "perf-lock-private.h"
-#include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -19,6 +18,8 @@
  * eighth, which keeps the work linear in the number of threads. */
 #define SCAN_LIFETIME_NS 1000000000
 #define SCAN_BLOCK 1024
+/* Enough for a stray signal. */
+#define MAX_POLL_ATTEMPTS 4
 
 static atomic_uint n_held;
 static atomic_size_t mapped_bytes;
@@ -43,13 +44,13 @@ scan_descriptors (rlim_t limit)
     {
       guint n = (guint) MIN (SCAN_BLOCK, limit - first);
       guint found = n;
-      int polled;
+      int polled = -1;
 
       for (guint i = 0; i < n; i++)
         fds[i] = (struct pollfd){ .fd = (int) (first + i) };
-      do
+      /* A block that cannot be looked at is taken to be full. */
+      for (guint attempt = 0; polled < 0 && attempt < MAX_POLL_ATTEMPTS; attempt++)
         polled = perf_kernel.poll (fds, n, 0);
-      while (polled < 0 && errno == EINTR);
       for (guint i = 0; i < n && polled > 0; i++)
         found -= (fds[i].revents & POLLNVAL) != 0;
       if (found == 0)

@@ -108,16 +108,21 @@ perf_report_flush (void)
   if (flushing)
     return;
   flushing = TRUE;
+  perf_cancel_block ();
   for (;;)
     {
       g_autofree char *text = NULL;
+      g_autofree char *plain = NULL;
 
       perf_global_lock ();
       text = g_queue_pop_head (&pending);
       perf_global_unlock ();
       if (text == NULL)
         break;
-      g_message ("%s", text);
+      /* Servers seldom call setlocale(), and would log each quotation mark as "?". */
+      plain = g_str_to_ascii (text, "C");
+      g_message ("%s", plain);
     }
+  perf_cancel_unblock ();
   flushing = FALSE;
 }
