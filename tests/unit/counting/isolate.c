@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "isolate.h"
+
+#include "process.h"
+#include "support.h"
+#include <locale.h>
+#include <unistd.h>
+
+typedef struct
+{
+  Needs needs;
+  gboolean as_nobody;
+  void (*func) (void);
+} Test;
+
+static GPtrArray *messages;
+static GMutex messages_lock;
+
+static void
+keep_message (const char *domain, GLogLevelFlags level, const char *text, gpointer unused)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&messages_lock);
+
+  g_ptr_array_add (messages, g_strdup (text));
+}
+
+guint
+count_messages (const char *text)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&messages_lock);
+  guint n = 0;
+
+  for (guint i = 0; i < messages->len; i++)
+    n += strstr (messages->pdata[i], text) != NULL;
+  return n;
+}
+
+static const char *
+find_lack (const Test *test)
+{
+  if ((test->as_nobody || (test->needs & NEEDS_ROOT)) && geteuid () != 0)
+    return "needs root";
+  if ((test->needs & NEEDS_KERNEL_MODE) && !may_count (TRUE))
+    return "this user may not count in kernel mode";
+  if ((test->needs & NEEDS_PERF) && !may_count (FALSE))
+    return "this user may not use perf";
+  return NULL;
+}
+
+static void
+run (gconstpointer data)
+{
+  const Test *test = data;
+  const char *lack = find_lack (test);
+
+  if (lack != NULL)
+    g_test_skip (lack);
+  else if (!g_test_subprocess ())
+    {
+      g_test_trap_subprocess (NULL, 0, G_TEST_SUBPROCESS_INHERIT_STDERR);
+      g_test_trap_assert_passed ();
+    }
+  else
+    {
+      setlocale (LC_ALL, "C.UTF-8");
+      messages = g_ptr_array_new_with_free_func (g_free);
+      g_log_set_handler ("perfq", G_LOG_LEVEL_MESSAGE, keep_message, NULL);
+      if (test->as_nobody)
+        become_nobody ();
+      warm_process ();
+      test->func ();
+    }
+}
+
+void
+add_test (const char *path, Needs needs, void (*func) (void))
+{
+  Test test = { needs, FALSE, func };
+
+  g_test_add_data_func_full (path, g_memdup2 (&test, sizeof test), run, g_free);
+  if ((needs & ALSO_UNPRIVILEGED) && geteuid () == 0)
+    {
+      g_autofree char *second = g_strconcat (path, "-unprivileged", NULL);
+
+      test.as_nobody = TRUE;
+      g_test_add_data_func_full (second, g_memdup2 (&test, sizeof test), run, g_free);
+    }
+}

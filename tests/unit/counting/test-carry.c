@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* A query follows its work through GLib. */
+
+#include "support.h"
+#include <glib-unix.h>
+#include <unistd.h>
+
+typedef struct
+{
+  PerfQuery *query;
+  guint n_pages; /* in each call */
+  guint n_calls; /* still to come */
+} Job;
+
+static gboolean
+work (gpointer data)
+{
+  Job *job = data;
+
+  g_assert_true (perf_query_get_current () == job->query);
+  touch_pages (job->n_pages);
+  return !g_atomic_int_dec_and_test (&job->n_calls);
+}
+
+static void
+wait_for (Job *job)
+{
+  while (g_atomic_int_get (&job->n_calls) > 0)
+    g_main_context_iteration (NULL, TRUE);
+  g_assert_null (perf_query_get_current ());
+}
+
+/* A thread of GLib's comes with a cold stack and heap. */
+static void
+assert_about (PerfQuery *query, guint n_faults)
+{
+  g_assert_cmpuint (get_total (query, "page-faults"), >=, n_faults);
+  assert_faults (get_total (query, "page-faults") / 20, n_faults / 20);
+}
+
+static void
+add_idle (Job *job)
+{
+  g_autoptr (GSource) source = g_idle_source_new ();
+
+  perf_query_set_source_callback (job->query, source, work, job, NULL);
+  g_source_attach (source, NULL);
+}
+
+static void
+test_interleaved (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("default");
+  g_autoptr (PerfQuery) first = perf_query_new (counters, "first", NULL);
+  g_autoptr (PerfQuery) second = perf_query_new (counters, "second", NULL);
+  Job jobs[] = { { first, 3, 10 }, { second, 7, 10 }, { NULL, 100, 10 } };
+
+  for (guint i = 0; i < G_N_ELEMENTS (jobs); i++)
+    add_idle (&jobs[i]);
+  wait_for (&jobs[2]);
+  perf_query_end (first);
+  perf_query_end (second);
+  assert_faults (get_total (first, "page-faults"), 30);
+  assert_faults (get_total (second, "page-faults"), 70);
+}
+
+static void
+test_source_keeps_query_open (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("default");
+  g_autoptr (PerfQuery) parent = perf_query_new (counters, "parent", NULL);
+  Job job = { perf_query_new (counters, "child", parent), 5, 2 };
+
+  add_idle (&job);
+  perf_query_unref (job.query);
+  wait_for (&job);
+  perf_query_end (parent);
+  assert_faults (get_total (parent, "page-faults"), 10);
+}
+
+static gboolean
+on_readable (int fd, GIOCondition condition, gpointer job)
+{
+  return work (job);
+}
+
+static void
+test_closure (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("default");
+  g_autoptr (PerfQuery) query = perf_query_new (counters, "watch", NULL);
+  g_autoptr (GSource) source = NULL;
+  Job job = { query, 20, 5 };
+  int fds[2];
+
+  g_assert_no_errno (pipe (fds));
+  g_assert_cmpint (write (fds[1], "", 1), ==, 1);
+  source = g_unix_fd_source_new (fds[0], G_IO_IN);
+  g_source_set_closure (source, perf_query_wrap_closure (
+                                    query, g_cclosure_new (G_CALLBACK (on_readable), &job, NULL)));
+  g_source_attach (source, NULL);
+  wait_for (&job);
+  perf_query_end (query);
+  assert_about (query, 100);
+}
+
+static void
+work_in_task (GTask *task, gpointer source, gpointer job, GCancellable *cancellable)
+{
+  work (job);
+  g_task_return_boolean (task, TRUE);
+}
+
+static void
+on_task_done (GObject *source, GAsyncResult *result, gpointer data)
+{
+  Job *job = data;
+
+  g_assert_true (g_task_propagate_boolean (G_TASK (result), NULL));
+  work (job);
+  perf_query_end (job->query);
+  assert_about (job->query, 200);
+  g_assert_cmpuint (perf_result_get_n_threads (perf_query_get_result (job->query)), ==, 2);
+}
+
+static void
+test_task (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("default");
+
+  for (guint i = 0; i < 20; i++)
+    {
+      g_autoptr (PerfQuery) query = perf_query_new (counters, "task", NULL);
+      Job job = { query, 100, 2 };
+      g_autoptr (GTask) task = g_task_new (NULL, NULL, perfq_async_ready,
+                                           perf_query_wrap_async (query, on_task_done, &job));
+
+      g_task_set_task_data (task, &job, NULL);
+      perf_query_run_in_thread (query, task, work_in_task);
+      wait_for (&job);
+    }
+}
+
+static void
+work_in_pool (gpointer job, gpointer user_data)
+{
+  g_assert_cmpstr (user_data, ==, "shared");
+  work (job);
+}
+
+static void
+test_thread_pool (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("default");
+  g_autoptr (PerfQuery) first = perf_query_new (counters, "first", NULL);
+  g_autoptr (PerfQuery) second = perf_query_new (counters, "second", NULL);
+  GThreadPool *pool = perfq_thread_pool_new ("shared", 4, TRUE, NULL);
+  Job jobs[] = { { first, 10, 20 }, { second, 30, 20 }, { NULL, 50, 20 } };
+
+  for (guint i = 0; i < 60; i++)
+    g_assert_true (
+        perf_query_push_to_pool (jobs[i % 3].query, pool, work_in_pool, &jobs[i % 3], NULL));
+  g_thread_pool_free (pool, FALSE, TRUE);
+  perf_query_end (first);
+  perf_query_end (second);
+  assert_about (first, 200);
+  assert_about (second, 600);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  add_test ("/carry/interleaved-on-one-main-loop", ALSO_UNPRIVILEGED, test_interleaved);
+  add_test ("/carry/source-keeps-query-open", ANYWHERE, test_source_keeps_query_open);
+  add_test ("/carry/closure", ANYWHERE, test_closure);
+  add_test ("/carry/task-and-its-callback", ANYWHERE, test_task);
+  add_test ("/carry/thread-pool", ANYWHERE, test_thread_pool);
+  return g_test_run ();
+}
