@@ -37,7 +37,7 @@ find_session_bus (GError **error)
   if (folder == NULL)
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                   "There is no session bus%s. PERFQ_BUS can name another: “system” or an address",
+                   "There is no session bus%s. PERFQ_BUS can name another: 'system' or an address",
                    getauxval (AT_SECURE) ? " for a program with setuid or file capabilities" : "");
       return NULL;
     }
@@ -59,9 +59,9 @@ perf_address_resolve (const char *bus, GError **error)
     return g_steal_pointer (&name);
 
   if (g_ascii_strcasecmp (name, "none") == 0)
-    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED, "The bus is set to “none”");
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED, "The bus is set to 'none'");
   else
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                 "The bus “%s” is not “session”, “system”, “none” or a D-Bus address", name);
+                 "The bus '%s' is not 'session', 'system', 'none' or a D-Bus address", name);
   return NULL;
 }

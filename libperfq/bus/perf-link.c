@@ -21,6 +21,7 @@
 /* The timer runs on for this long, to spare the next query a system call. */
 #define LINGER_US (100 * MS)
 
+#define MAX_BUSY_US (100 * MS)
 #define MIN_RETRY_US (50 * MS)
 #define MAX_RETRY_US (15000 * MS)
 /* A service that fails sooner than this does not reset the back-off. */
@@ -154,6 +155,31 @@ register_app (PerfLink *self, GError **error)
   return TRUE;
 }
 
+static void
+pause_until (PerfLink *self, gint64 until)
+{
+  while (!perf_channel_is_stopped (self->channel) && g_get_monotonic_time () < until)
+    perf_channel_wait (self->channel, until);
+}
+
+/* A busy service has not looked at the call, so the same one can go again. */
+static gboolean
+submit_patiently (PerfLink *self, GVariant *floating, GError **error)
+{
+  g_autoptr (GVariant) parameters = g_variant_ref_sink (floating);
+
+  for (gint64 delay = FLOOD_TICK_US;; delay = MIN (2 * delay, MAX_BUSY_US))
+    {
+      if (perf_channel_submit (self->channel, parameters, error))
+        return TRUE;
+      if (!is_service_error (*error, PERFQ_BUS_NAME ".Error.LimitExceeded") ||
+          perf_channel_is_lost (self->channel) || perf_channel_is_stopped (self->channel))
+        return FALSE;
+      g_clear_error (error);
+      pause_until (self, g_get_monotonic_time () + delay);
+    }
+}
+
 static gboolean
 submit (PerfLink *self, gboolean sync, GError **error)
 {
@@ -166,7 +192,7 @@ submit (PerfLink *self, gboolean sync, GError **error)
   if (sync)
     g_variant_dict_insert (&state, "sync", "b", TRUE);
 
-  if (perf_channel_submit (self->channel,
+  if (submit_patiently (self,
                            g_variant_new ("(@a{sv}@ay)", g_variant_dict_end (&state), records),
                            error))
     {
@@ -287,13 +313,6 @@ fail (PerfLink *self, GError *error)
   answer (self, self->attempt, failure);
 }
 
-static void
-pause_until (PerfLink *self, gint64 until)
-{
-  while (!perf_channel_is_stopped (self->channel) && g_get_monotonic_time () < until)
-    perf_channel_wait (self->channel, until);
-}
-
 /* A sync cuts it short, and so does a new service. */
 static void
 back_off (PerfLink *self, gint64 delay, gboolean until_lost)
@@ -382,7 +401,7 @@ perf_link_new (PerfEventsCounters *counters,
 
   self->queue = queue;
   self->channel = perf_channel_new (on_configure, self);
-  self->name = g_utf8_make_valid (name, -1);
+  self->name = perf_text_repair (name);
   self->address = g_strdup (address);
   self->state = perf_state_new (counters);
   self->causes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
