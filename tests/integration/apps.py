@@ -27,11 +27,11 @@ class App:
     app.sync()
     """
 
-    def __init__(self, bus, name="app", *, env=None, prefix=(), **settings):
+    def __init__(self, bus, name="app", *, env=None, prefix=(), program=PROGRAM, **settings):
         self.messages = bus.folder / f"app-{len(bus.children)}.err"
         with self.messages.open("w") as errors:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
-            self.process = bus.spawn(*prefix, PROGRAM, env=env, encoding="utf-8", **pipes)
+            self.process = bus.spawn(*prefix, program, env=env, encoding="utf-8", **pipes)
         self.pid = self.process.pid
         self.settings(**settings)
         if name is not None:

@@ -43,6 +43,11 @@ class Client:
         except GLib.Error as error:
             raise Refused(error.message) from None
 
+    def ask_bus(self, method, signature="", *arguments):
+        """Calls the bus itself, and returns the one result."""
+        driver = "org.freedesktop.DBus"
+        return self.call(f"{driver}.{method}", signature, *arguments, to=driver)[0]
+
     def properties(self, interface="Results", path=ROOT):
         member = "org.freedesktop.DBus.Properties.GetAll"
         return self.call(member, "s", f"{NAME}.{interface}", path=path)[0]
@@ -71,7 +76,7 @@ class Client:
         self.connection.signal_subscribe(
             sender, None, member, None, None, 0, lambda *signal: heard.append(signal[5].unpack())
         )
-        self.call("org.freedesktop.DBus.GetId", to="org.freedesktop.DBus")
+        self.ask_bus("GetId")
         return heard
 
 

@@ -23,6 +23,7 @@ CONFIG = """<busconfig>
     <allow eavesdrop="true"/>
     <allow own="*"/>
   </policy>
+  <limit name="max_replies_per_connection">50000</limit>
   {extra}
 </busconfig>
 """

@@ -8,5 +8,12 @@ executable('scripted-app', 'scripted-app.c',
 )
 
 integration_tests += [
+  'service/test_collector.py',
+  'service/test_control.py',
+  'service/test_host.py',
+  'service/test_program.py',
+  'service/test_recovery.py',
   'service/test_results.py',
+  'service/test_subscriptions.py',
+  'service/test_system.py',
 ]
