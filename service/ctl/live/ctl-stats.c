@@ -52,35 +52,44 @@ print_event_details (const CtlRow *row)
 }
 
 static void
-print_details (const CtlRow *row)
+print_wall_details (const CtlRow *row)
 {
   const struct
   {
     const char *title;
     guint64 ns;
   } times[] = {
-    { "sum", row->wall_sum_ns }, { "mean", row->wall_sum_ns / row->count },
-    { "min", row->wall_min_ns }, { "p50", row->wall_p50_ns },
-    { "p95", row->wall_p95_ns }, { "p99", row->wall_p99_ns },
-    { "max", row->wall_max_ns },
+    { "MEAN", row->wall_sum_ns / row->count },
+    { "SUM", row->wall_sum_ns },
+    { "MIN", row->wall_min_ns },
+    { "P50", row->wall_p50_ns },
+    { "P95", row->wall_p95_ns },
+    { "P99", row->wall_p99_ns },
+    { "MAX", row->wall_max_ns },
   };
+  g_autoptr (CtlTable) table = ctl_table_new ();
+
+  ctl_table_add_column (table, "TIME", CTL_COLUMN_TEXT);
+  for (guint i = 0; i < G_N_ELEMENTS (times); i++)
+    ctl_table_add_column (table, times[i].title, CTL_COLUMN_NUMBER);
+  ctl_table_add (table, CTL_STYLE_PLAIN, "wall");
+  for (guint i = 0; i < G_N_ELEMENTS (times); i++)
+    ctl_table_add_duration (table, (double) times[i].ns);
+  ctl_table_print (table);
+}
+
+static void
+print_details (const CtlRow *row)
+{
   g_autofree char *first = pq_format_time ((gint64) row->first_ns, TIME_FORMAT);
   g_autofree char *last = pq_format_time ((gint64) row->last_ns, TIME_FORMAT);
-  g_autoptr (GString) wall = g_string_new ("Wall time:");
-
-  for (guint i = 0; i < G_N_ELEMENTS (times); i++)
-    {
-      g_autofree char *time = pq_format_quantity ((double) times[i].ns, "ns");
-
-      g_string_append_printf (wall, "%s %s %s", i > 0 ? "," : "", times[i].title, time);
-    }
 
   ctl_print_paragraph (CTL_STYLE_BOLD, 0, "%s: %s", row->app, row->name);
   ctl_print ("Counted %" G_GUINT64_FORMAT, row->count);
   if (row->estimated_count > row->count)
     ctl_print (" of about %" G_GUINT64_FORMAT, row->estimated_count);
   ctl_print (", first at %s, last at %s\n", first, last);
-  ctl_print_paragraph (CTL_STYLE_PLAIN, 0, "%s", wall->str);
+  print_wall_details (row);
   if (row->events->len > 0)
     print_event_details (row);
   ctl_print ("\n");

@@ -316,9 +316,13 @@ static gboolean
 needs_spread (const Top *self)
 {
   GArray *conditions = self->options->filter.conditions;
+  GArray *columns = self->ranking->columns;
 
   for (guint i = 0; i < conditions->len; i++)
     if (g_array_index (conditions, CtlCondition, i).field.kind >= CTL_FIELD_P50)
+      return TRUE;
+  for (guint i = 0; columns != NULL && i < columns->len; i++)
+    if (g_array_index (columns, CtlField, i).kind >= CTL_FIELD_P50)
       return TRUE;
   return self->ranking->sort.kind >= CTL_FIELD_P50;
 }
