@@ -1,1 +1,11 @@
-integration_tests += []
+if build_ctl and is_variable('perfqd')
+  integration_tests += [
+    'ctl/test_doctor.py',
+    'ctl/test_manual.py',
+    'ctl/test_prometheus.py',
+    'ctl/test_settings.py',
+    'ctl/test_stats.py',
+    'ctl/test_terminal.py',
+    'ctl/test_watch.py',
+  ]
+endif

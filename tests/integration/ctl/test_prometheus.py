@@ -1,0 +1,166 @@
+"""export --prometheus, read by promtool and a real Prometheus."""
+
+import http.client
+import json
+import re
+import signal
+from urllib.parse import urlencode
+
+import pytest
+from apps import App
+from batches import Submitter, cell, result
+from commands import AWKWARD, Running, ctl, ctl_json
+from harness import SOURCE, wait_for
+from packages import unpack
+
+MANUAL = (SOURCE / "docs/prometheus.md").read_text()
+
+
+def request(port, path="/metrics", method="GET"):
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
+    connection.request(method, path)
+    response = connection.getresponse()
+    return response.status, response.headers["Content-Type"], response.read().decode()
+
+
+class Exporter(Running):
+    def __init__(self, bus, *arguments):
+        super().__init__(bus, "export", "--prometheus", ":0", *arguments)
+        pattern = r"Serving http://127\.0\.0\.1:(\d+)/metrics\n"
+        self.port = int(wait_for(lambda: re.fullmatch(pattern, self.output()))[1])
+
+    def scrape(self):
+        status, _, text = request(self.port)
+        assert status == 200, text
+        samples = (line.rsplit(" ", 1) for line in text.split("\n")[:-1] if line[0] != "#")
+        return {series: float(value) for series, value in samples}
+
+
+@pytest.fixture
+def shop(bus, perfqd):
+    app = App(bus, "shop", enabled=True, events="page-faults,task-clock,read-chars,cs:u")
+    app.query(AWKWARD, pages=100, child="pay", child_pages=30, repeat=3)
+    app.sync()
+    return app
+
+
+def test_promtool_accepts_every_metric_of_the_manual(bus, shop):
+    Submitter(bus).submit(result("", {"cycles": cell(5, "scaled", 0.5)}))
+    status, kind, text = request(Exporter(bus).port)
+    assert status == 200
+    assert kind.startswith("text/plain; version=0.0.4")
+
+    root, env = unpack("prometheus")
+    done = bus.run(
+        root / "usr/bin/promtool", "check", "metrics", input=text, env=env, encoding="utf-8"
+    )
+    assert done.stdout + done.stderr == ""
+    documented = re.findall(r"^\| `(perfq_\w+)` \| (\w+) ", MANUAL, re.M)
+    assert sorted(re.findall(r"^# TYPE (\w+) (\w+)$", text, re.M)) == sorted(documented)
+
+
+def test_prometheus_scrapes_it(bus, shop):
+    exporter = Exporter(bus)
+    root, env = unpack("prometheus")
+    config, log = bus.folder / "prometheus.yml", bus.folder / "prometheus.log"
+    example = re.search("```yaml\n(.*?)```", MANUAL, re.S)[1]
+    config.write_text(
+        "global: {scrape_interval: 200ms}\n" + example.replace("9464", str(exporter.port))
+    )
+    with log.open("w") as errors:
+        bus.spawn(
+            root / "usr/bin/prometheus",
+            f"--config.file={config}",
+            f"--storage.tsdb.path={bus.folder}/tsdb",
+            "--web.listen-address=127.0.0.1:0",
+            "--scrape.discovery-reload-interval=100ms",
+            env=env,
+            stderr=errors,
+        )
+    wait_for(lambda: "ready to receive" in log.read_text())
+    port = int(
+        wait_for(lambda: re.search(r'"Listening on" address=127\.0\.0\.1:(\d+)', log.read_text()))[
+            1
+        ]
+    )
+
+    def ask(query, label="query"):
+        answer = json.loads(request(port, "/api/v1/query?" + urlencode({"query": query}))[2])
+        return {row["metric"][label]: float(row["value"][1]) for row in answer["data"]["result"]}
+
+    faults = wait_for(lambda: ask('perfq_query_events_total{event="page-faults"}'))
+    assert faults == {AWKWARD: 300, "pay": 90}
+    assert ask("perfq_query_duration_seconds_count") == {AWKWARD: 3, "pay": 3}
+    assert ask('perfq_query_events_total{event="context-switches:u"}') == {}
+    descriptors = ctl_json(bus, "status")[1]["descriptors"]
+    assert ask("perfq_app_descriptors", "pid") == {str(shop.pid): descriptors}
+    assert ask("perfq_app_missing_events", "app") == {"shop": 1}
+
+    shop.query("pay", pages=12)
+    cpu, mean, slowest = re.search("```promql\n(.*?)```", MANUAL, re.S)[1].split("\n\n")
+    wait_for(lambda: ask(mean).get("pay") == pytest.approx(12))
+    assert ask(cpu)["pay"] > 0
+    assert ask(slowest)["pay"] > 0
+
+
+def test_the_histogram_has_each_result_in_its_bucket(bus, perfqd):
+    walls = [1, 999_999, 1_000_000, 1_000_001, 10**15]
+    Submitter(bus).submit(*(result("q", {"cycles": 1}, wall_ns=wall) for wall in walls))
+    samples = Exporter(bus).scrape()
+    buckets = {
+        float(found[1]): n for key, n in samples.items() if (found := re.search('le="(.*)"', key))
+    }
+    assert len(buckets) > 5
+    assert buckets == {bound: sum(wall / 1e9 <= bound for wall in walls) for bound in buckets}
+    assert samples['perfq_query_duration_seconds_sum{app="app",query="q"}'] == sum(walls) / 1e9
+
+
+def test_the_cap_keeps_the_dearest_names_and_loses_nothing(bus, perfqd):
+    Submitter(bus).submit(*(result(f"q{n}", {"cycles": 2}, wall_ns=n) for n in range(2000)))
+    for cap, arguments in (500, ["--max-series=500"]), (20_000, []):
+        samples = Exporter(bus, *arguments).scrape()
+        cycles = {key: n for key, n in samples.items() if key.startswith("perfq_query_events")}
+        assert cap * 0.8 < sum("query=" in key for key in samples) <= cap
+        assert sum(cycles.values()) == 4000
+        assert cycles['perfq_query_events_total{app="app",query="q1999",event="cycles"}'] == 2
+        other = cycles['perfq_query_events_total{app="app",query="(other)",event="cycles"}']
+        assert other == 2 * samples["perfq_export_folded_names"]
+
+
+def test_counters_rise_across_a_reset_and_an_outage(bus, perfqd):
+    exporter = Exporter(bus, "--app=shop", "--name=Q")
+
+    def total_after(cycles):
+        Submitter(bus, "mail").submit(result("q", {"cycles": 1}))
+        Submitter(bus, "shop").submit(result("q", {"cycles": cycles}), result("x", {"cycles": 1}))
+        return [n for key, n in exporter.scrape().items() if key.startswith("perfq_query_events")]
+
+    assert total_after(100) == [100]
+    ctl(bus, "reset", "--stats", "--app=shop")
+    assert total_after(20) == [120]
+
+    bus.daemon.kill()
+    bus.daemon.wait()
+    perfqd.wait()
+    assert request(exporter.port)[0] == 503
+    bus.start()
+    assert request(exporter.port)[2].startswith("perfqd is not running")
+    bus.start_perfqd()
+    assert total_after(3) == [123]
+
+    exporter.process.send_signal(signal.SIGTERM)
+    exporter.finish()
+    assert len(exporter.err.read_text("utf-8").splitlines()) == 2
+
+
+def test_other_requests_and_bad_options_are_refused(bus, perfqd):
+    port = Exporter(bus, "--max-series=1,000,000").port
+    assert request(port, "/")[0] == 404
+    assert request(port, method="POST")[0] == 405
+    assert request(port, method="HEAD")[::2] == (200, "")
+
+    taken = ctl(bus, "export", f"--prometheus=127.0.0.1:{port}", status=1)
+    assert "Address already in use" in taken.stderr
+    for address in "127.0.0.1", "127.0.0.1:65536", "http://127.0.0.1:1", "::1:1", "":
+        assert "not ADDRESS:PORT" in ctl(bus, "export", "--prometheus", address, status=2).stderr
+    ctl(bus, "export", "--prometheus=:0", "--max-series=1e9", status=2)

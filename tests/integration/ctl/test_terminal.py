@@ -1,0 +1,125 @@
+"""perfqctl on a pseudo-terminal."""
+
+import os
+import re
+import select
+import signal
+import termios
+
+import pytest
+from batches import Submitter, result
+from commands import AWKWARD, table
+from harness import PERFQCTL, wait_for
+
+COLOUR = re.compile(r"\x1b\[[0-9]*m")
+CLEAR, LEAVE = "\x1b[H\x1b[J", "\x1b[?1049l"
+
+
+class Terminal:
+    def __init__(self, bus, *arguments, size=(24, 80), **env):
+        self.master, self.slave = os.openpty()
+        termios.tcsetwinsize(self.master, size)
+        self.modes = termios.tcgetattr(self.slave)
+        self.seen = b""
+        streams = dict.fromkeys(["stdin", "stdout", "stderr"], self.slave)
+        env = {"TERM": "xterm", "NO_COLOR": ""} | env
+        self.process = bus.spawn(PERFQCTL, *arguments, env=env, **streams)
+
+    def read(self):
+        while select.select([self.master], [], [], 0)[0]:
+            self.seen += os.read(self.master, 65536)
+        return self.seen.decode(errors="replace").replace("\r\n", "\n")
+
+    def finish(self, status=0):
+        wait_for(lambda: self.read() is not None and self.process.poll() is not None)
+        assert self.process.returncode == status
+        return self.read()
+
+    def wait_for_frame(self, *texts):
+        def frame():
+            shown = COLOUR.sub("", self.read().split(CLEAR)[-1])
+            return all(text in shown for text in texts) and shown
+
+        return wait_for(frame)
+
+    def type(self, keys):
+        os.write(self.master, keys.encode())
+
+    def is_restored(self):
+        return self.read().endswith(LEAVE) and termios.tcgetattr(self.slave) == self.modes
+
+
+@pytest.fixture
+def shop(bus, perfqd):
+    def values(n):
+        return {"task-clock": 1000 * n, "page-faults": n, "context-switches": n, "cycles": n}
+
+    Submitter(bus, "shop").submit(
+        result("long" + "x" * 500, values(1), wall_ns=9000),
+        result("often", values(4), own=values(3)) * 5,
+        result(AWKWARD, values(2)),
+        *(result(f"minor {n}", values(0), wall_ns=1) for n in range(30)),
+    )
+
+
+def test_colour_is_for_terminals_that_want_it(bus, shop):
+    coloured = Terminal(bus, "stats").finish()
+    plain = Terminal(bus, "stats", NO_COLOR="1").finish()
+    assert coloured != plain
+    assert COLOUR.sub("", coloured) == plain
+    assert "\x1b" not in plain
+    assert "\x1b" not in Terminal(bus, "stats", TERM="dumb").finish()
+    assert "\x1b" not in Terminal(bus, "stats", "--json").finish()
+
+
+def test_a_narrow_window_keeps_events_and_names(bus, shop):
+    narrow = Terminal(bus, "stats", NO_COLOR="1").finish()
+    assert max(map(len, narrow.splitlines())) == 80
+    first = table(narrow, "QUERY")[0]
+    assert {"COUNT", "P95", "task-clock", "page-faults"} < set(first)
+    assert re.fullmatch("longx{15,}…", first["QUERY"])
+    assert "more columns in a wider window" in narrow
+
+    wide = Terminal(bus, "stats", size=(24, 200), NO_COLOR="1").finish()
+    assert {"APP", "P99", "cycles"} < set(table(wide, "QUERY")[0])
+    assert "wider" not in wide
+
+
+def test_top_follows_keys_and_the_window(bus, shop):
+    top = Terminal(bus, "top", "--interval=1h", size=(24, 120))
+
+    def first_row(*texts):
+        return table(top.wait_for_frame(*texts, "minor"), "QUERY")[0]
+
+    assert first_row("Sorted by sum")["QUERY"].startswith("long")
+    top.type("\x1b[D")
+    assert first_row("Sorted by count")["page-faults"] == "15"
+    top.type("m")
+    assert first_row("means, without")["page-faults"] == "3"
+    top.type("s")
+    assert first_row("means, with children")["page-faults"] == "4"
+
+    termios.tcsetwinsize(top.master, (10, 30))
+    top.process.send_signal(signal.SIGWINCH)
+    lines = top.wait_for_frame("wider").splitlines()
+    assert len(lines) < 10
+    assert max(map(len, lines)) == 30
+
+    top.type("q")
+    top.finish()
+    assert top.is_restored()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_top_gives_the_terminal_back(bus, shop, ending):
+    top = Terminal(bus, "top")
+    top.wait_for_frame("often")
+    top.process.send_signal(signal.SIGTSTP)
+    os.waitid(os.P_PID, top.process.pid, os.WSTOPPED)
+    assert top.is_restored()
+
+    top.process.send_signal(signal.SIGCONT)
+    wait_for(lambda: termios.tcgetattr(top.slave) != top.modes and top.read().endswith("\n"))
+    top.process.send_signal(ending)
+    top.finish(-ending)
+    assert top.is_restored()
