@@ -72,6 +72,15 @@ lists_differ (const PerfEventList *a, const PerfEventList *b)
   return differ;
 }
 
+static void
+warm_up (PerfEventsCounters *self, PerfEventSet *offered)
+{
+  g_autoptr (PerfEventSet) current = perf_events_counters_dup_set (self);
+
+  perf_plan_warm_up (offered != NULL && lists_differ (offered->list, current->list) ? offered
+                                                                                    : current);
+}
+
 /* NULL leaves a setting alone. Takes @list. */
 static PerfChanges
 change (PerfEventsCounters *self, const gboolean *enabled, PerfEventList *list, const guint *every)
@@ -80,6 +89,9 @@ change (PerfEventsCounters *self, const gboolean *enabled, PerfEventList *list, 
   g_autoptr (PerfEventSet) replaced = NULL;
   PerfChanges changes = 0;
   gboolean was_on, on;
+
+  if (enabled != NULL ? *enabled : list != NULL && self->serial != 0)
+    warm_up (self, offered);
 
   perf_global_lock ();
   was_on = self->serial != 0;
@@ -107,6 +119,8 @@ change (PerfEventsCounters *self, const gboolean *enabled, PerfEventList *list, 
 
   if (replaced != NULL)
     perf_pool_retire (replaced);
+  if (offered != NULL)
+    perf_plan_let_cool (offered);
   return changes;
 }
 
@@ -327,7 +341,8 @@ perf_events_counters_get_enabled (PerfEventsCounters *self)
  * @self: the counters
  * @enabled: whether to count new queries
  *
- * Switching off closes the descriptors of idle threads at once, and those of a
+ * Switching on can take the kernel some milliseconds, which this call spares
+ * the first query. Switching off closes the descriptors of idle threads at once, and those of a
  * thread inside a query when it leaves.
  */
 void

@@ -5,6 +5,7 @@
 #include "counting/perf-budget-private.h"
 #include "counting/perf-kernel-private.h"
 #include "counting/perf-report-private.h"
+#include "counting/perf-seccomp-private.h"
 #include "perf-lock-private.h"
 
 typedef struct
@@ -194,6 +195,21 @@ perf_plan_keep_warm (PerfEventSet *set)
         perf_kernel.close (fd);
     }
   perf_global_unlock ();
+}
+
+void
+perf_plan_warm_up (PerfEventSet *set)
+{
+  gboolean uses_perf = FALSE;
+
+  PERF_FOR_EACH_BIT (i, set->all & ~set->machine_wide)
+    uses_perf |= set->list->events[i]->n_encodings > 0;
+  if (!uses_perf)
+    return;
+  perf_fork_block ();
+  if (!perf_seccomp_is_fatal ())
+    perf_plan_keep_warm (set);
+  perf_fork_unblock ();
 }
 
 void

@@ -33,9 +33,10 @@ assert_stand_ins (gpointer counters)
 static void
 check_filter (guint action)
 {
-  g_autoptr (PerfEventsCounters) counters = new_counters ("default");
+  g_autoptr (PerfEventsCounters) counters = NULL;
 
   filter_call (SYS_perf_event_open, action);
+  counters = new_counters ("default");
   g_ptr_array_unref (start_workers (5, assert_stand_ins, counters));
   set_list (counters, "default,minor-faults");
   assert_stand_ins (counters);
@@ -84,12 +85,13 @@ test_other_filter (void)
 static void
 test_rusage_never_makes_the_call (void)
 {
-  g_autoptr (PerfEventsCounters) counters = new_counters ("rusage,io,run-delay");
+  g_autoptr (PerfEventsCounters) counters = NULL;
   g_autoptr (PerfQuery) query = NULL;
 
   /* Not even the trial, which would need a process. */
   filter_call (SYS_perf_event_open, SECCOMP_RET_KILL_PROCESS);
   filter_call (SYS_clone, SECCOMP_RET_KILL_PROCESS);
+  counters = new_counters ("rusage,io,run-delay");
   query = perf_query_begin (counters, "sleep");
   sleep_times (20);
   perf_query_end (query);

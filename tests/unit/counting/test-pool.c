@@ -55,13 +55,15 @@ static void
 test_exit_and_finalise_release (void)
 {
   PerfEventsCounters *counters = new_counters ("page-faults");
-  g_autoptr (GPtrArray) workers = start_workers (4, (WorkerFunc) assert_counts_exactly, counters);
+  g_autoptr (GPtrArray) workers = NULL;
 
+  /* What keeps a thread's first open from taking milliseconds. */
+  g_assert_cmpuint (count_perf_mappings (), ==, 1);
+  workers = start_workers (4, (WorkerFunc) assert_counts_exactly, counters);
   g_ptr_array_set_size (workers, 1);
   g_assert_cmpuint (count_perf_descriptors (), ==, 1);
   g_ptr_array_set_size (workers, 0);
   g_assert_cmpuint (count_perf_descriptors (), ==, 0);
-  /* What keeps the next thread's first open from taking milliseconds. */
   g_assert_cmpuint (count_perf_mappings (), ==, 1);
 
   assert_counts_exactly (counters);
