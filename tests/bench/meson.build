@@ -1,3 +1,23 @@
+bench_dep = declare_dependency(
+  link_with: static_library('bench', 'measure.c', dependencies: gio_dep),
+  include_directories: '.',
+)
+
+papi_dep = dependency('papi', required: false)
+if papi_dep.found() and is_variable('perfqd')
+  executable('bench-library',
+    'library/main.c',
+    'library/method-peers.c',
+    'library/method-perfq.c',
+    'library/papi-default-pmu.c',
+    'library/scaling.c',
+    'library/work.c',
+    c_args: '-DPERFQD="@0@"'.format(perfqd.full_path()),
+    dependencies: [bench_dep, libperfq_dep, papi_dep, dependency('dl')],
+    export_dynamic: true,
+  )
+endif
+
 if build_sqlite
   executable('bench-sqlite', 'bench-sqlite.c', dependencies: libperfq_sqlite_dep)
 endif
