@@ -21,3 +21,10 @@ endif
 if build_sqlite
   executable('bench-sqlite', 'bench-sqlite.c', dependencies: libperfq_sqlite_dep)
 endif
+
+if is_variable('perfqd')
+  executable('bench-service', 'bench-service.c',
+    c_args: '-DPERFQD="@0@"'.format(perfqd.full_path()),
+    dependencies: [libperfq_dep, perfq_dbus_dep],
+  )
+endif

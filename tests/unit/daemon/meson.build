@@ -1,0 +1,22 @@
+# It has the library's private functions, so it cannot link perfqd's, which use the shared one.
+# Nor does it need perfqd's dependencies, so it also runs under the thread sanitizer.
+daemon_dir = '../../../service/daemon'
+daemon_tests = {
+  'queue': declare_dependency(
+    sources: files(daemon_dir / 'perfd-decoder.c', daemon_dir / 'perfd-schema.c'),
+    include_directories: daemon_dir,
+    dependencies: [libperfq_internal_dep, perfq_dbus_dep],
+  ),
+}
+if is_variable('perfqd')
+  daemon_tests += {'statistics': perfd_internal_dep}
+endif
+
+foreach name, dep : daemon_tests
+  test(name, executable('test-' + name, 'test-@0@.c'.format(name), dependencies: dep),
+    env: test_env,
+    protocol: 'tap',
+    suite: 'daemon',
+    timeout: 120,
+  )
+endforeach

@@ -1,0 +1,344 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* What perfqd can take, and what sending to it costs: real queries, through a
+ * private dbus-daemon, into a fresh perfqd for each case. */
+
+#include "perfq-bus.h"
+
+#include <glib/gstdio.h>
+#include <perfq.h>
+#include <stdio.h>
+
+#define N_NAMES 10000
+#define N_APPS 100
+#define N_TURNS 41
+#define TURN_QUERIES 5000
+#define SYNC_MS 20000
+
+static gboolean json;
+static char *folder;
+static GDBusConnection *connection;
+static char *names[N_NAMES];
+
+static void
+check (const GError *error)
+{
+  if (error == NULL)
+    return;
+  g_printerr ("bench-service: %s\n", error->message);
+  exit (EXIT_FAILURE);
+}
+
+static void
+report (const char *what, double value, const char *unit)
+{
+  if (json)
+    printf ("{\"benchmark\": \"service\", \"case\": \"%s\", \"value\": %.1f, \"unit\": \"%s\"}\n",
+            what, value, unit);
+  else
+    printf ("%-62s %10.*f %s\n", what, value < 1000 && value != (int) value, value, unit);
+  fflush (stdout);
+}
+
+static double
+read_clock (clockid_t clock)
+{
+  struct timespec now;
+
+  clock_gettime (clock, &now);
+  return (double) now.tv_sec + (double) now.tv_nsec / 1e9;
+}
+
+/* 0 while perfqd is not there. */
+static guint64
+get_count (const char *property)
+{
+  g_autoptr (GVariant) value = NULL;
+  g_autoptr (GVariant) reply = g_dbus_connection_call_sync (
+      connection, PERFQ_BUS_NAME, PERFQ_ROOT_PATH, "org.freedesktop.DBus.Properties", "Get",
+      g_variant_new ("(ss)", PERFQ_RESULTS_INTERFACE, property), NULL, 0, -1, NULL, NULL);
+
+  if (reply == NULL)
+    return 0;
+  g_variant_get (reply, "(v)", &value);
+  return g_variant_get_uint64 (value);
+}
+
+static GSubprocess *
+start_perfqd (const char *option)
+{
+  g_autofree char *log = g_strdup_printf ("--log=%s/%u.db", folder, g_random_int ());
+  g_autoptr (GSubprocess) wait = NULL;
+  g_autoptr (GError) error = NULL;
+  GSubprocess *perfqd = g_subprocess_new (0, &error, PERFQD, log, option, NULL);
+
+  check (error);
+  wait = g_subprocess_new (0, &error, "gdbus", "wait", "-e", "-t", "20", PERFQ_BUS_NAME, NULL);
+  check (error);
+  g_subprocess_wait_check (wait, NULL, &error);
+  check (error);
+  return perfqd;
+}
+
+static void
+stop_perfqd (GSubprocess *perfqd)
+{
+  g_subprocess_force_exit (perfqd);
+  g_subprocess_wait (perfqd, NULL, NULL);
+  g_object_unref (perfqd);
+}
+
+static void
+sync_app (PerfEventsCounters *app)
+{
+  g_autoptr (GError) error = NULL;
+
+  perf_events_counters_sync (app, SYNC_MS, &error);
+  check (error);
+}
+
+static PerfEventsCounters *
+new_app (const char *name)
+{
+  PerfEventsCounters *app = perf_events_counters_new ();
+
+  perf_events_counters_set_enabled (app, TRUE);
+  if (name != NULL)
+    {
+      perf_events_counters_connect_service (app, name, "session");
+      sync_app (app);
+    }
+  return app;
+}
+
+/* With 100 different names in turn. */
+static void
+run_queries (PerfEventsCounters *app, guint n, guint first_name)
+{
+  for (guint i = 0; i < n; i++)
+    perf_query_unref (perf_query_begin (app, names[first_name + i % 100]));
+}
+
+/* Returns how many it made, which is too few if this thread could not keep up. */
+static guint64
+run_at_rate (PerfEventsCounters *app, double rate, double seconds)
+{
+  double start = read_clock (CLOCK_MONOTONIC), elapsed;
+  guint64 n = 0;
+
+  while ((elapsed = read_clock (CLOCK_MONOTONIC) - start) < seconds)
+    if ((double) n > elapsed * rate)
+      g_usleep (500);
+    else
+      {
+        run_queries (app, 1000, 0);
+        n += 1000;
+      }
+  return n;
+}
+
+static double
+get_cpu_seconds (GSubprocess *process)
+{
+  clockid_t clock;
+
+  clock_getcpuclockid ((pid_t) g_ascii_strtoll (g_subprocess_get_identifier (process), NULL, 10),
+                       &clock);
+  return read_clock (clock);
+}
+
+static void
+measure_statistics (const char *pace, double rate)
+{
+  GSubprocess *perfqd = start_perfqd (NULL);
+  PerfEventsCounters *app = new_app ("bench");
+  double start = read_clock (CLOCK_MONOTONIC);
+  guint64 made = run_at_rate (app, rate, 2), received;
+  char what[100];
+
+  sync_app (app);
+  received = get_count ("ResultsReceived");
+  g_snprintf (what, sizeof what, "Into the statistics, %s: received", pace);
+  report (what, (double) received / (read_clock (CLOCK_MONOTONIC) - start), "/s");
+  g_snprintf (what, sizeof what, "Into the statistics, %s: dropped", pace);
+  report (what, (double) (made - received), "results");
+  g_snprintf (what, sizeof what, "Into the statistics, %s: perfqd's CPU", pace);
+  report (what, get_cpu_seconds (perfqd) * 1e9 / (double) received, "ns/result");
+  g_object_unref (app);
+  stop_perfqd (perfqd);
+}
+
+static void
+measure_log (void)
+{
+  GSubprocess *perfqd = start_perfqd ("--log-rate=0");
+  PerfEventsCounters *app = new_app ("bench");
+  double start = read_clock (CLOCK_MONOTONIC);
+  guint64 made = run_at_rate (app, 200000, 3), written;
+
+  sync_app (app);
+  while (get_count ("LogRowsWritten") + get_count ("LogRowsFailed") < get_count ("ResultsReceived"))
+    g_usleep (10000);
+  written = get_count ("LogRowsWritten");
+  report ("Into the log, 200,000 a second: committed",
+          (double) written / (read_clock (CLOCK_MONOTONIC) - start), "/s");
+  report ("Into the log, 200,000 a second: lost", (double) (made - written), "results");
+  g_object_unref (app);
+  stop_perfqd (perfqd);
+}
+
+static double
+get_mebibytes (GSubprocess *process, const char *field)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/%s/status", g_subprocess_get_identifier (process));
+  g_autofree char *status = NULL;
+  g_autoptr (GError) error = NULL;
+
+  g_file_get_contents (path, &status, NULL, &error);
+  check (error);
+  return g_ascii_strtod (strstr (status, field) + strlen (field), NULL) / 1024;
+}
+
+/* Each application is a connection of its own, and together they fill all 10,000 rows. */
+static void
+measure_memory (void)
+{
+  GSubprocess *perfqd = start_perfqd (NULL);
+  PerfEventsCounters *apps[N_APPS];
+
+  for (guint i = 0; i < N_APPS; i++)
+    apps[i] = new_app (names[i]);
+  report ("Resident, 100 applications", get_mebibytes (perfqd, "VmRSS:"), "MiB");
+
+  while (get_count ("ResultsReceived") < 10000000)
+    for (guint i = 0; i < N_APPS; i++)
+      {
+        run_queries (apps[i], 20000, i * 100);
+        sync_app (apps[(i + N_APPS - 3) % N_APPS]);
+      }
+  report ("Resident, after ten million results in 10,000 rows", get_mebibytes (perfqd, "VmRSS:"),
+          "MiB");
+  report ("Resident, at most", get_mebibytes (perfqd, "VmHWM:"), "MiB");
+
+  for (guint i = 0; i < N_APPS; i++)
+    g_object_unref (apps[i]);
+  stop_perfqd (perfqd);
+}
+
+static int
+compare_doubles (const void *a, const void *b)
+{
+  return (*(const double *) a > *(const double *) b) - (*(const double *) a < *(const double *) b);
+}
+
+static double
+time_turn (PerfEventsCounters *app)
+{
+  double start = read_clock (CLOCK_THREAD_CPUTIME_ID);
+
+  run_queries (app, TURN_QUERIES, 0);
+  return (read_clock (CLOCK_THREAD_CPUTIME_ID) - start) * 1e9 / TURN_QUERIES;
+}
+
+/* The obvious design, for comparison. It has only the first four arguments of QueryFinished. */
+static double
+time_signals (void)
+{
+  double start = read_clock (CLOCK_PROCESS_CPUTIME_ID);
+
+  for (guint64 i = 0; i < TURN_QUERIES; i++)
+    {
+      g_auto (GVariantBuilder) values = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("a{st}"));
+
+      g_variant_builder_add (&values, "{st}", "task-clock", i);
+      g_variant_builder_add (&values, "{st}", "page-faults", i);
+      g_variant_builder_add (&values, "{st}", "context-switches", i);
+      g_dbus_connection_emit_signal (connection, NULL, "/", "org.perfq.Bench", "Finished",
+                                     g_variant_new ("(ssta{st})", "bench", names[0], i, &values),
+                                     NULL);
+    }
+  g_dbus_connection_flush_sync (connection, NULL, NULL);
+  return (read_clock (CLOCK_PROCESS_CPUTIME_ID) - start) * 1e9 / TURN_QUERIES;
+}
+
+static void
+measure_sending (void)
+{
+  GSubprocess *perfqd = start_perfqd ("--log-rate=1");
+  g_autoptr (PerfEventsCounters) alone = new_app (NULL);
+  PerfEventsCounters *app = new_app ("bench");
+  double process = read_clock (CLOCK_PROCESS_CPUTIME_ID);
+  double thread = read_clock (CLOCK_THREAD_CPUTIME_ID);
+  double added[N_TURNS], elsewhere, by_signal;
+
+  for (guint i = 0; i < N_TURNS; i++)
+    {
+      added[i] = time_turn (app) - time_turn (alone);
+      g_usleep (2000);
+    }
+  sync_app (app);
+  elsewhere = read_clock (CLOCK_PROCESS_CPUTIME_ID) - process;
+  elsewhere -= read_clock (CLOCK_THREAD_CPUTIME_ID) - thread;
+  elsewhere *= 1e9 / (N_TURNS * TURN_QUERIES);
+  qsort (added, N_TURNS, sizeof *added, compare_doubles);
+  by_signal = time_signals ();
+
+  report ("Sending: CPU of the query's thread (median)", added[N_TURNS / 2], "ns/result");
+  report ("Sending: CPU of the application's other threads", elsewhere, "ns/result");
+  report ("Sending a D-Bus signal instead: CPU", by_signal, "ns/result");
+  report ("Sending a D-Bus signal instead: ratio", by_signal / (added[N_TURNS / 2] + elsewhere),
+          "times");
+  g_object_unref (app);
+  stop_perfqd (perfqd);
+}
+
+static void
+remove_folder (void)
+{
+  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
+
+  for (const char *name; dir != NULL && (name = g_dir_read_name (dir)) != NULL;)
+    {
+      g_autofree char *path = g_build_filename (folder, name, NULL);
+
+      g_unlink (path);
+    }
+  g_rmdir (folder);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_autoptr (GTestDBus) bus = g_test_dbus_new (G_TEST_DBUS_NONE);
+  g_autoptr (GError) error = NULL;
+
+  json = argc == 2 && g_str_equal (argv[1], "--json");
+  if (argc > 1 && !json)
+    {
+      g_printerr ("Usage: %s [--json]\n", argv[0]);
+      return 2;
+    }
+
+  folder = g_dir_make_tmp ("bench-service-XXXXXX", &error);
+  check (error);
+  g_test_dbus_up (bus);
+  g_setenv ("XDG_RUNTIME_DIR", folder, TRUE);
+  connection = g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, &error);
+  check (error);
+  for (guint i = 0; i < N_NAMES; i++)
+    names[i] = g_strdup_printf ("GET /orders/%u/items", i);
+
+  if (!json)
+    printf ("perfqd, default list, with its log on\n");
+  measure_sending ();
+  measure_statistics ("500,000 a second", 500000);
+  measure_statistics ("2,000,000 a second", 2000000);
+  measure_statistics ("flat out", G_MAXUINT);
+  measure_log ();
+  measure_memory ();
+
+  g_object_unref (connection);
+  g_test_dbus_down (bus);
+  remove_folder ();
+  return 0;
+}
