@@ -11,14 +11,6 @@ gboolean in_guest;
 
 static PerfKernel real_kernel;
 
-gboolean
-need_guest (void)
-{
-  if (!in_guest)
-    g_test_skip ("This needs the guest's PMU or its sysctls");
-  return in_guest;
-}
-
 void
 set_sysctl (const char *name, int value)
 {
@@ -79,26 +71,6 @@ spin (guint64 n)
 #endif
 }
 
-PerfEventsCounters *
-start (const char *list)
-{
-  PerfEventsCounters *counters = perf_events_counters_new ();
-  g_autoptr (GError) error = NULL;
-
-  perf_events_counters_set_event_list (counters, list, &error);
-  g_assert_no_error (error);
-  perf_events_counters_set_enabled (counters, TRUE);
-  perf_result_unref (measure (counters, 1));
-  return counters;
-}
-
-void
-stop (PerfEventsCounters *counters)
-{
-  perf_events_counters_set_enabled (counters, FALSE);
-  g_object_unref (counters);
-}
-
 PerfMeter *
 get_meter (PerfEventsCounters *counters)
 {
@@ -115,24 +87,6 @@ measure (PerfEventsCounters *counters, guint64 n)
   spin (n);
   perf_query_end (query);
   return perf_result_ref (perf_query_get_result (query));
-}
-
-guint64
-get_count (PerfResult *result, const char *event)
-{
-  guint64 count;
-
-  if (!perf_result_get_value (result, event, &count))
-    g_error ("%s is %s", event, perf_event_status_to_string (get_status (result, event)));
-  return count;
-}
-
-PerfEventStatus
-get_status (PerfResult *result, const char *event)
-{
-  g_autoptr (PerfEventValue) value = perf_result_dup_event_value (result, event);
-
-  return perf_event_value_get_status (value);
 }
 
 void
@@ -198,8 +152,16 @@ add_test_for_each_read (const char *path, void (*test) (Reads reads))
 }
 
 static void
-ignore_message (const char *domain, GLogLevelFlags level, const char *message, gpointer data)
+run_in_guest (gconstpointer test)
 {
+  need_pmu (IN_USER_SPACE);
+  ((GTestFunc) test) ();
+}
+
+void
+add_guest_test (const char *path, GTestFunc test)
+{
+  g_test_add_data_func (path, test, run_in_guest);
 }
 
 int
@@ -223,7 +185,7 @@ main (int argc, char **argv)
     }
 
   g_test_init (&argc, &argv, NULL);
-  g_log_set_handler ("perfq", G_LOG_LEVEL_MESSAGE, ignore_message, NULL);
+  hide_messages ();
   add_count_tests ();
   add_user_read_tests ();
   add_sharing_tests ();

@@ -2,8 +2,8 @@
 
 #pragma once
 
+#include "count.h"
 #include "counting/perf-meter-private.h"
-#include "perfq.h"
 
 /* What the tests of hardware counting share. They run in the guest, where counts
  * are exact and the sysctls are ours, and on any host that has a PMU. */
@@ -16,9 +16,7 @@ typedef enum
   IN_USER_SPACE,
 } Reads;
 
-/* Each of these is FALSE after skipping the test. */
-gboolean need_guest (void);
-/* One kind of core, whose counters are then read in this way. */
+/* One kind of core, whose counters are then read in this way; else the test is skipped. */
 gboolean need_pmu (Reads reads);
 
 void set_sysctl (const char *name, int value);
@@ -26,18 +24,10 @@ void set_sysctl (const char *name, int value);
 /* Runs 2 * @n instructions. */
 void spin (guint64 n);
 
-/* Enabled, and opened on this thread. */
-PerfEventsCounters *start (const char *list);
-void stop (PerfEventsCounters *counters);
-typedef PerfEventsCounters Counters;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Counters, stop)
-
 PerfMeter *get_meter (PerfEventsCounters *counters);
 
 /* The result of a query that spins. */
 PerfResult *measure (PerfEventsCounters *counters, guint64 n);
-guint64 get_count (PerfResult *result, const char *event);
-PerfEventStatus get_status (PerfResult *result, const char *event);
 
 /* The most user-mode instructions that the library adds to a query. */
 #define MAX_OVERHEAD 2000
@@ -51,6 +41,8 @@ const char *nth_name (guint index);
 
 /* Adds "@path/syscall" and "@path/user-space", which get their Reads. */
 void add_test_for_each_read (const char *path, void (*test) (Reads reads));
+/* Adds a test that starts with user-space reads allowed. */
+void add_guest_test (const char *path, GTestFunc test);
 
 void add_count_tests (void);
 void add_user_read_tests (void);

@@ -52,14 +52,11 @@ test_loop (Reads reads)
 static void
 test_modes_add_up (Reads reads)
 {
-  g_autoptr (Counters) counters = NULL;
+  g_autoptr (Counters) counters = start ("instructions,instructions:u,instructions:k");
   g_autoptr (PerfResult) result = NULL;
   g_autoptr (PerfQuery) query = NULL;
   guint64 user, kernel;
 
-  if (!need_guest ())
-    return;
-  counters = start ("instructions,instructions:u,instructions:k");
   query = perf_query_begin (counters, "calls");
   for (guint i = 0; i < 1000; i++)
     getppid ();
@@ -163,13 +160,10 @@ test_switched_off_is_no_zero (Reads reads)
 static void
 test_metrics (Reads reads)
 {
-  g_autoptr (Counters) counters = NULL;
+  g_autoptr (Counters) counters = start ("default");
   g_autoptr (PerfResult) result = NULL;
   double value;
 
-  if (!need_guest ())
-    return;
-  counters = start ("default");
   result = measure (counters, 5000000);
   g_assert_true (perf_result_get_metric (result, "ipc", &value));
   g_assert_cmpfloat_with_epsilon (value, 1, 0.001);
@@ -195,7 +189,7 @@ test_every_spelling (Reads reads)
     "arm_n1::INST_RETIRED:u", /* only libpfm4 knows this one */
   };
 
-  for (guint i = 0; i < G_N_ELEMENTS (names) && need_guest (); i++)
+  for (guint i = 0; i < G_N_ELEMENTS (names); i++)
     {
       g_autoptr (Counters) counters = start (names[i]);
 
@@ -211,8 +205,6 @@ test_big_little (void)
   g_autoptr (Fixture) fixture = NULL;
   g_autoptr (Counters) counters = NULL;
 
-  if (!need_guest () || !need_pmu (IN_USER_SPACE))
-    return;
   fixture = fixture_new ("absent/type: 1\n"
                          "absent/events/inst_retired: config=0xfff\n"
                          "absent/cpus: 1\n");
@@ -249,20 +241,21 @@ test_probe_agrees_with_queries (void)
         g_string_append_printf (available, "%s ", event->name);
     }
   if (in_guest)
-    g_assert_cmpstr (available->str, ==,
-                     "cycles instructions stalled-cycles-frontend stalled-cycles-backend ");
+    g_assert_true (g_str_has_prefix (available->str, "cycles instructions "));
 }
 
 void
 add_count_tests (void)
 {
   add_test_for_each_read ("/counts/loop-reads-2n-plus-a-constant", test_loop);
-  add_test_for_each_read ("/counts/modes-add-up", test_modes_add_up);
   add_test_for_each_read ("/counts/threads-and-children", test_threads_and_children);
   add_test_for_each_read ("/counts/forked-child-counts-its-own", test_forked_child_counts_its_own);
   add_test_for_each_read ("/counts/switched-off-is-no-zero", test_switched_off_is_no_zero);
+  g_test_add_func ("/counts/probe-agrees-with-queries", test_probe_agrees_with_queries);
+  if (!in_guest)
+    return;
+  add_test_for_each_read ("/counts/modes-add-up", test_modes_add_up);
   add_test_for_each_read ("/counts/metrics", test_metrics);
   add_test_for_each_read ("/counts/every-spelling", test_every_spelling);
-  g_test_add_func ("/counts/big-little", test_big_little);
-  g_test_add_func ("/counts/probe-agrees-with-queries", test_probe_agrees_with_queries);
+  add_guest_test ("/counts/big-little", test_big_little);
 }

@@ -98,15 +98,14 @@ test_short_queries_are_not_counted (Reads reads)
     }
 }
 
-/* Most of its intervals see only one of the groups. */
+/* Most of its intervals see only one of the groups. In the others, the kernel's work to
+ * change turns is scaled up too, which makes a count of user mode up to 1% low. */
 static void
 test_many_short_intervals_scale (Reads reads)
 {
-  g_autoptr (Counters) counters = need_guest () ? start_too_many () : NULL;
+  g_autoptr (Counters) counters = start_too_many ();
   g_autoptr (PerfQuery) query = NULL;
 
-  if (counters == NULL)
-    return;
   query = perf_query_new (counters, "callbacks", NULL);
   for (guint i = 0; i < 100; i++)
     {
@@ -117,7 +116,7 @@ test_many_short_intervals_scale (Reads reads)
   perf_query_end (query);
   for (guint i = 0; i < N_EVENTS; i++)
     g_assert_cmpfloat_with_epsilon (
-        (double) get_count (perf_query_get_result (query), nth_name (i)), 1e8, 1e6);
+        (double) get_count (perf_query_get_result (query), nth_name (i)), 1e8, 2e6);
 }
 
 static void
@@ -134,12 +133,9 @@ test_what_fits_is_one_group (void)
 {
   g_autofree char *six = list_instructions (6);
   g_autofree char *list = g_strconcat (six, ",branch-misses,cycles,page-faults", NULL);
-  g_autoptr (Counters) counters = NULL;
+  g_autoptr (Counters) counters = start (list);
   g_autoptr (PerfResult) result = NULL;
 
-  if (!need_guest () || !need_pmu (IN_USER_SPACE))
-    return;
-  counters = start (list);
   expect_groups (counters, "7");
   result = measure (counters, 10000000);
   for (guint i = 0; i < 6; i++)
@@ -170,8 +166,6 @@ test_split_beside_a_watchdog (void)
   g_autoptr (Counters) counters = NULL;
   int watchdog;
 
-  if (!need_guest () || !need_pmu (IN_USER_SPACE))
-    return;
   watchdog = open_watchdog ();
   counters = start (list);
   expect_groups (counters, "5 1");
@@ -184,13 +178,10 @@ test_braces_stay_together (void)
 {
   g_autofree char *five = list_instructions (5);
   g_autofree char *list = g_strconcat (five, ",{r8:u,cycles:u,instructions:u}", NULL);
-  g_autoptr (Counters) counters = NULL;
+  g_autoptr (Counters) counters = start (list);
   g_autoptr (PerfResult) result = NULL;
   double ipc;
 
-  if (!need_guest () || !need_pmu (IN_USER_SPACE))
-    return;
-  counters = start (list);
   expect_groups (counters, "5 3");
   result = measure (counters, 20000000);
   g_assert_cmpint (get_status (result, "cycles:u"), ==, PERF_EVENT_STATUS_SCALED);
@@ -207,8 +198,6 @@ test_braces_too_large (void)
   g_autoptr (PerfResult) result = NULL;
   int watchdog;
 
-  if (!need_guest () || !need_pmu (IN_USER_SPACE))
-    return;
   watchdog = open_watchdog ();
   counters = start (list);
   result = measure (counters, 1000);
@@ -233,8 +222,6 @@ test_braces_beside_another_list (void)
   g_autoptr (Counters) other = NULL;
   g_autoptr (Counters) counters = NULL;
 
-  if (!need_guest () || !need_pmu (IN_USER_SPACE))
-    return;
   other = start ("instructions,instructions:u,instructions:k");
   counters = start (list);
   expect_groups (counters, "5");
@@ -249,8 +236,6 @@ test_split_beside_a_full_pmu (void)
   g_autoptr (Counters) other = NULL;
   g_autoptr (Counters) counters = NULL;
 
-  if (!need_guest () || !need_pmu (IN_USER_SPACE))
-    return;
   other = start (list);
   counters = start (list);
   expect_all_scale (counters, 6);
@@ -263,11 +248,13 @@ add_sharing_tests (void)
   add_test_for_each_read ("/sharing/long-query-scales", test_long_query_scales);
   add_test_for_each_read ("/sharing/short-queries-are-not-counted",
                           test_short_queries_are_not_counted);
+  if (!in_guest)
+    return;
   add_test_for_each_read ("/sharing/many-short-intervals-scale", test_many_short_intervals_scale);
-  g_test_add_func ("/sharing/what-fits-is-one-group", test_what_fits_is_one_group);
-  g_test_add_func ("/sharing/split-beside-a-watchdog", test_split_beside_a_watchdog);
-  g_test_add_func ("/sharing/split-beside-a-full-pmu", test_split_beside_a_full_pmu);
-  g_test_add_func ("/sharing/braces-stay-together", test_braces_stay_together);
-  g_test_add_func ("/sharing/braces-too-large", test_braces_too_large);
-  g_test_add_func ("/sharing/braces-beside-another-list", test_braces_beside_another_list);
+  add_guest_test ("/sharing/what-fits-is-one-group", test_what_fits_is_one_group);
+  add_guest_test ("/sharing/split-beside-a-watchdog", test_split_beside_a_watchdog);
+  add_guest_test ("/sharing/split-beside-a-full-pmu", test_split_beside_a_full_pmu);
+  add_guest_test ("/sharing/braces-stay-together", test_braces_stay_together);
+  add_guest_test ("/sharing/braces-too-large", test_braces_too_large);
+  add_guest_test ("/sharing/braces-beside-another-list", test_braces_beside_another_list);
 }

@@ -73,11 +73,8 @@ test_syscalls (Reads reads)
 static void
 test_no_syscall_after_sleep (void)
 {
-  g_autoptr (Counters) counters = NULL;
+  g_autoptr (Counters) counters = start ("instructions,cycles");
 
-  if (!need_guest () || !need_pmu (IN_USER_SPACE))
-    return;
-  counters = start ("instructions,cycles");
   g_assert_cmpint (count_syscalls (counters, TRUE), ==, 0);
 }
 
@@ -89,7 +86,7 @@ test_few_syscalls_for_long_lists (void)
   g_autofree char *twelve = list_instructions (12);
   const char *const lists[] = { "default", twelve };
 
-  for (guint i = 0; i < G_N_ELEMENTS (lists) && need_guest () && need_pmu (IN_USER_SPACE); i++)
+  for (guint i = 0; i < G_N_ELEMENTS (lists); i++)
     {
       g_autoptr (Counters) counters = start (lists[i]);
 
@@ -101,13 +98,10 @@ test_few_syscalls_for_long_lists (void)
 static void
 test_without_the_timer (void)
 {
-  g_autoptr (Counters) counters = NULL;
+  g_autoptr (Counters) counters = start ("instructions:u");
   g_autoptr (PerfEventValue) value = NULL;
   g_autoptr (PerfQuery) query = NULL;
 
-  if (!need_guest () || !need_pmu (IN_USER_SPACE))
-    return;
-  counters = start ("instructions:u");
   g_array_index (get_meter (counters)->groups, PerfGroup, 0).has_timer = FALSE;
   g_assert_cmpint (count_syscalls (counters, FALSE), <=, N_QUERIES / 100);
 
@@ -127,11 +121,8 @@ test_without_the_timer (void)
 static void
 test_access_changes_in_a_query (void)
 {
-  g_autoptr (Counters) counters = NULL;
+  g_autoptr (Counters) counters = start ("instructions:u");
 
-  if (!need_guest () || !need_pmu (IN_USER_SPACE))
-    return;
-  counters = start ("instructions:u");
   for (int access = 0; access <= 1; access++)
     {
       g_autoptr (PerfQuery) query = perf_query_begin (counters, "changes");
@@ -155,12 +146,9 @@ static void
 test_counter_wraps (void)
 {
   const guint64 n = (G_GUINT64_CONSTANT (1) << 30) + 1000000;
-  g_autoptr (Counters) counters = NULL;
+  g_autoptr (Counters) counters = start ("instructions:u");
   g_autoptr (PerfResult) result = NULL;
 
-  if (!need_guest () || !need_pmu (IN_USER_SPACE))
-    return;
-  counters = start ("instructions:u");
   g_assert_cmpuint (
       g_array_index (get_meter (counters)->groups, PerfGroup, 0).members[0].page->pmc_width, ==,
       32);
@@ -179,11 +167,8 @@ static void
 test_interrupted_reads (void)
 {
   struct itimerval timer = { { 0, 97 }, { 0, 97 } };
-  g_autoptr (Counters) counters = NULL;
+  g_autoptr (Counters) counters = start ("instructions:u,cycles:u");
 
-  if (!need_guest () || !need_pmu (IN_USER_SPACE))
-    return;
-  counters = start ("instructions:u,cycles:u");
   signal (SIGALRM, sleep_briefly);
   g_assert_no_errno (setitimer (ITIMER_REAL, &timer, NULL));
   for (guint i = 0; i < 20000; i++)
@@ -201,10 +186,12 @@ void
 add_user_read_tests (void)
 {
   add_test_for_each_read ("/reads/syscalls-per-query", test_syscalls);
-  g_test_add_func ("/reads/no-syscall-after-sleep", test_no_syscall_after_sleep);
-  g_test_add_func ("/reads/few-syscalls-for-long-lists", test_few_syscalls_for_long_lists);
-  g_test_add_func ("/reads/without-the-timer", test_without_the_timer);
-  g_test_add_func ("/reads/access-changes-in-a-query", test_access_changes_in_a_query);
-  g_test_add_func ("/reads/counter-wraps", test_counter_wraps);
-  g_test_add_func ("/reads/interrupted", test_interrupted_reads);
+  if (!in_guest)
+    return;
+  add_guest_test ("/reads/no-syscall-after-sleep", test_no_syscall_after_sleep);
+  add_guest_test ("/reads/few-syscalls-for-long-lists", test_few_syscalls_for_long_lists);
+  add_guest_test ("/reads/without-the-timer", test_without_the_timer);
+  add_guest_test ("/reads/access-changes-in-a-query", test_access_changes_in_a_query);
+  add_guest_test ("/reads/counter-wraps", test_counter_wraps);
+  add_guest_test ("/reads/interrupted", test_interrupted_reads);
 }

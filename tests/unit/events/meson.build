@@ -1,5 +1,5 @@
 events_test_dep = declare_dependency(
-  link_with: static_library('events-test', 'expect.c', 'fixture.c',
+  link_with: static_library('events-test', 'boxes.c', 'count.c', 'expect.c', 'fixture.c',
     dependencies: libperfq_internal_dep,
   ),
   compile_args: libpfm_dep.found() ? '-DHAVE_LIBPFM' : [],
@@ -8,7 +8,7 @@ events_test_dep = declare_dependency(
 )
 
 events_tests = {}
-foreach name : ['lists', 'metrics', 'names', 'sysfs']
+foreach name : ['hybrid', 'lists', 'machine', 'metrics', 'names', 'probe', 'sysfs']
   events_tests += {name: executable('test-' + name, f'test-@name@.c', dependencies: events_test_dep)}
   test(name, events_tests[name], env: test_env, protocol: 'tap', suite: 'events', timeout: 120)
 endforeach
