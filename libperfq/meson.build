@@ -23,6 +23,8 @@ libperfq_public_sources = files(
   'perf-options.c',
   'perf-probe.c',
   'perf-query-carry.c',
+  'perf-query-flow.c',
+  'perf-query-new.c',
   'perf-query.c',
   'perf-result.c',
 )

@@ -63,6 +63,32 @@ perf_thread_suspend (PerfThread *self)
 /* Starts charging the top query. Returns the time, or 0 if there is none to charge. */
 guint64 perf_thread_resume (PerfThread *self);
 
+/* Suspends the thread's query for the length of a public call. */
+typedef struct
+{
+  PerfThread *thread;
+  guint64 time; /* 0 if no query was being charged */
+  int error_number;
+} PerfPause;
+
+static inline PerfPause
+perf_pause_begin (void)
+{
+  PerfThread *thread = perf_thread_get ();
+  int error_number = *thread->error_number;
+
+  return (PerfPause){ thread, perf_thread_suspend (thread), error_number };
+}
+
+static inline guint64
+perf_pause_end (const PerfPause *pause)
+{
+  guint64 now = pause->thread->depth > 0 ? perf_thread_resume (pause->thread) : 0;
+
+  *pause->thread->error_number = pause->error_number;
+  return now;
+}
+
 /* For a suspended thread whose stack has room. @holder: for the query's set, or NULL. */
 void perf_thread_push (PerfThread *self, PerfQuery *query, PerfDescriptorsHolder *holder);
 /* Removes up to @max of the query's entries, from the top down, and says how many. */
