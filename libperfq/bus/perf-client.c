@@ -4,6 +4,7 @@
 
 #include "bus/perf-address-private.h"
 #include "bus/perf-link-private.h"
+#include "counting/perf-report-private.h"
 #include "perf-events-counters-private.h"
 #include "perf-lock-private.h"
 
@@ -47,13 +48,16 @@ explain_fork (void)
 {
   static atomic_uint explained;
 
-  if (atomic_exchange (&explained, perf_fork_generation) != perf_fork_generation)
-    g_message (FORKED_MESSAGE ".");
+  if (atomic_exchange (&explained, perf_fork_generation) == perf_fork_generation)
+    return;
+  perf_report_queue (g_strdup (FORKED_MESSAGE "."));
+  perf_report_flush ();
 }
 
 static void
 abandon_links (void)
 {
+  perf_report_bypass_glib ();
   for (GSList *item = links; item != NULL; item = item->next)
     perf_link_abandon (item->data);
 }

@@ -3,6 +3,8 @@
 #include "counting/perf-report-private.h"
 
 #include "perf-lock-private.h"
+#include <stdio.h>
+#include <unistd.h>
 
 /* Operators can make up event names without end. Past this many, results alone say why. */
 #define MAX_REPORTED 1024
@@ -10,6 +12,8 @@
 /* Guarded by the global lock. */
 static GHashTable *reported;
 static GQueue pending = G_QUEUE_INIT;
+
+static gboolean bypassing; /* set only while the process has one thread */
 
 static const char *
 describe_effect (const PerfOutcome *outcome)
@@ -100,6 +104,12 @@ perf_report_queue (char *text)
 }
 
 void
+perf_report_bypass_glib (void)
+{
+  bypassing = TRUE;
+}
+
+void
 perf_report_flush (void)
 {
   /* GLib aborts on a message from inside a log handler. */
@@ -121,7 +131,10 @@ perf_report_flush (void)
         break;
       /* Servers seldom call setlocale(), and would log each quotation mark as "?". */
       plain = g_str_to_ascii (text, "C");
-      g_message ("%s", plain);
+      if (bypassing)
+        dprintf (STDERR_FILENO, "perfq-Message: %s\n", plain);
+      else
+        g_message ("%s", plain);
     }
   perf_cancel_unblock ();
   flushing = FALSE;
