@@ -8,22 +8,52 @@ pq_columns_init (PqColumns *self, GVariant *dictionary)
   /* Once it is serialised, its members' data lives as long as it does. */
   g_variant_get_data (dictionary);
   *self = (PqColumns){ dictionary };
+  self->n_keys = MIN (g_variant_n_children (dictionary), G_N_ELEMENTS (self->keys));
+  for (gsize i = 0; i < self->n_keys; i++)
+    {
+      g_autoptr (GVariant) entry = g_variant_get_child_value (dictionary, i);
+
+      /* A serialised entry starts with its key. */
+      self->keys[i] = g_variant_get_data (entry);
+    }
+}
+
+/* (nullable) */
+static GVariant *
+lookup (PqColumns *self, const char *key)
+{
+  for (gsize i = 0; i < self->n_keys; i++)
+    if (g_str_equal (self->keys[i], key))
+      {
+        g_autoptr (GVariant) entry = g_variant_get_child_value (self->dictionary, i);
+        g_autoptr (GVariant) value = g_variant_get_child_value (entry, 1);
+
+        return g_variant_is_of_type (value, G_VARIANT_TYPE_VARIANT) ? g_variant_get_variant (value)
+                                                                    : g_steal_pointer (&value);
+      }
+  return self->n_keys == G_N_ELEMENTS (self->keys)
+             ? g_variant_lookup_value (self->dictionary, key, NULL)
+             : NULL;
 }
 
 void
 pq_columns_get (PqColumns *self, const char *key, const char *format, gpointer value)
 {
-  if (!g_variant_lookup (self->dictionary, key, format, value))
+  g_autoptr (GVariant) found = lookup (self, key);
+
+  if (found != NULL && g_variant_check_format_string (found, format, FALSE))
+    g_variant_get (found, format, value);
+  else
     self->bad_key = key;
 }
 
 static GVariant *
 lookup_array (PqColumns *self, const char *key, const char *type, gsize length)
 {
-  g_autoptr (GVariant) array =
-      g_variant_lookup_value (self->dictionary, key, G_VARIANT_TYPE (type));
+  g_autoptr (GVariant) array = lookup (self, key);
 
-  if (array != NULL && g_variant_n_children (array) == length)
+  if (array != NULL && g_variant_is_of_type (array, G_VARIANT_TYPE (type)) &&
+      g_variant_n_children (array) == length)
     return g_steal_pointer (&array);
   self->bad_key = key;
   return NULL;
@@ -48,9 +78,11 @@ pq_columns_get_strings (PqColumns *self, const char *key, gsize length)
 gsize
 pq_columns_get_length (PqColumns *self, const char *key)
 {
-  g_autoptr (GVariant) array = g_variant_lookup_value (self->dictionary, key, G_VARIANT_TYPE_ARRAY);
+  g_autoptr (GVariant) array = lookup (self, key);
 
-  return array != NULL ? g_variant_n_children (array) : 0;
+  return array != NULL && g_variant_is_of_type (array, G_VARIANT_TYPE_ARRAY)
+             ? g_variant_n_children (array)
+             : 0;
 }
 
 gboolean

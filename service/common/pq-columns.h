@@ -11,11 +11,15 @@ typedef struct
 {
   GVariant *dictionary;
   const char *bad_key;
+
+  /* The first keys, in order. GVariant's own search allocates for each key that it passes. */
+  const char *keys[64];
+  gsize n_keys;
 } PqColumns;
 
 void pq_columns_init (PqColumns *self, GVariant *dictionary);
 
-/* @format is as for g_variant_lookup(). */
+/* @format is as for g_variant_get(). */
 void pq_columns_get (PqColumns *self, const char *key, const char *format, gpointer value);
 
 /* @type is "ay", "ai", "au", "at" or "ad". */

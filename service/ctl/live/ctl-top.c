@@ -242,14 +242,10 @@ note_absence (Top *self, const GError *cause)
     ctl_warn ("%s", self->absence);
 }
 
-static gboolean
-on_interval (gpointer user_data)
+static void
+refresh (Top *self)
 {
-  Top *self = user_data;
   g_autoptr (GError) cause = NULL;
-
-  if (self->done)
-    return G_SOURCE_CONTINUE;
 
   if (read_service (self, &cause))
     {
@@ -264,14 +260,32 @@ on_interval (gpointer user_data)
       self->error = g_steal_pointer (&cause);
       self->done = TRUE;
     }
-  return G_SOURCE_CONTINUE;
+}
+
+static void
+on_timeout (gpointer timer)
+{
+  *(guint *) timer = 0;
+}
+
+/* Answers keys meanwhile. It runs from the end of a report, so that perfqd gets a rest
+ * however long thousands of names take to read. */
+static gboolean
+wait_interval (Top *self, guint interval_ms)
+{
+  guint timer = 0;
+
+  timer = g_timeout_add_once (interval_ms, on_timeout, &timer);
+  while (!self->done && timer != 0)
+    g_main_context_iteration (NULL, TRUE);
+  g_clear_handle_id (&timer, g_source_remove);
+  return !self->done;
 }
 
 static gboolean
 run (Top *self, guint interval_ms, GError **error)
 {
   g_autoptr (CtlScreen) screen = NULL;
-  guint timer;
 
   if (!read_service (self, error) ||
       (self->on_screen && (screen = ctl_screen_new (on_key, self, error)) == NULL))
@@ -283,10 +297,8 @@ run (Top *self, guint interval_ms, GError **error)
   show (self);
   self->done |= --self->reports_left == 0;
 
-  timer = g_timeout_add (interval_ms, on_interval, self);
-  while (!self->done)
-    g_main_context_iteration (NULL, TRUE);
-  g_source_remove (timer);
+  while (wait_interval (self, interval_ms))
+    refresh (self);
 
   if (self->error == NULL)
     return TRUE;

@@ -80,11 +80,28 @@ test_misfits_are_refused (void)
   assert_refused ("n-threads", g_variant_new_parsed ("@au [4294967295, 4]"));
 }
 
+static void
+test_newer_keys_are_passed_over (void)
+{
+  g_autoptr (GString) text = g_string_new (TABLE);
+  g_autoptr (PqBatch) batch = NULL;
+
+  for (guint i = 0; i < 60; i++)
+    {
+      g_autofree char *entry = g_strdup_printf ("'new-%u': <1>, ", i);
+
+      g_string_insert (text, 1, entry);
+    }
+  batch = pq_batch_new (g_variant_new_parsed (text->str), NULL);
+  g_assert_cmpuint (pq_result_get_thread_value (&batch->results[0], 1, 0).count, ==, 70);
+}
+
 int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/batch/columns-become-results", test_columns_become_results);
   g_test_add_func ("/batch/misfits-are-refused", test_misfits_are_refused);
+  g_test_add_func ("/batch/newer-keys-are-passed-over", test_newer_keys_are_passed_over);
   return g_test_run ();
 }
