@@ -18,7 +18,7 @@ typedef struct
 GArray *ctl_event_states_new (void);
 
 /* From an application's aa{sv}. */
-GArray *ctl_event_states_from_variant (GVariant *states);
+GArray *ctl_event_states_from_variant (GVariant *variant);
 
 /* Tries the events of @list, or the catalogue if it is NULL, in this process. */
 GArray *ctl_event_states_probe (const char *list, GError **error);

@@ -9,7 +9,7 @@ static GDBusCallFlags call_flags = G_DBUS_CALL_FLAGS_ALLOW_INTERACTIVE_AUTHORIZA
 void
 ctl_service_stop_activating (void)
 {
-  call_flags |= G_DBUS_CALL_FLAGS_NO_AUTO_START;
+  call_flags = G_DBUS_CALL_FLAGS_NO_AUTO_START;
 }
 
 void
@@ -24,7 +24,7 @@ void
 ctl_service_set_unattended (int timeout_ms)
 {
   call_timeout_ms = timeout_ms;
-  call_flags = G_DBUS_CALL_FLAGS_NO_AUTO_START;
+  ctl_service_stop_activating ();
 }
 
 GDBusConnection *

@@ -23,10 +23,11 @@ GVariant *ctl_service_get_properties (GDBusConnection *bus, const char *interfac
 /* Whether @error says that perfqd or its bus is not there, which may pass. */
 gboolean ctl_service_is_away (const GError *error);
 
-/* From now on no call starts perfqd, so a command that runs on lets an operator stop it. */
+/* From now on no call starts perfqd or asks for a password, so a command that runs on
+ * lets an operator stop the one and decline the other. */
 void ctl_service_stop_activating (void);
 
-/* The same, and no call asks for a password or waits for longer than this. */
+/* The same, and no call waits for longer than this. */
 void ctl_service_set_unattended (int timeout_ms);
 
 /* Closes and clears *@bus, if it is set. */

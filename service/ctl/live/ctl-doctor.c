@@ -118,8 +118,8 @@ examine_apps (Doctor *self, GDBusConnection *bus, GPtrArray *apps, const char *c
       if (*app->settings_error != '\0')
         report_problem (self, app, "list-refused", app->settings_error);
 
-      if (states == NULL)
-        report_problem (self, app, "no-answer", cause->message);
+      if (cause != NULL)
+        report_problem (self, app, "not-examined", cause->message);
       else if (!self->json && previous != NULL && ctl_event_states_equal (states, previous))
         ctl_print_paragraph (CTL_STYLE_PLAIN, 2, "as above");
       else

@@ -2,6 +2,8 @@
 
 /* enable, disable, set, sample-every and reset. */
 
+#include <unistd.h>
+
 #include "ctl-apps.h"
 #include "ctl-commands.h"
 #include "ctl-output.h"
@@ -245,6 +247,16 @@ ctl_command_sample_every (CtlOptions *options, GError **error)
          apply (options, &change, error);
 }
 
+/* Then naming the user removes the same rows, and needs no authorisation. */
+static gboolean
+is_all_own (const CtlStatistics *statistics)
+{
+  for (guint i = 0; i < statistics->rows->len; i++)
+    if (((CtlRow *) statistics->rows->pdata[i])->uid != geteuid ())
+      return FALSE;
+  return statistics->rows->len > 0;
+}
+
 static gboolean
 reset_statistics (CtlOptions *options, GError **error)
 {
@@ -262,6 +274,8 @@ reset_statistics (CtlOptions *options, GError **error)
       if (statistics == NULL)
         return FALSE;
       g_variant_dict_insert (&filter, "app", "s", options->filter.app);
+      if (is_all_own (statistics))
+        g_variant_dict_insert (&filter, "uid", "u", geteuid ());
     }
   reply = ctl_service_call (bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "ResetStatistics",
                             g_variant_new ("(@a{sv})", g_variant_dict_end (&filter)), "()", error);

@@ -6,6 +6,7 @@ if build_ctl and is_variable('perfqd')
     'ctl/test_settings.py',
     'ctl/test_stats.py',
     'ctl/test_terminal.py',
+    'ctl/test_users.py',
     'ctl/test_watch.py',
   ]
 endif

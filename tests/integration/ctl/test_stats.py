@@ -38,9 +38,7 @@ def test_real_counts_add_up(bus, perfqd):
     assert faults["self"] == {"count": 2, "sum": 300, "mean": 150, "max": 200}
 
     details = ctl(bus, "stats", "--details", "--name=checkout").stdout
-    assert (
-        list(table(details, "EVENT")[0].values()) == "page-faults 180 360 230 150 300 200".split()
-    )
+    assert " ".join(table(details, "EVENT")[0].values()) == "page-faults 180 360 230 150 300 200"
     assert sum(int(row["page-faults"]) for row in table(ctl(bus, "top").stdout, "QUERY")) == 360
 
 
