@@ -16,3 +16,4 @@ foreach program, built : {
 endforeach
 subdir('man')
 subdir('completion')
+subdir('export')

@@ -1,6 +1,7 @@
 subdir('events')
 subdir('counting')
 subdir('daemon')
+subdir('log')
 subdir('ctl')
 subdir('monitor')
 subdir('sqlite')

@@ -14,6 +14,9 @@
 /* Of a reply, and of the password's file. */
 #define MAX_TEXT_BYTES 4096
 
+static const char *const yes_or_no[] = { "1", "0", NULL };
+static const char *const nothing[] = { "", NULL };
+
 struct _CtlClickhouseServer
 {
   GUri *uri;            /* (owned) without a user */
@@ -45,11 +48,13 @@ parse_url (const char *typed, GError **error)
   g_autofree char *host = NULL;
 
   /* A password with a slash or a question mark passes for a port and a path. */
-  if (g_regex_match_simple ("^[^:]*://[^:@]*:[^?]*@|[?&]password=", whole, G_REGEX_CASELESS, 0) ||
+  if (g_regex_match_simple ("^[^:]*://[^:@]*:.*@|[?&](user|password)=", whole, G_REGEX_CASELESS,
+                            0) ||
       (uri != NULL && g_uri_get_password (uri) != NULL))
     {
-      ctl_usage_error (error, "Every user can see a command line, so the URL may not have a "
-                              "password. Use --password-file or CLICKHOUSE_PASSWORD.");
+      ctl_usage_error (error,
+                       "Every user can see a command line, so the URL may not have credentials. "
+                       "Use --user, and --password-file or CLICKHOUSE_PASSWORD.");
       return NULL;
     }
   if (uri == NULL || g_uri_get_host (uri) == NULL || *g_uri_get_host (uri) == '\0' ||
@@ -210,12 +215,12 @@ new_message (CtlClickhouseServer *self, const char *sql, const GString *data)
   return message;
 }
 
-/* Returns the reply. Any web server can say 200, so the reply has to match @expected too. */
+/* Returns the reply. Any web server can say 200, so the reply has to be one of @expected too. */
 static char *
 run (CtlClickhouseServer *self,
      const char *sql,
      const GString *data,
-     const char *expected,
+     const char *const *expected,
      GError **error)
 {
   g_autoptr (SoupMessage) message = new_message (self, sql, data);
@@ -230,7 +235,7 @@ run (CtlClickhouseServer *self,
     set_error (self, "", cause->message, error);
   else if (status != SOUP_STATUS_OK)
     set_error (self, lead, reply, error);
-  else if (!g_regex_match_simple (expected, reply, G_REGEX_RAW, 0))
+  else if (!g_strv_contains (expected, g_strstrip (reply)))
     set_error (self, "this is not ClickHouse's usual answer: ", reply, error);
   else
     return g_steal_pointer (&reply);
@@ -247,8 +252,9 @@ ctl_clickhouse_server_prepare (CtlClickhouseServer *self, GError **error)
   g_autofree char *reply = NULL;
 
   /* Asking first lets a user who may only insert use a table that is there. */
-  if (!self->is_prepared && (exists = run (self, ask, NULL, "^[01]$", error)) != NULL)
-    self->is_prepared = *exists == '1' || (reply = run (self, create, NULL, "^$", error)) != NULL;
+  if (!self->is_prepared && (exists = run (self, ask, NULL, yes_or_no, error)) != NULL)
+    self->is_prepared =
+        *exists == '1' || (reply = run (self, create, NULL, nothing, error)) != NULL;
   return self->is_prepared;
 }
 
@@ -256,7 +262,7 @@ gboolean
 ctl_clickhouse_server_insert (CtlClickhouseServer *self, const GString *rows, GError **error)
 {
   g_autofree char *sql = g_strconcat ("INSERT INTO ", self->table, " FORMAT JSONEachRow", NULL);
-  g_autofree char *reply = run (self, sql, rows, "^$", error);
+  g_autofree char *reply = run (self, sql, rows, nothing, error);
 
   return reply != NULL;
 }

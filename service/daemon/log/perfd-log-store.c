@@ -185,6 +185,10 @@ perfd_log_store_open (PerfdLogStore *self, GError **error)
       return FALSE;
     }
 
+  /* SQLite would leave a moved file without its latest rows, and their WAL to the next file. */
+  if (self->db.sqlite != NULL)
+    perfd_log_cap_truncate_wal (&self->cap);
+
   g_clear_error (&self->refusal);
   perfd_log_db_close (&self->db);
   perfd_log_db_open (&self->db, self->path);

@@ -1,0 +1,218 @@
+"""perfqctl log and perfqctl compare."""
+
+import json
+import subprocess
+import time
+
+import pytest
+from batches import result
+from harness import PERFQCTL, Bus
+from querylog import AWKWARD_NAME, MINUTE, NOON, SECOND, Log, stored_sample
+
+PERIODS = "--since=2026-03-01 13:00", "--until=2026-03-01 14:00"
+
+
+def query(name, minute, ms, faults):
+    start_ns = NOON + minute * MINUTE
+    return result(name, {"page-faults": faults}, start_ns=start_ns, wall_ns=ms * 10**6)
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    """An hour from noon, and the next one, in which “search” gets worse."""
+    with Bus(tmp_path_factory.mktemp("shop")) as bus:
+        log = Log(bus)
+        log.add(*(query(f"step {i}", -1440, 1, i * 7 % 600) for i in range(600)), app="batch")
+        log.add(
+            query("search", 0, 10, 100),
+            query("search", 59, 30, 300),
+            query("login", 5, 8, 0),
+            query("legacy", 6, 1, 1),
+            query("search", 60, 50, 300),
+            query("login", 61, 4, 2),
+            query("login", 61, 4, 2),
+            query("Wishlist", 119, 2, "denied"),
+        )
+        yield log
+
+
+def cells(text):
+    return [[cell.strip() for cell in line.split("  ") if cell] for line in text.splitlines()]
+
+
+def test_the_log_shows_the_latest_rows_and_says_that_there_are_more(shop):
+    done = shop.ctl("log")
+    assert "latest 20" in done.stderr
+    table = cells(done.stdout)
+    assert table[0] == ["TIME", "APP", "WALL", "page-faults", "QUERY"]
+    assert table[1] == ["2026-02-28 12:00:00", "batch", "1.00 ms", "516", "step 588"]
+    assert table[20] == ["2026-03-01 13:59:00", "shop", "2.00 ms", "-", "Wishlist"]
+    assert table[-1] == ["denied: page-faults"]
+    assert [row["row"] for row in shop.json("log", "--limit", " ALL")] == list(range(1, 609))
+    assert [row["row"] for row in shop.json("log", "-n300")] == list(range(309, 609))
+
+
+@pytest.mark.parametrize(
+    ("options", "names"),
+    [
+        (["--app=shop", "-n2"], ["login", "Wishlist"]),
+        (["--app=batch", "-n1"], ["step 599"]),
+        (["--name=WISH"], ["Wishlist"]),
+        (["--name=%"], []),
+        (["--since=2026-03-01 12:59", "--until=2026-03-01 13:01"], ["search", "search"]),
+        (["--slower-than=30ms"], ["search"]),
+        (["--app=shop", "--where=faults<2"], ["login", "legacy"]),
+        (["--sort=page-faults", "-n3"], ["step 257", "step 514", "step 171"]),
+        (["--sort=faults", "--since=2026-03-01 13:00"], ["search", "login", "login", "Wishlist"]),
+        (["--sort=wall", "-n1"], ["search"]),
+    ],
+)
+def test_filters_and_order(shop, options, names):
+    assert shop.names("log", *options) == names
+
+
+def test_a_pid_selects_rows_and_totals(shop):
+    pid = shop.value("SELECT max(pid) FROM query_log")
+    assert len(shop.names("log", f"--app={pid}", "--limit=all")) == 608
+    assert shop.names("log", f"--app={pid + 1}") == []
+    assert {line["app"] for line in shop.json("log", "--totals", f"--app={pid}")} == {"shop"}
+
+
+def test_the_table_has_units_marks_and_plain_names(bus):
+    log = stored_sample(bus)
+    text = log.ctl("log", "--columns=cycles,ipc,cache-misses,faults").stdout
+    assert cells(text)[3][1:6] == ["=report", "~4000", "~1.50", "-", "-"]
+    assert "\\n\\t\\x1b[31m" in text
+    assert "1.50 Joules" in log.ctl("log").stdout
+    for command in ["log"], ["log", "--totals"], ["compare", "--since=2026-03-01"]:
+        for form in [], ["--json"]:
+            output = log.ctl(*command, *form).stdout
+            assert "日本" in output and not set(output) & set("\x1b\x7f\x9b\u202e\t")
+    assert log.names("log", "-n1") == [AWKWARD_NAME]
+
+
+def test_self_values(bus):
+    log = stored_sample(bus)
+    assert cells(log.ctl("log", "--self", "-c", "faults").stdout)[2][2:] == ["70", "checkout"]
+    assert log.names("log", "--where=faults>70") == ["checkout"]
+    assert log.names("log", "--where=faults>70", "--self") == []
+
+
+def test_json_is_that_of_watch(bus):
+    log = Log(bus)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    watch = bus.spawn(PERFQCTL, "watch", "--json", "--limit=3", **pipes)
+    assert "Watching" in watch.stderr.readline()
+    log.add_sample()
+
+    logged = log.json("log")
+    assert [row.pop("row") for row in logged] == [1, 2, 3]
+    assert [row.pop("units") for row in logged][0] == {"task-clock": {"unit": "ns", "scale": 1}}
+    assert logged == [json.loads(line) for line in watch.stdout]
+
+
+def test_it_finds_the_log_with_and_without_perfqd(bus):
+    def last_name(**options):
+        return json.loads(bus.run(PERFQCTL, "log", "-n1", "--json", **options).stdout)["name"]
+
+    missing = bus.run(PERFQCTL, "log", check=False)
+    assert missing.returncode == 1 and "query-log.db: there is no such file" in missing.stderr
+
+    stored_sample(bus)
+    assert last_name() == last_name(env={"DBUS_SESSION_BUS_ADDRESS": "disabled:"}) == AWKWARD_NAME
+    Log(bus, path=bus.folder / "elsewhere.db").add(query("moved", 0, 1, 1))
+    assert last_name() == "moved"
+
+
+def test_a_damaged_row_is_an_error_and_not_a_zero(bus):
+    log = stored_sample(bus)
+    for events in "{}", '{"task-clock":1,"page-faults":"x"}', '{"task-clock', '{"\\', "":
+        log.sql("UPDATE results SET events = ? WHERE id = 2", events)
+        done = log.ctl("export", check=False)
+        assert done.returncode == 1 and "Row 2 of the query log" in done.stderr
+
+
+def test_totals_over_time(shop):
+    def history(*options):
+        return [
+            (line["name"], (line["since_ns"] - NOON) // MINUTE, line["count"], line["wall_max_ns"])
+            for line in shop.json("log", "--totals", *options)
+        ]
+
+    ms = 10**6
+    by_minute = [("search", 0, 1, 10 * ms), ("search", 59, 1, 30 * ms), ("search", 60, 1, 50 * ms)]
+    assert history("--name=search") == history("--name=search", "--limit=all") == by_minute
+    assert history("--name=search", "-n2") == by_minute[1:]
+    assert history("--name=search", "--step=1h") == [("search", 0, 2, 30 * ms), by_minute[2]]
+    assert history("--sort=max", "-n2") == [by_minute[2], by_minute[1]]
+    assert history("--where=count>1") == [("login", 61, 2, 4 * ms)]
+    assert history("--step=1d", "--name=search", *PERIODS) == [by_minute[2]]
+    assert len(history("--limit=all")) == 607
+
+    table = cells(shop.ctl("log", "--step=1d", "--name=search", env={"TZ": "IST-5:30"}).stdout)
+    assert table[:2] == [
+        ["TIME", "APP", "COUNT", "SUM", "MEAN", "MAX", "page-faults", "QUERY"],
+        ["2026-03-01 00:00", "shop", "3", "90.0 ms", "30.0 ms", "50.0 ms", "233", "search"],
+    ]
+
+
+def test_compare_puts_the_greatest_rise_first(shop):
+    text = shop.ctl("compare", *PERIODS).stdout
+    assert text.startswith("Before: 2026-03-01 12:00 to 2026-03-01 13:00\nAfter:  2026-03-01 13:00")
+    assert cells(text)[3:8] == [
+        ["APP", "COUNTS", "BEFORE", "AFTER", "CHANGE", "page-faults", "QUERY"],
+        ["shop", "2 → 1", "20.0 ms", "50.0 ms", "+150%", "+50.0%", "search"],
+        ["shop", "1 → 2", "8.00 ms", "4.00 ms", "-50.0%", "from 0", "login"],
+        ["shop", "0 → 1", "2.00 ms", "new", "Wishlist"],
+        ["shop", "1 → 0", "1.00 ms", "gone", "legacy"],
+    ]
+    assert shop.names("compare", *PERIODS, "--sort=faults", "-n2") == ["login", "search"]
+    assert shop.names("compare", *PERIODS, "--where=count>1") == ["login"]
+
+
+def test_compare_as_json(shop):
+    search, login, new, _ = shop.json("compare", *PERIODS)
+    assert search["change_percent"] == pytest.approx(
+        {"count": -50, "sum": 25, "mean": 150, "max": 200 / 3, "page-faults": 50}
+    )
+    assert search["before"]["events"]["page-faults"]["total"]["sum"] == 400
+    assert "page-faults" not in login["change_percent"]
+    assert new["before"] == {"since_ns": NOON, "until_ns": NOON + 60 * MINUTE, "count": 0}
+    assert (new["after"]["events"], new["after"]["missing"]) == ({}, {"page-faults": "denied"})
+
+
+@pytest.mark.parametrize(
+    ("baseline", "count"),
+    [("2026-03-01 12:01", 2), ("2026-03-01 12:00 .. 2026-03-01 12:59:30", 1), ("2026-02-01", 0)],
+)
+def test_compare_with_a_baseline(shop, baseline, count):
+    (line,) = shop.json("compare", *PERIODS, "--name=search", "--baseline", baseline)
+    assert line["before"]["count"] == count
+
+
+def test_compare_takes_the_last_hour_up_to_now(bus):
+    log = Log(bus)
+    now = time.time_ns()
+    log.add(*(result("q", {"x": 1}, start_ns=now - s * SECOND) for s in (0, 3000, 5000, 7500)))
+    (line,) = log.json("compare")
+    assert (line["before"]["count"], line["after"]["count"]) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["log", "--where=count>1"], "single result has no “count”"),
+        (["log", "--sort=page-fualts"], "page-faults"),
+        (["log", "--limit=0"], "0"),
+        (["log", "--step=90s"], "whole number of minutes"),
+        (["log", "--step=400d"], "up to a year"),
+        (["compare", "--sort=p99"], "no percentiles"),
+        (["compare", "--baseline=1h ago..2h ago"], "must end"),
+        (["compare", "--baseline=soon"], "soon"),
+        (["compare", "--since=2100-01-01"], "empty"),
+    ],
+)
+def test_bad_options(shop, arguments, cause):
+    done = shop.ctl(*arguments, check=False)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr

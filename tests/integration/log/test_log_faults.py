@@ -1,0 +1,203 @@
+"""Crashes, and files that perfqd cannot or must not write."""
+
+import contextlib
+import os
+import random
+import resource
+import shutil
+import sqlite3
+import subprocess
+from pathlib import Path
+
+import pytest
+from batches import result
+from harness import NAME, PERFQD, wait_for
+from querylog import Log, LogFile, stored_sample
+
+QUERY = result("x" * 100, {"page-faults": 3})
+
+
+def count_results(log):
+    return sum(row["count"] for row in log.client.statistics())
+
+
+def count_rows_and_totals(log):
+    return log.sql("SELECT (SELECT count(*) FROM query_log), sum(count) FROM query_totals")[0]
+
+
+def test_every_committed_row_survives_kill_9(bus):
+    chance = random.Random(5)
+    rows = 0
+    for _ in range(4):
+        log = Log(bus, "--log-rate=0")
+        enough = chance.randrange(1, 20_000)
+        while (written := log.counts()[0]) < enough:
+            log.submit(QUERY, repeat=3000)
+        log.stop(kill=True)
+
+        assert log.value("PRAGMA integrity_check") == "ok"
+        before, (rows, totalled) = rows, count_rows_and_totals(log)
+        assert before + written <= rows <= totalled
+        assert log.value("SELECT max(id) FROM query_log") == rows
+        assert log.messages() == []
+
+
+def test_a_normal_stop_writes_what_is_waiting(bus):
+    log = Log(bus)
+    log.submit(QUERY, repeat=10_000)
+    log.stop()
+    assert [file.name for file in log.path.parent.iterdir()] == ["query-log.db"]
+    assert count_rows_and_totals(log) == (10_000, 10_000)
+
+
+def overwrite(log, offset):
+    with log.path.open("r+b") as file:
+        file.seek(offset)
+        file.write(b"\xa5" * 4096)
+
+
+def make_foreign(log):
+    log.path.unlink()
+    log.sql("CREATE TABLE notes (text)")
+
+
+SPOILERS = {
+    "text": (lambda log: log.path.write_text("notes\n" * 100), "corrupt, or not a database"),
+    "cut short": (lambda log: os.truncate(log.path, 10_000), "corrupt, or not a database"),
+    "bad page": (
+        lambda log: overwrite(
+            log, 4096 * log.value("SELECT rootpage - 1 FROM sqlite_schema WHERE name = 'results'")
+        ),
+        "corrupt, or not a database",
+    ),
+    "newer": (lambda log: log.sql("PRAGMA user_version = 2"), "written by a newer perfq"),
+    "foreign": (make_foreign, "another program's database"),
+}
+
+
+@pytest.mark.parametrize("kind", SPOILERS)
+def test_a_bad_file_is_left_alone_and_the_service_goes_on(bus, kind):
+    spoil, cause = SPOILERS[kind]
+    file = stored_sample(bus)
+    spoil(file)
+    before = file.path.read_bytes()
+
+    log = Log(bus)
+    assert log.add(QUERY, repeat=5) == (0, 0, 5)
+    assert count_results(log) == 5
+    assert cause in log.error()
+    for command in "log", "export":
+        done = log.ctl(command, check=False)
+        assert (done.returncode, done.stdout) == (1, "")
+        assert cause in done.stderr
+
+    log.stop()
+    (message,) = (line for line in log.messages() if line)
+    assert cause in message and str(file.path) in message
+    assert file.path.read_bytes() == before
+
+
+def test_moving_a_bad_file_away_starts_a_new_log(bus):
+    stored_sample(bus).sql("PRAGMA user_version = 2")
+    log = Log(bus)
+    log.add(QUERY, repeat=5)
+    status = bus.run(*log.command("status")[:2], check=False).stdout
+    assert "newer perfq" in status and "5 " in status
+
+    log.path.rename(bus.folder / "newer.db")
+    wait_for(lambda: log.error() == "")
+    assert log.add(QUERY) == (1, 0, 5)
+    assert count_rows_and_totals(log) == (1, 6)
+
+
+def test_a_log_that_is_moved_away_keeps_its_rows(bus):
+    log = Log(bus)
+    log.add(QUERY, repeat=5)
+    moved = LogFile(bus, log.path.rename(bus.folder / "old.db"))
+
+    assert log.add(QUERY) == (6, 0, 0)
+    assert count_rows_and_totals(log) == (1, 1)
+    assert count_rows_and_totals(moved) == (5, 5)
+    assert log.sql("SELECT log_id FROM log_info") != moved.sql("SELECT log_id FROM log_info")
+
+
+def test_a_folder_is_no_log(bus):
+    log = Log(bus, path=bus.folder)
+    assert log.add(QUERY) == (0, 0, 1)
+    assert "not a regular file" in log.error()
+
+
+def check_outage(log, cause, mend):
+    """The log fails now and works after mend(). Returns the rows written and the results."""
+    assert log.add(QUERY, repeat=5000)[2] > 0
+    assert cause in log.error()
+    assert count_results(log) == sum(log.counts())
+
+    written = log.counts()[0]
+    mend()
+    wait_for(lambda: log.add(QUERY)[0] > written)
+    assert log.error() == ""
+    trouble, recovery = (line for line in log.messages() if line)
+    assert cause in trouble and "being written again" in recovery
+    return written + 1, count_results(log)
+
+
+def test_a_locked_file(bus):
+    log = Log(bus)
+    log.add(QUERY)
+    with contextlib.closing(sqlite3.connect(log.path)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert check_outage(log, "locked", other.rollback) == count_rows_and_totals(log)
+
+
+def test_a_reader_that_never_ends_cannot_grow_the_log_past_its_cap(bus):
+    log = Log(bus, "--log-size=2MB")
+    log.add(QUERY)
+    with contextlib.closing(sqlite3.connect(log.path)) as other:
+        other.executescript("BEGIN; SELECT * FROM query_log")
+
+        def mend():
+            assert sum(file.stat().st_size for file in log.path.parent.iterdir()) <= 2_000_000
+            other.rollback()
+
+        assert check_outage(log, "long transaction", mend) == count_rows_and_totals(log)
+
+
+def test_a_file_size_limit(bus):
+    log = Log(bus)
+    log.add(QUERY)
+    old = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.prlimit(log.process.pid, resource.RLIMIT_FSIZE, (10_000, old[1]))
+
+    def mend():
+        resource.prlimit(log.process.pid, resource.RLIMIT_FSIZE, old)
+
+    assert check_outage(log, "file size limit", mend) == count_rows_and_totals(log)
+
+
+UNSHARE = ["unshare", "--mount", *(["--map-current-user", "--keep-caps"] if os.getuid() else [])]
+
+
+class LogOnSmallDisk(Log):
+    def start(self, arguments, errors):
+        script = 'mount -t tmpfs -o size=4m none "$0" && exec "$@"'
+        command = *UNSHARE, "sh", "-c", script, self.path.parent, PERFQD, *arguments
+        process = self.bus.spawn(*command, stderr=errors)
+        self.bus.run("gdbus", "wait", "--session", "--timeout=30", NAME)
+        return process
+
+
+def test_a_full_disk(bus):
+    if os.getuid() and subprocess.run([*UNSHARE, "true"], check=False).returncode:
+        pytest.skip("a small disk needs root or user namespaces")
+    (bus.folder / "disk").mkdir()
+    log = LogOnSmallDisk(bus, path=bus.folder / "disk/log.db")
+    log.add(QUERY)
+    disk = Path(f"/proc/{log.process.pid}/root{log.path.parent}")
+    with pytest.raises(OSError, match="No space"):
+        (disk / "filler").write_bytes(bytes(5_000_000))
+
+    expected = check_outage(log, "the disk is full", (disk / "filler").unlink)
+    copy = LogFile(bus, shutil.copytree(disk, bus.folder / "copy") / "log.db")
+    assert copy.value("PRAGMA integrity_check") == "ok"
+    assert count_rows_and_totals(copy) == expected

@@ -1,0 +1,272 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include <glib/gstdio.h>
+#include <sqlite3.h>
+
+#include "perfd-log.h"
+#include "perfd-schema.h"
+
+#define MINUTE_NS (G_GUINT64_CONSTANT (60) * 1000 * 1000 * 1000)
+#define SOME_MINUTE_NS (29000000 * MINUTE_NS)
+#define SMALLEST_CAP 1000000
+#define LONGEST_TEXT 1024
+
+typedef struct
+{
+  char *folder;
+  char *path;
+  PerfdLog *log;
+  PerfdLogQuota quota;
+  PerfdLogState state; /* its error is NULL */
+  guint64 n_added;
+  GRand *chance;
+} Fixture;
+
+static void
+on_changed (const PerfdLogState *state, gpointer user_data)
+{
+  Fixture *self = user_data;
+
+  g_assert_cmpstr (state->error, ==, "");
+  self->state = (PerfdLogState){ state->written, state->rate_limited, state->failed };
+}
+
+static void
+set_up (Fixture *self, gconstpointer seed)
+{
+  self->folder = g_dir_make_tmp ("perfq-log-XXXXXX", NULL);
+  self->path = g_build_filename (self->folder, "log.db", NULL);
+  self->log = perfd_log_new (self->path, SMALLEST_CAP, 0, on_changed, self);
+  self->chance = g_rand_new_with_seed (GPOINTER_TO_UINT (seed));
+}
+
+static void
+tear_down (Fixture *self, gconstpointer seed)
+{
+  perfd_log_free (self->log);
+  g_assert_no_errno (g_unlink (self->path));
+  g_assert_no_errno (g_rmdir (self->folder));
+  g_free (self->path);
+  g_free (self->folder);
+  g_rand_free (self->chance);
+}
+
+static gint64
+select_number (Fixture *self, const char *sql)
+{
+  sqlite3 *db;
+  sqlite3_stmt *statement;
+  gint64 number;
+
+  g_assert_cmpint (sqlite3_open_v2 (self->path, &db, SQLITE_OPEN_READONLY, NULL), ==, SQLITE_OK);
+  sqlite3_busy_timeout (db, 30000);
+  g_assert_cmpint (sqlite3_prepare_v2 (db, sql, -1, &statement, NULL), ==, SQLITE_OK);
+  g_assert_cmpint (sqlite3_step (statement), ==, SQLITE_ROW);
+  number = sqlite3_column_int64 (statement, 0);
+  sqlite3_finalize (statement);
+  sqlite3_close (db);
+  return number;
+}
+
+static void
+assert_within_cap (Fixture *self)
+{
+  static const char *const suffixes[] = { "", "-wal", "-shm" };
+  goffset size = 0;
+
+  for (guint i = 0; i < G_N_ELEMENTS (suffixes); i++)
+    {
+      g_autofree char *path = g_strconcat (self->path, suffixes[i], NULL);
+      GStatBuf info;
+
+      if (g_stat (path, &info) == 0)
+        size += info.st_size;
+    }
+  g_assert_cmpint (size, <=, SMALLEST_CAP);
+}
+
+/* The cap has to hold at every moment, so this looks as often as it can. */
+static void
+settle (Fixture *self)
+{
+  while (self->state.written + self->state.failed < self->n_added)
+    {
+      assert_within_cap (self);
+      if (!g_main_context_iteration (NULL, FALSE))
+        g_usleep (200);
+    }
+  assert_within_cap (self);
+  g_assert_cmpuint (self->state.failed, ==, 0);
+}
+
+static PerfdSchema *
+make_schema (guint n_events, guint variety)
+{
+  PerfdSchema *schema = perfd_schema_new (n_events);
+
+  for (guint i = 0; i < n_events; i++)
+    {
+      g_autofree char *name = g_strdup_printf ("event-%u", i + variety);
+
+      schema->events[i] =
+          (PerfdEvent){ g_ref_string_new_intern (name), g_ref_string_new_intern (""), 1 };
+    }
+  return schema;
+}
+
+/* Each event counts 1, and each label has @text as its value. */
+static void
+add (Fixture *self, PerfdSchema *schema, const char *text, guint n_labels, guint minute)
+{
+  static const char *const keys[] = { "0", "1", "2", "3", "4", "5", "6", "7",
+                                      "8", "9", "a", "b", "c", "d", "e", "f" };
+  static const guint8 zeros[PERFD_MAX_EVENTS];
+  const PerfdOrigin origin = { "shop", "/", 1, 0 };
+  guint64 ones[PERFD_MAX_EVENTS];
+  PerfdLabel labels[G_N_ELEMENTS (keys)];
+  const PerfdValues values = { G_MAXUINT64 >> (64 - schema->n_events), ones, zeros, zeros };
+
+  for (guint i = 0; i < schema->n_events; i++)
+    ones[i] = 1;
+  for (guint i = 0; i < n_labels; i++)
+    labels[i] = (PerfdLabel){ keys[i], text };
+
+  perfd_log_add (self->log, &self->quota,
+                 &(PerfdResult){
+                     .origin = &origin,
+                     .schema = schema,
+                     .name = text,
+                     .name_length = strlen (text),
+                     .id = ++self->n_added,
+                     .start_ns = SOME_MINUTE_NS + minute * MINUTE_NS,
+                     .wall_ns = 1,
+                     .sample_every = 1,
+                     .total = values,
+                     .self = values,
+                     .n_labels = n_labels,
+                     .labels = labels,
+                 });
+}
+
+static void
+assert_rows_are_the_latest (Fixture *self)
+{
+  g_assert_cmpint (select_number (self, "SELECT max(id) FROM query_log"), ==, self->n_added);
+  g_assert_cmpint (select_number (self, "SELECT max(id) - min(id) + 1 - count(*) FROM query_log"),
+                   ==, 0);
+  g_assert_cmpint (select_number (self, "SELECT count(*) FROM query_log WHERE id != query_id OR "
+                                        "status IS NULL OR NOT json_valid(labels)"),
+                   ==, 0);
+}
+
+#define PER_MINUTE 12
+#define N_MINUTES 240
+
+/* Names, labels and event lists of any size, until the totals too have to make room. */
+static void
+test_cap_holds (Fixture *self, gconstpointer seed)
+{
+  for (guint minute = 0; minute < N_MINUTES; minute++)
+    {
+      g_autoptr (PerfdSchema) schema =
+          make_schema (g_rand_int_range (self->chance, 1, PERFD_MAX_EVENTS + 1),
+                       g_rand_int_range (self->chance, 0, 50));
+
+      for (guint i = 0; i < PER_MINUTE; i++)
+        {
+          g_autofree char *text = g_strnfill (
+              g_rand_int_range (self->chance, 0, 1 << g_rand_int_range (self->chance, 1, 11)),
+              "a\"\n"[g_rand_int_range (self->chance, 0, 3)]);
+
+          add (self, schema, text, g_rand_int_range (self->chance, 0, 8) == 0 ? 16 : 0, minute);
+        }
+      if (minute % 60 == 59)
+        settle (self);
+    }
+
+  assert_rows_are_the_latest (self);
+  g_assert_cmpint (
+      select_number (self, "SELECT integrity_check = 'ok' FROM pragma_integrity_check"), ==, 1);
+  g_assert_cmpint (select_number (self, "SELECT min(minute_ns) FROM query_totals"), >,
+                   SOME_MINUTE_NS);
+
+  /* What is left of the totals is whole minutes, none skipped, and reaches as far back as the rows.
+   */
+  g_assert_cmpint (
+      select_number (self, "SELECT sum(count) FROM query_totals"), ==,
+      PER_MINUTE * (N_MINUTES - (select_number (self, "SELECT min(minute_ns) FROM query_totals") -
+                                 SOME_MINUTE_NS) /
+                                    MINUTE_NS));
+  g_assert_cmpint (select_number (self, "SELECT min(minute_ns) FROM query_totals"), <=,
+                   select_number (self, "SELECT min(start_ns) FROM query_log"));
+}
+
+/* As JSON each of these rows takes a tenth of the cap. */
+static void
+test_largest_rows (Fixture *self, gconstpointer seed)
+{
+  g_autoptr (PerfdSchema) schema = make_schema (PERFD_MAX_EVENTS, 0);
+  g_autofree char *text = g_strnfill (LONGEST_TEXT, '\1');
+
+  for (guint i = 0; i < 60; i++)
+    add (self, schema, text, 16, 0);
+  settle (self);
+
+  assert_rows_are_the_latest (self);
+  g_assert_cmpint (select_number (self, "SELECT min(length(labels->>'f')) FROM query_log"), ==,
+                   LONGEST_TEXT);
+  g_assert_cmpint (select_number (self, "SELECT sum(sum) FROM event_totals"), ==,
+                   60 * PERFD_MAX_EVENTS);
+}
+
+static void
+test_sizes (void)
+{
+  static const struct
+  {
+    const char *text;
+    guint64 bytes; /* 0 if it is refused */
+  } cases[] = {
+    { "256MB", 256000000 },
+    { " 1.5 GiB ", 1610612736 },
+    { "10m", 10000000 },
+    { "1000000", 1000000 },
+    { "2000000 b", 2000000 },
+    { "1000TB", 1000000000000000 },
+    { "999999" },
+    { "1001TB" },
+    { "99999999999999999999999999" },
+    { "" },
+    { "-5MB" },
+    { "5 MB each" },
+    { "\xff" },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (GError) error = NULL;
+      guint64 bytes = 0;
+
+      g_assert_cmpint (perfd_log_parse_size (cases[i].text, &bytes, &error), ==,
+                       cases[i].bytes != 0);
+      g_assert_cmpint (error == NULL, ==, cases[i].bytes != 0);
+      g_assert_cmpuint (bytes, ==, cases[i].bytes);
+    }
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+
+  for (guint seed = 1; seed <= (g_test_thorough () ? 100 : 2); seed++)
+    {
+      g_autofree char *name = g_strdup_printf ("/log/cap-holds-and-totals-stay-whole/%u", seed);
+
+      g_test_add (name, Fixture, GUINT_TO_POINTER (seed), set_up, test_cap_holds, tear_down);
+    }
+  g_test_add ("/log/largest-rows-fit-the-smallest-cap", Fixture, NULL, set_up, test_largest_rows,
+              tear_down);
+  g_test_add_func ("/log/sizes-as-typed", test_sizes);
+  return g_test_run ();
+}
