@@ -10,7 +10,7 @@ configure_sanitizer() {
   local options=(-Db_sanitize=thread)
   if [[ $1 == address ]]; then
     options=("-Db_sanitize=address,undefined" -Dc_args=-fsanitize=fuzzer-no-link
-      -Dlibpfm=auto -Ddaemon=enabled -Dsqlite=enabled)
+      -Dlibpfm=auto -Ddaemon=enabled -Dctl=enabled -Dsqlite=enabled)
   fi
   CC=clang configure "_build-$1" -Dauto_features=disabled -Dtests=enabled -Db_lundef=false \
     -Doptimization=1 "${options[@]}"

@@ -22,7 +22,7 @@ foreach file : integration_tests
     args: [pytest_args, meson.current_source_dir() / file],
     env: test_env,
     protocol: 'tap',
-    suite: file.split('/')[0],
+    suite: [file.split('/')[0], 'integration'],
     timeout: 300,
   )
 endforeach
