@@ -13,11 +13,12 @@
 #define TOPDOWN_SLOTS (1u << 30 | 3)
 #define TOPDOWN_METRICS (1u << 29)
 
-/* Without it, a counter may be read before the work that precedes it is done. */
-static inline void
-fence (void)
+/* Without the fence, a counter may be read before the work that precedes it is done. */
+static inline gboolean
+begin_reading (void)
 {
   __asm__ volatile("lfence" : : : "memory");
+  return TRUE;
 }
 
 static inline gboolean
@@ -40,10 +41,18 @@ read_timer (void)
 
 #elif defined(__aarch64__)
 
-static inline void
-fence (void)
+/* The ER and CR bits of PMUSERENR_EL0, which user space may always read. */
+#define COUNTERS_ARE_READABLE 0xc
+
+/* Clearing kernel.perf_user_access takes effect at once, but shows in the pages
+ * only once the thread has been scheduled again. */
+static inline gboolean
+begin_reading (void)
 {
-  __asm__ volatile("isb" : : : "memory");
+  guint64 access;
+
+  __asm__ volatile("isb; mrs %0, pmuserenr_el0" : "=r"(access) : : "memory");
+  return (access & COUNTERS_ARE_READABLE) == COUNTERS_ARE_READABLE;
 }
 
 #define COUNTER(n)                                                                                 \
@@ -82,9 +91,10 @@ read_timer (void)
 
 #else
 
-static inline void
-fence (void)
+static inline gboolean
+begin_reading (void)
 {
+  return FALSE;
 }
 
 static inline gboolean
@@ -168,9 +178,8 @@ try_read (PerfGroup *group, gboolean *settled)
   guint32 leader_lock = leader->lock;
   guint64 now = 0, elapsed, enabled, running;
 
-  if (leader->index == 0)
+  if (leader->index == 0 || !begin_reading ())
     return FALSE;
-  fence ();
   if (group->has_timer)
     {
       elapsed = time_since_update (leader);

@@ -94,8 +94,8 @@ new_unresolved (const char *name, gboolean denied)
   info->unresolved_reason =
       denied ? "This process may not read tracefs, which numbers the tracepoints. Give its user "
                "read access to /sys/kernel/tracing, then set the event list again."
-             : "tracefs, which numbers the tracepoints, is not mounted. Run “mount -t tracefs "
-               "nodev /sys/kernel/tracing”, then set the event list again.";
+             : "tracefs, which numbers the tracepoints, is not mounted. Run “sudo mount -t "
+               "tracefs nodev /sys/kernel/tracing”, then set the event list again.";
   return info;
 }
 

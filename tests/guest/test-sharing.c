@@ -104,9 +104,8 @@ static void
 test_many_short_intervals_scale (Reads reads)
 {
   g_autoptr (Counters) counters = start_too_many ();
-  g_autoptr (PerfQuery) query = NULL;
+  g_autoptr (PerfQuery) query = perf_query_new (counters, "callbacks", NULL);
 
-  query = perf_query_new (counters, "callbacks", NULL);
   for (guint i = 0; i < 100; i++)
     {
       perf_query_enter (query);

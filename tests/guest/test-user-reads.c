@@ -141,6 +141,18 @@ test_access_changes_in_a_query (void)
     }
 }
 
+/* The page still offers the register, until the thread next sleeps. */
+static void
+test_access_ends_while_running (void)
+{
+  g_autoptr (Counters) counters = start ("instructions:u");
+  g_autoptr (PerfResult) result = NULL;
+
+  set_sysctl ("perf_user_access", 0);
+  result = measure (counters, 1000);
+  expect_instructions (get_count (result, "instructions:u"), 2000);
+}
+
 /* The kernel restarts a counter at half its range, so a query must pass 2^31. */
 static void
 test_counter_wraps (void)
@@ -192,6 +204,7 @@ add_user_read_tests (void)
   add_guest_test ("/reads/few-syscalls-for-long-lists", test_few_syscalls_for_long_lists);
   add_guest_test ("/reads/without-the-timer", test_without_the_timer);
   add_guest_test ("/reads/access-changes-in-a-query", test_access_changes_in_a_query);
+  add_guest_test ("/reads/access-ends-while-running", test_access_ends_while_running);
   add_guest_test ("/reads/counter-wraps", test_counter_wraps);
   add_guest_test ("/reads/interrupted", test_interrupted_reads);
 }

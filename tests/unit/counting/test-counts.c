@@ -402,13 +402,16 @@ test_scaling (void)
   const guint64 seconds = 1000 * MS;
   PerfTally tally = { 0 };
 
-  perf_tally_reset (&tally, 4);
+  perf_tally_reset (&tally, 5);
   perf_tally_add_timed (&tally, 0, 5 * seconds, 15 * seconds, 5 * seconds);
   perf_tally_add_timed (&tally, 1, G_MAXUINT64 - 1, 5 * seconds, 5 * seconds);
   perf_tally_add_timed (&tally, 2, 0, seconds, 0);
   /* Each interval has its own rate: 100 × 2 + 300. */
   perf_tally_add_timed (&tally, 3, 100, 10, 5);
   perf_tally_add_timed (&tally, 3, 300, 10, 10);
+  /* A sliver has none: the whole query's rate, 100 in 101, fills it in. */
+  perf_tally_add_timed (&tally, 4, 0, 100, 1);
+  perf_tally_add_timed (&tally, 4, 100, 100, 100);
   perf_tally_settle (&tally);
 
   g_assert_cmpuint (tally.values[0], ==, 15 * seconds);
@@ -417,6 +420,7 @@ test_scaling (void)
   g_assert_cmpint (perf_tally_get_status (&tally, 1), ==, PERF_EVENT_STATUS_COUNTED);
   g_assert_cmpint (perf_tally_get_status (&tally, 2), ==, PERF_EVENT_STATUS_NOT_COUNTED);
   g_assert_cmpuint (tally.values[3], ==, 500);
+  g_assert_cmpuint (tally.values[4], ==, 198);
   perf_tally_clear (&tally);
 }
 
