@@ -5,12 +5,14 @@
 
 #include <perfq-sqlite.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "measure.h"
 
 #define N_ROWS 100000
 #define N_TURNS 101
 #define TURN_NS 3e6
+#define SYNC_MS 10000
 
 #define LOOKUP "SELECT value FROM t WHERE id = ?"
 
@@ -31,22 +33,6 @@ static const Case cases[] = {
   { "1,000 rows in memory", "SELECT value FROM t WHERE id > ? / 2 LIMIT 1000", FALSE, TRUE },
 };
 
-typedef struct
-{
-  double low;
-  double median;
-  double high;
-} Quartiles;
-
-static double
-now_ns (void)
-{
-  struct timespec now;
-
-  clock_gettime (CLOCK_MONOTONIC, &now);
-  return (double) now.tv_sec * 1e9 + (double) now.tv_nsec;
-}
-
 static void
 check (sqlite3 *db, gboolean ok)
 {
@@ -57,6 +43,11 @@ check (sqlite3 *db, gboolean ok)
 static sqlite3 *
 open_database (const char *path, gboolean with_extension)
 {
+  g_autofree char *fill =
+      g_strdup_printf ("CREATE TABLE IF NOT EXISTS t (id INTEGER PRIMARY KEY, value TEXT);"
+                       "WITH n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT %d) "
+                       "INSERT OR IGNORE INTO t SELECT i, 'value ' || i FROM n",
+                       N_ROWS);
   sqlite3 *db = NULL;
 
   if (with_extension)
@@ -64,13 +55,7 @@ open_database (const char *path, gboolean with_extension)
   sqlite3_open (path, &db);
   sqlite3_reset_auto_extension ();
 
-  check (db,
-         sqlite3_exec (db,
-                       "CREATE TABLE IF NOT EXISTS t (id INTEGER PRIMARY KEY, value TEXT);"
-                       "WITH n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT " G_STRINGIFY (
-                           N_ROWS) ") "
-                                   "INSERT OR IGNORE INTO t SELECT i, 'value ' || i FROM n",
-                       NULL, NULL, NULL) == SQLITE_OK);
+  check (db, sqlite3_exec (db, fill, NULL, NULL, NULL) == SQLITE_OK);
   return db;
 }
 
@@ -98,19 +83,6 @@ take_turn (sqlite3 *db, const Case *self, guint n_statements, guint32 seed)
 
   sqlite3_finalize (stmt);
   return (now_ns () - start) / n_statements;
-}
-
-static int
-compare_doubles (const void *a, const void *b)
-{
-  return (*(const double *) a > *(const double *) b) - (*(const double *) a < *(const double *) b);
-}
-
-static Quartiles
-get_quartiles (double *samples)
-{
-  qsort (samples, N_TURNS, sizeof *samples, compare_doubles);
-  return (Quartiles){ samples[N_TURNS / 4], samples[N_TURNS / 2], samples[3 * N_TURNS / 4] };
 }
 
 static void
@@ -149,24 +121,50 @@ run_case (const Case *self, const char *path, gboolean json)
       ratios[i] = with[i] / without[i];
     }
 
-  report (self->name, get_quartiles (without), get_quartiles (with), get_quartiles (ratios), json);
+  report (self->name, get_quartiles (without, N_TURNS), get_quartiles (with, N_TURNS),
+          get_quartiles (ratios, N_TURNS), json);
   sqlite3_close (traced);
   sqlite3_close (plain);
 }
 
+#ifdef PERFQD
+/* The same again, with each result going through a private bus to perfqd. */
+static void
+run_connected (const char *path, gboolean json)
+{
+  static const Case connected[] = {
+    { "point lookup in a file, sent to perfqd", LOOKUP, TRUE, TRUE },
+    { "point lookup in memory, sent to perfqd", LOOKUP, FALSE, TRUE },
+  };
+  PerfEventsCounters *counters = perf_events_counters_get_default ();
+  g_autoptr (GTestDBus) bus = g_test_dbus_new (G_TEST_DBUS_NONE);
+  g_autoptr (GSubprocess) perfqd = NULL;
+
+  g_test_dbus_up (bus);
+  g_setenv ("XDG_RUNTIME_DIR", "/nonexistent", TRUE);
+  perfqd = g_subprocess_new (G_SUBPROCESS_FLAGS_NONE, NULL, PERFQD, "--no-log", NULL);
+  g_spawn_command_line_sync ("gdbus wait -e -t 10 org.perfq.Perfq1", NULL, NULL, NULL, NULL);
+  perf_events_counters_connect_service (counters, NULL, "session");
+  g_assert_true (perf_events_counters_sync (counters, SYNC_MS, NULL));
+
+  for (gsize i = 0; i < G_N_ELEMENTS (connected); i++)
+    run_case (&connected[i], path, json);
+
+  /* A dropped result would have cost less. */
+  g_assert_cmpuint (perf_events_counters_get_n_dropped (counters), ==, 0);
+  perf_events_counters_disconnect_service (counters);
+  g_subprocess_force_exit (perfqd);
+  g_test_dbus_down (bus);
+}
+#endif
+
 int
 main (int argc, char **argv)
 {
-  gboolean json = argc == 2 && g_str_equal (argv[1], "--json");
+  gboolean json = wants_json (argc, argv);
   g_autoptr (GError) error = NULL;
   g_autofree char *path = NULL;
   int fd;
-
-  if (argc > 1 && !json)
-    {
-      g_printerr ("Usage: %s [--json]\n", argv[0]);
-      return 2;
-    }
 
   fd = g_file_open_tmp ("bench-sqlite-XXXXXX", &path, &error);
   if (fd < 0)
@@ -175,14 +173,19 @@ main (int argc, char **argv)
       return 1;
     }
 
-  /* The user's own service is left alone, unless PERFQ_BUS asks for it. */
-  g_setenv ("PERFQ_BUS", "none", FALSE);
+  /* The user's own service and settings play no part. */
+  g_setenv ("PERFQ_BUS", "none", TRUE);
+  g_unsetenv ("PERFQ_EVENTS");
+  g_unsetenv ("PERFQ_SAMPLE_EVERY");
 
   if (!json)
     printf ("%-44s %10s %10s %6s  %s\n", "SQLite extension, default list (medians)", "without",
             "with", "ratio", "quartiles");
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
     run_case (&cases[i], path, json);
+#ifdef PERFQD
+  run_connected (path, json);
+#endif
 
   close (fd);
   unlink (path);

@@ -19,7 +19,10 @@ if papi_dep.found() and is_variable('perfqd')
 endif
 
 if build_sqlite
-  executable('bench-sqlite', 'bench-sqlite.c', dependencies: libperfq_sqlite_dep)
+  executable('bench-sqlite', 'bench-sqlite.c',
+    c_args: is_variable('perfqd') ? '-DPERFQD="@0@"'.format(perfqd.full_path()) : [],
+    dependencies: [bench_dep, libperfq_sqlite_dep],
+  )
 endif
 
 if is_variable('perfqd')
