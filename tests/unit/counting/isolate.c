@@ -73,17 +73,27 @@ run (gconstpointer data)
     }
 }
 
+/* GLib would free only the data of the tests that it runs, and a subprocess runs one. */
+static gconstpointer
+keep (const Test *test)
+{
+  static GSList *kept;
+
+  kept = g_slist_prepend (kept, g_memdup2 (test, sizeof *test));
+  return kept->data;
+}
+
 void
 add_test (const char *path, Needs needs, void (*func) (void))
 {
   Test test = { needs, FALSE, func };
 
-  g_test_add_data_func_full (path, g_memdup2 (&test, sizeof test), run, g_free);
+  g_test_add_data_func (path, keep (&test), run);
   if ((needs & ALSO_UNPRIVILEGED) && geteuid () == 0)
     {
       g_autofree char *second = g_strconcat (path, "-unprivileged", NULL);
 
       test.as_nobody = TRUE;
-      g_test_add_data_func_full (second, g_memdup2 (&test, sizeof test), run, g_free);
+      g_test_add_data_func (second, keep (&test), run);
     }
 }
