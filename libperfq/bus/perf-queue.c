@@ -271,9 +271,9 @@ perf_queue_push (PerfQueue *self, const PerfResult *result, guint thread_index)
         {
           chunk->length += size;
           chunk->n_results++;
-          perf_unlock (&shard->lock);
           /* The reader had these lines last. */
           __builtin_prefetch (chunk->data + chunk->length + 256, 1);
+          perf_unlock (&shard->lock);
           return FALSE;
         }
     }
