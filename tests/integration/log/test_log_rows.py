@@ -1,13 +1,14 @@
 """What perfqd writes to the query log, and its limits."""
 
 import json
+import re
 import threading
 import time
 
 import pytest
 from apps import App
 from batches import cell, result
-from harness import PERFQD, wait_for
+from harness import PERFQD, SOURCE, wait_for
 from querylog import AWKWARD_NAME, LARGEST, MINUTE, NOON, Log, stored_sample
 
 VIEWS = "log_info", "query_log", "query_totals", "event_totals"
@@ -195,3 +196,18 @@ def test_a_bad_limit_is_refused(bus, option):
     done = bus.run(PERFQD, option, check=False)
     assert done.returncode != 0
     assert option[6:10] in done.stderr
+
+
+def test_the_statements_of_the_manual(bus):
+    log = stored_sample(bus)
+    manual = (SOURCE / "docs/log.md").read_text()
+    assert [log.sql(sql) for sql in re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)] == [
+        [("north", 70), (None, 30)],
+        [("2026-03-01 12:00:00", 100)],
+    ]
+
+    dotted = """SELECT events->>'$."mem_load.l1_miss"' FROM query_log WHERE id = 3"""
+    assert log.value(dotted) == float(LARGEST)
+    for view in VIEWS:
+        for (column,) in log.sql("SELECT name FROM pragma_table_info(?)", view):
+            assert f"`{column}`" in manual
