@@ -4,13 +4,13 @@
 
 export G_SLICE=always-malloc
 export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
-export TSAN_OPTIONS=halt_on_error=1
+export TSAN_OPTIONS="halt_on_error=1:suppressions='$PWD/.ci/tsan.supp'"
 
 configure_sanitizer() {
   local options=(-Db_sanitize=thread)
   if [[ $1 == address ]]; then
     options=("-Db_sanitize=address,undefined" -Dc_args=-fsanitize=fuzzer-no-link
-      -Dlibpfm=auto -Ddaemon=enabled -Dctl=enabled -Dsqlite=enabled)
+      -Dlibpfm=enabled -Ddaemon=enabled -Dctl=enabled -Dsqlite=enabled)
   fi
   CC=clang configure "_build-$1" -Dauto_features=disabled -Dtests=enabled -Db_lundef=false \
     -Doptimization=1 "${options[@]}"
