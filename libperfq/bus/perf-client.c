@@ -48,10 +48,8 @@ explain_fork (void)
 {
   static atomic_uint explained;
 
-  if (atomic_exchange (&explained, perf_fork_generation) == perf_fork_generation)
-    return;
-  perf_report_queue (g_strdup (FORKED_MESSAGE "."));
-  perf_report_flush ();
+  if (atomic_exchange (&explained, perf_fork_generation) != perf_fork_generation)
+    perf_report_queue (g_strdup (FORKED_MESSAGE "."));
 }
 
 static void
@@ -60,6 +58,9 @@ abandon_links (void)
   perf_report_bypass_glib ();
   for (GSList *item = links; item != NULL; item = item->next)
     perf_link_abandon (item->data);
+  /* It is logged only if the child runs a query. */
+  if (links != NULL)
+    explain_fork ();
 }
 
 /* Later than the host's own exit handlers, which may still run queries. */
@@ -190,8 +191,12 @@ notify_link (PerfClient *self, void (*notify) (PerfLink *link))
 {
   g_autoptr (PerfLink) link = dup_link (self);
 
-  if (link != NULL)
-    notify (link);
+  if (link == NULL)
+    return;
+
+  perf_cancel_block ();
+  notify (link);
+  perf_cancel_unblock ();
 }
 
 void
@@ -203,10 +208,7 @@ perf_client_submit (PerfClient *self, const PerfResult *result, guint thread_ind
     return;
 
   if (G_UNLIKELY (generation != perf_fork_generation))
-    {
-      self->generation = 0;
-      explain_fork ();
-    }
+    self->generation = 0;
   else if (perf_queue_push (self->queue, result, thread_index))
     notify_link (self, perf_link_results_queued);
 }
@@ -256,6 +258,7 @@ perf_events_counters_connect_service (PerfEventsCounters *self,
   if (is_forked ())
     {
       explain_fork ();
+      perf_report_flush ();
       return;
     }
 
@@ -279,7 +282,8 @@ perf_events_counters_connect_service (PerfEventsCounters *self,
   g_mutex_unlock (&client->connecting);
 
   if (error != NULL && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED))
-    g_message ("Results will not be sent to perfqd. %s.", error->message);
+    perf_report_queue (g_strdup_printf ("Results will not be sent to perfqd. %s.", error->message));
+  perf_report_flush ();
 }
 
 /**

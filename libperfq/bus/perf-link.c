@@ -281,7 +281,7 @@ serve (PerfLink *self, GError **error)
         tick = now + TRICKLE_TICK_US;
       else
         {
-          perf_queue_trim (self->queue);
+          perf_queue_trim ();
           tick = -1;
           self->asleep = TRUE;
           /* A result may have come just before we said so. */

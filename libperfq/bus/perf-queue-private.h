@@ -32,4 +32,4 @@ GBytes *perf_queue_take (PerfQueue *self, guint *n_results);
 /* How far it has been taken. */
 guint64 perf_queue_get_position (PerfQueue *self);
 /* Gives back the memory that a burst needed. */
-void perf_queue_trim (PerfQueue *self);
+void perf_queue_trim (void);

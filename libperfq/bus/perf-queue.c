@@ -13,10 +13,12 @@
 #define CHUNK_BYTES ((gsize) 64 * 1024)
 /* Threads seldom meet on this many, and their open chunks are a small part of the limit. */
 #define N_SHARDS 16
-/* What an idle queue keeps, so that a trickle of results maps nothing. */
+/* What an idle process keeps, so that a trickle of results maps nothing. */
 #define N_SPARES 4
 /* Two cache lines, which x86 fetches together. */
 #define SHARD_ALIGNMENT 128
+/* A few usual results. */
+#define CLAIM_AHEAD 384
 
 typedef struct _Chunk Chunk;
 
@@ -47,13 +49,16 @@ struct _PerfQueue
   PerfLock lock; /* guards the rest; taken after a shard's */
   Chunk *sealed; /* (owned) oldest first */
   Chunk **sealed_end;
-  Chunk *spares; /* (owned) */
-  guint n_spares;
   guint64 n_sealed;
   guint64 n_taken;
 };
 
 static atomic_size_t mapped_bytes;
+
+/* Shared like the limit, or idle queues could hold all of it. */
+static PerfLock spares_lock;
+static Chunk *spares; /* (owned) */
+static guint n_spares;
 
 static Chunk *
 chunk_new (gsize size)
@@ -86,32 +91,32 @@ chunk_free (Chunk *chunk)
 }
 
 static Chunk *
-pop_spare (PerfQueue *self, guint n_to_keep)
+pop_spare (guint n_to_keep)
 {
   Chunk *chunk = NULL;
 
-  perf_lock (&self->lock);
-  if (self->n_spares > n_to_keep)
+  perf_lock (&spares_lock);
+  if (n_spares > n_to_keep)
     {
-      chunk = self->spares;
-      self->spares = chunk->next;
-      self->n_spares--;
+      chunk = spares;
+      spares = chunk->next;
+      n_spares--;
     }
-  perf_unlock (&self->lock);
+  perf_unlock (&spares_lock);
   return chunk;
 }
 
 static void
-free_spares (PerfQueue *self, guint n_to_keep)
+free_spares (guint n_to_keep)
 {
   Chunk *chunk;
 
-  while ((chunk = pop_spare (self, n_to_keep)) != NULL)
+  while ((chunk = pop_spare (n_to_keep)) != NULL)
     chunk_free (chunk);
 }
 
 static void
-recycle (PerfQueue *self, Chunk *chunk)
+recycle (Chunk *chunk)
 {
   if (chunk->size != CHUNK_BYTES)
     {
@@ -119,24 +124,24 @@ recycle (PerfQueue *self, Chunk *chunk)
       return;
     }
 
-  perf_lock (&self->lock);
-  chunk->next = self->spares;
-  self->spares = chunk;
-  self->n_spares++;
-  perf_unlock (&self->lock);
+  perf_lock (&spares_lock);
+  chunk->next = spares;
+  spares = chunk;
+  n_spares++;
+  perf_unlock (&spares_lock);
 }
 
 static Chunk *
-obtain_chunk (PerfQueue *self, gsize length)
+obtain_chunk (gsize length)
 {
   gsize size = (sizeof (Chunk) + length + CHUNK_BYTES - 1) / CHUNK_BYTES * CHUNK_BYTES;
-  Chunk *chunk = size == CHUNK_BYTES ? pop_spare (self, 0) : NULL;
+  Chunk *chunk = size == CHUNK_BYTES ? pop_spare (0) : NULL;
 
   if (chunk == NULL)
     chunk = chunk_new (size);
   if (chunk == NULL && size > CHUNK_BYTES)
     {
-      free_spares (self, 0);
+      free_spares (0);
       chunk = chunk_new (size);
     }
   return chunk;
@@ -215,7 +220,7 @@ perf_queue_close (PerfQueue *self)
       self->n_dropped += chunk->n_results;
       chunk_free (chunk);
     }
-  free_spares (self, 0);
+  free_spares (0);
 }
 
 G_GNUC_NO_INLINE static gboolean
@@ -223,7 +228,7 @@ push_to_new_chunk (PerfQueue *self, Shard *shard, const PerfResult *result)
 {
   PerfEncoder encoder = { 0 };
   gsize length = perf_encoder_write (&encoder, result, NULL, 0);
-  Chunk *chunk = obtain_chunk (self, length);
+  Chunk *chunk = obtain_chunk (length);
   gboolean open;
 
   if (chunk == NULL)
@@ -254,6 +259,19 @@ push_to_new_chunk (PerfQueue *self, Shard *shard, const PerfResult *result)
   return open;
 }
 
+/* The reader's processor had these cache lines last, and taking the next lock
+ * would wait for them. x86's plain prefetch would fetch them only for reading. */
+static inline void
+claim_lines (const guint8 *start)
+{
+#ifdef __x86_64__
+  __asm__ ("prefetchw (%0); prefetchw 64(%0)" : : "r"(start));
+#else
+  __builtin_prefetch (start, 1);
+  __builtin_prefetch (start + 64, 1);
+#endif
+}
+
 gboolean
 perf_queue_push (PerfQueue *self, const PerfResult *result, guint thread_index)
 {
@@ -269,10 +287,9 @@ perf_queue_push (PerfQueue *self, const PerfResult *result, guint thread_index)
 
       if (G_LIKELY (size <= room))
         {
+          claim_lines (chunk->data + chunk->length + CLAIM_AHEAD);
           chunk->length += size;
           chunk->n_results++;
-          /* The reader had these lines last. */
-          __builtin_prefetch (chunk->data + chunk->length + 256, 1);
           perf_unlock (&shard->lock);
           return FALSE;
         }
@@ -332,7 +349,7 @@ perf_queue_take (PerfQueue *self, guint *n_results)
       next = chunk->next;
       out = mempcpy (out, chunk->data, chunk->length);
       *n_results += chunk->n_results;
-      recycle (self, chunk);
+      recycle (chunk);
     }
   return g_bytes_new_take (batch, length);
 }
@@ -344,7 +361,7 @@ perf_queue_get_position (PerfQueue *self)
 }
 
 void
-perf_queue_trim (PerfQueue *self)
+perf_queue_trim (void)
 {
-  free_spares (self, N_SPARES);
+  free_spares (N_SPARES);
 }

@@ -45,16 +45,21 @@ publish_stale (gpointer user_data)
   return G_SOURCE_REMOVE;
 }
 
+static gboolean
+is_sync (GVariant *state)
+{
+  gboolean sync;
+
+  return g_variant_lookup (state, "sync", "b", &sync) && sync;
+}
+
 static void
 update_app (PerfdCollector *self, PerfdApp *app, GVariant *state)
 {
   guint64 applied = app->applied;
-  gboolean sync = FALSE;
 
   perfd_results_add_dropped (self->results, perfd_app_update (app, state));
-  g_variant_lookup (state, "sync", "b", &sync);
-
-  if (sync || app->applied != applied)
+  if (is_sync (state) || app->applied != applied)
     {
       perfd_app_publish (app);
       perfd_results_publish (self->results);
@@ -168,11 +173,18 @@ handle_submit (PerfdCollector *self,
       return G_DBUS_METHOD_INVOCATION_HANDLED;
     }
 
+  /* Replying first lets the next batch travel while this one is dealt with. */
+  if (!is_sync (state))
+    perfq_dbus_collector_complete_submit (self->skeleton, g_object_ref (invocation));
+
   app->n_delivered += n_results;
   perfd_results_add_batch (self->results, app->decoder, batch, &app->log_quota);
   update_app (self, app, state);
   perfd_app_send_settings (app);
-  perfq_dbus_collector_complete_submit (self->skeleton, invocation);
+  if (is_sync (state))
+    perfq_dbus_collector_complete_submit (self->skeleton, invocation);
+  else
+    g_object_unref (invocation);
   return G_DBUS_METHOD_INVOCATION_HANDLED;
 }
 

@@ -8,11 +8,15 @@
 
 /* A signal costs some 300 times what a result in a batch does. */
 #define SIGNALS_PER_SECOND 1000
+/* A flood is this many results in a second, with more coming straight after. */
+#define FLOOD_RESULTS 50000
+#define FLOOD_GAP_US (50 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct
 {
   PerfdResults *results;
   PerfdLogQuota *log_quota;
+  guint64 max_signals;
 } Delivery;
 
 PerfdResults *
@@ -71,13 +75,35 @@ add_result (const PerfdResult *result, gpointer user_data)
   if (self->log != NULL)
     perfd_log_add (self->log, delivery->log_quota, result);
 
-  if (self->signals_left > 0 && perfd_bus_may_broadcast (self->bus))
+  if (self->n_signals < delivery->max_signals && perfd_bus_may_broadcast (self->bus))
     {
-      self->signals_left--;
       self->n_signals++;
       perfd_bus_emit (self->bus, NULL, PERFQ_RESULTS_INTERFACE, "QueryFinished",
                       perfd_signal_describe (result));
     }
+}
+
+/* What the count of signals may rise to now. A second's worth at once holds up
+ * applications for a tenth of it, so in a lasting flood they are spread out. */
+static guint64
+get_max_signals (PerfdResults *self)
+{
+  gint64 now = g_get_monotonic_time ();
+  gint64 elapsed = now - self->second_began_at;
+
+  if (elapsed >= G_TIME_SPAN_SECOND)
+    {
+      self->is_flooded = elapsed < G_TIME_SPAN_SECOND + FLOOD_GAP_US &&
+                         self->n_received - self->n_received_before > FLOOD_RESULTS;
+      self->second_began_at = now;
+      self->n_received_before = self->n_received;
+      self->n_signals_before = self->n_signals;
+      elapsed = 0;
+    }
+
+  if (!self->is_flooded)
+    return self->n_signals_before + SIGNALS_PER_SECOND;
+  return self->n_signals_before + 1 + elapsed * SIGNALS_PER_SECOND / G_TIME_SPAN_SECOND;
 }
 
 void
@@ -86,17 +112,11 @@ perfd_results_add_batch (PerfdResults *self,
                          GBytes *batch,
                          PerfdLogQuota *log_quota)
 {
-  gint64 now = g_get_monotonic_time ();
-
   if (g_bytes_get_size (batch) == 0)
     return;
 
-  if (now >= self->second_ends_at)
-    {
-      self->second_ends_at = now + G_TIME_SPAN_SECOND;
-      self->signals_left = SIGNALS_PER_SECOND;
-    }
-  perfd_decoder_read (decoder, batch, add_result, &(Delivery){ self, log_quota });
+  perfd_decoder_read (decoder, batch, add_result,
+                      &(Delivery){ self, log_quota, get_max_signals (self) });
   perfd_subscriptions_flush (self->subscriptions);
 }
 

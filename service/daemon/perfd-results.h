@@ -22,8 +22,12 @@ typedef struct
   guint64 n_received;
   guint64 n_dropped;
   guint64 n_signals;
-  gint64 second_ends_at;
-  guint signals_left; /* in that second */
+
+  /* The limit on QueryFinished. */
+  gint64 second_began_at;
+  guint64 n_received_before; /* that second */
+  guint64 n_signals_before;
+  gboolean is_flooded; /* the second before it had too many results */
 } PerfdResults;
 
 PerfdResults *perfd_results_new (PerfdBus *bus);

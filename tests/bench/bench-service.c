@@ -3,6 +3,7 @@
 /* What perfqd can take, and what sending to it costs: real queries, through a
  * private dbus-daemon, into a fresh perfqd for each case. */
 
+#include "measure.h"
 #include "perfq-bus.h"
 
 #include <glib/gstdio.h>
@@ -11,7 +12,7 @@
 
 #define N_NAMES 10000
 #define N_APPS 100
-#define N_TURNS 41
+#define N_TURNS 201
 #define TURN_QUERIES 5000
 #define SYNC_MS 20000
 
@@ -174,7 +175,7 @@ measure_log (void)
   GSubprocess *perfqd = start_perfqd ("--log-rate=0");
   PerfEventsCounters *app = new_app ("bench");
   double start = read_clock (CLOCK_MONOTONIC);
-  guint64 made = run_at_rate (app, 200000, 3), written;
+  guint64 made = run_at_rate (app, 200000, 2), written;
 
   sync_app (app);
   while (get_count ("LogRowsWritten") + get_count ("LogRowsFailed") < get_count ("ResultsReceived"))
@@ -225,12 +226,6 @@ measure_memory (void)
   stop_perfqd (perfqd);
 }
 
-static int
-compare_doubles (const void *a, const void *b)
-{
-  return (*(const double *) a > *(const double *) b) - (*(const double *) a < *(const double *) b);
-}
-
 static double
 time_turn (PerfEventsCounters *app)
 {
@@ -269,7 +264,7 @@ measure_sending (void)
   PerfEventsCounters *app = new_app ("bench");
   double process = read_clock (CLOCK_PROCESS_CPUTIME_ID);
   double thread = read_clock (CLOCK_THREAD_CPUTIME_ID);
-  double added[N_TURNS], elsewhere, by_signal;
+  double added[N_TURNS], on_thread, elsewhere, by_signal;
 
   for (guint i = 0; i < N_TURNS; i++)
     {
@@ -280,13 +275,13 @@ measure_sending (void)
   elsewhere = read_clock (CLOCK_PROCESS_CPUTIME_ID) - process;
   elsewhere -= read_clock (CLOCK_THREAD_CPUTIME_ID) - thread;
   elsewhere *= 1e9 / (N_TURNS * TURN_QUERIES);
-  qsort (added, N_TURNS, sizeof *added, compare_doubles);
+  on_thread = get_quartiles (added, N_TURNS).median;
   by_signal = time_signals ();
 
-  report ("Sending: CPU of the query's thread (median)", added[N_TURNS / 2], "ns/result");
+  report ("Sending: CPU of the query's thread (median)", on_thread, "ns/result");
   report ("Sending: CPU of the application's other threads", elsewhere, "ns/result");
   report ("Sending a D-Bus signal instead: CPU", by_signal, "ns/result");
-  report ("Sending a D-Bus signal instead: ratio", by_signal / (added[N_TURNS / 2] + elsewhere),
+  report ("Sending a D-Bus signal instead: ratio", by_signal / (on_thread + elsewhere),
           "times");
   g_object_unref (app);
   stop_perfqd (perfqd);
@@ -312,13 +307,7 @@ main (int argc, char **argv)
   g_autoptr (GTestDBus) bus = g_test_dbus_new (G_TEST_DBUS_NONE);
   g_autoptr (GError) error = NULL;
 
-  json = argc == 2 && g_str_equal (argv[1], "--json");
-  if (argc > 1 && !json)
-    {
-      g_printerr ("Usage: %s [--json]\n", argv[0]);
-      return 2;
-    }
-
+  json = wants_json (argc, argv);
   folder = g_dir_make_tmp ("bench-service-XXXXXX", &error);
   check (error);
   g_test_dbus_up (bus);
@@ -331,7 +320,7 @@ main (int argc, char **argv)
   if (!json)
     printf ("perfqd, default list, with its log on\n");
   measure_sending ();
-  measure_statistics ("500,000 a second", 500000);
+  measure_statistics ("600,000 a second", 600000);
   measure_statistics ("2,000,000 a second", 2000000);
   measure_statistics ("flat out", G_MAXUINT);
   measure_log ();

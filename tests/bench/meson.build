@@ -28,6 +28,6 @@ endif
 if is_variable('perfqd')
   executable('bench-service', 'bench-service.c',
     c_args: '-DPERFQD="@0@"'.format(perfqd.full_path()),
-    dependencies: [libperfq_dep, perfq_dbus_dep],
+    dependencies: [bench_dep, libperfq_dep, perfq_dbus_dep],
   )
 endif

@@ -245,6 +245,23 @@ test_full_queue (Fixture *f, gconstpointer data)
 }
 
 static void
+test_idle_queue (Fixture *f, gconstpointer data)
+{
+  g_autofree char *name = g_strnfill (976, 'x');
+  PerfQueue *idle = f->queue;
+
+  push (f, perf_query_begin (f->counters[1], name), 0, 16000);
+  read_all (f);
+
+  f->queue = perf_queue_new ();
+  perf_queue_open (f->queue);
+  push (f, perf_query_begin (f->counters[1], name), 0, 16000);
+  g_assert_cmpuint (perf_queue_get_n_dropped (f->queue), ==, 0);
+  perf_queue_close (idle);
+  perf_queue_free (idle);
+}
+
+static void
 summarize (const PerfdResult *result, gpointer text)
 {
   g_string_append_printf (text, "%s/%u", result->name, result->sample_every);
@@ -288,6 +305,7 @@ main (int argc, char **argv)
   ADD ("results-of-many-threads-arrive-unchanged", test_round_trip);
   ADD ("largest-result-arrives", test_largest_result);
   ADD ("full-queue-drops-and-counts", test_full_queue);
+  ADD ("emptied-queue-leaves-its-room-to-others", test_idle_queue);
   ADD ("first-format-is-still-read", test_stored_batches);
   return g_test_run ();
 }
