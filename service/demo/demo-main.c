@@ -66,7 +66,7 @@ parse_options (PerfEventsCounters *counters, int argc, char **argv, GError **err
   g_option_context_set_summary (
       context, "Runs SQL on SQLite from a thread pool, and prints what each statement cost.\n"
                "\n"
-               "The SQL comes from FILE or standard input; “-” reads it from a terminal too.\n"
+               "The SQL comes from FILE or standard input; '-' reads it from a terminal too.\n"
                "Statements take effect in order, and consecutive reads run in parallel. The\n"
                "first error ends the run. With no SQL, a built-in workload runs in memory\n"
                "until it is interrupted.");
@@ -124,7 +124,7 @@ run (PerfEventsCounters *counters, GError **error)
   perf_events_counters_sync (counters, SYNC_TIMEOUT_MS, NULL);
 
   if (path != NULL && isatty (fileno (file != NULL ? file : stdin)))
-    g_printerr ("perfq-demo: Type SQL, and end each statement with “;”. Ctrl-D quits.\n");
+    g_printerr ("perfq-demo: Type SQL, and end each statement with a semicolon. Ctrl-D quits.\n");
 
   if (path != NULL || (!options.workload && stdin_has_sql ()))
     return demo_script_run (runner, file != NULL ? file : stdin, file != NULL ? path : "stdin",

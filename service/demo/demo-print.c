@@ -171,7 +171,7 @@ explain_no_result (GString *output, PerfEventsCounters *counters)
   g_string_append (output, "  counting is off\n");
   if (g_atomic_int_compare_and_exchange (&explained, FALSE, TRUE))
     g_printerr ("perfq-demo: Counting is off. Start with --metrics_perf_events_enabled, or switch "
-                "it on now with “perfqctl enable” or\n"
+                "it on now with 'perfqctl enable' or\n"
                 "  busctl --user call org.perfq.Perfq1 /org/perfq/Perfq1 org.perfq.Perfq1.Control "
                 "SetEnabled b true\n");
 }
