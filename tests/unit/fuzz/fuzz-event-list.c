@@ -18,6 +18,8 @@ remove_fixture (void)
 static void
 check_same (const PerfEventList *list, const PerfEventList *again)
 {
+  const gsize unpadded = offsetof (PerfEncoding, hybrid) + sizeof (gboolean);
+
   g_assert_nonnull (again);
   g_assert_cmpuint (again->n_events, ==, list->n_events);
   for (guint i = 0; i < list->n_events; i++)
@@ -28,9 +30,9 @@ check_same (const PerfEventList *list, const PerfEventList *again)
       g_assert_cmpstr (again->events[i]->name, ==, event->name);
       g_assert_cmpuint (again->groups[i], ==, list->groups[i]);
       g_assert_cmpint (again->events[i]->modes, ==, event->modes);
-      g_assert_cmpmem (again->events[i]->encodings,
-                       again->events[i]->n_encodings * sizeof (PerfEncoding), event->encodings,
-                       event->n_encodings * sizeof (PerfEncoding));
+      g_assert_cmpuint (again->events[i]->n_encodings, ==, event->n_encodings);
+      for (guint j = 0; j < event->n_encodings; j++)
+        g_assert_cmpmem (&again->events[i]->encodings[j], unpadded, &event->encodings[j], unpadded);
     }
 }
 
