@@ -15,6 +15,9 @@
 /* Under Prometheus's own ten seconds, so that it gets our words and not a timeout. */
 #define CALL_TIMEOUT_MS 5000
 
+/* A client that says or reads nothing for this long gives its descriptor back. */
+#define IDLE_TIMEOUT_S 30
+
 typedef struct
 {
   const CtlOptions *options;
@@ -56,6 +59,9 @@ scrape (Exporter *self, GError **error)
 static void
 respond (SoupServerMessage *message, guint status, const char *type, char *text)
 {
+  /* libsoup 3.2 never notices that a client has closed a connection between requests. */
+  soup_message_headers_replace (soup_server_message_get_response_headers (message), "Connection",
+                                "close");
   soup_server_message_set_status (message, status, NULL);
   soup_server_message_set_response (message, type, SOUP_MEMORY_TAKE, text, strlen (text));
 }
@@ -152,24 +158,34 @@ parse_address (const char *typed, GError **error)
   return address != NULL ? g_inet_socket_address_new (address, (guint16) port) : NULL;
 }
 
+/* libsoup 3.2's own listener leaks every socket that it accepts. */
 static gboolean
-listen_on (SoupServer *server, const char *text, GError **error)
+on_incoming (SoupServer *server, GSocketConnection *connection)
+{
+  g_autoptr (GSocketAddress) local = g_socket_connection_get_local_address (connection, NULL);
+  g_autoptr (GSocketAddress) remote = g_socket_connection_get_remote_address (connection, NULL);
+
+  g_socket_set_timeout (g_socket_connection_get_socket (connection), IDLE_TIMEOUT_S);
+  if (local != NULL && remote != NULL)
+    soup_server_accept_iostream (server, G_IO_STREAM (connection), local, remote, NULL);
+  return TRUE;
+}
+
+static gboolean
+listen_on (GSocketListener *listener, const char *text, GError **error)
 {
   g_autoptr (GSocketAddress) address = parse_address (text, error);
-  g_autoslist (GUri) uris = NULL;
-  g_autofree char *uri = NULL;
+  g_autoptr (GSocketAddress) bound = NULL;
+  g_autofree char *authority = NULL;
 
   if (address == NULL)
     return FALSE;
-  if (!soup_server_listen (server, address, 0, error))
-    {
-      g_prefix_error (error, "Cannot listen on %s: ", text);
-      return FALSE;
-    }
+  if (!g_socket_listener_add_address (listener, address, G_SOCKET_TYPE_STREAM,
+                                      G_SOCKET_PROTOCOL_TCP, NULL, &bound, error))
+    return FALSE;
 
-  uris = soup_server_get_uris (server);
-  uri = g_uri_to_string (uris->data);
-  ctl_print ("Serving %smetrics\n", uri);
+  authority = g_socket_connectable_to_string (G_SOCKET_CONNECTABLE (bound));
+  ctl_print ("Serving http://%s/metrics\n", authority);
   return ctl_output_flush (error);
 }
 
@@ -188,6 +204,7 @@ ctl_prometheus_serve (const CtlOptions *options,
 {
   g_autoptr (CtlSeries) series = NULL;
   g_autoptr (SoupServer) server = soup_server_new (NULL, NULL);
+  g_autoptr (GSocketService) service = g_socket_service_new ();
   Exporter self = { options };
   guint64 cap = DEFAULT_MAX_SERIES;
   gboolean stopped = FALSE;
@@ -203,13 +220,15 @@ ctl_prometheus_serve (const CtlOptions *options,
   ctl_service_set_unattended (CALL_TIMEOUT_MS);
   soup_server_add_handler (server, NULL, on_request, &self, NULL);
   g_signal_connect (server, "request-started", G_CALLBACK (on_request_started), NULL);
+  g_signal_connect_swapped (service, "incoming", G_CALLBACK (on_incoming), server);
   handlers[0] = g_unix_signal_add (SIGINT, on_stop, &stopped);
   handlers[1] = g_unix_signal_add (SIGTERM, on_stop, &stopped);
 
-  listening = listen_on (server, listen, error);
+  listening = listen_on (G_SOCKET_LISTENER (service), listen, error);
   while (listening && !stopped)
     g_main_context_iteration (NULL, TRUE);
 
+  g_socket_service_stop (service);
   g_source_remove (handlers[0]);
   g_source_remove (handlers[1]);
   ctl_service_disconnect (&self.bus);

@@ -4,6 +4,8 @@ import http.client
 import json
 import re
 import signal
+import socket
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -151,6 +153,27 @@ def test_counters_rise_across_a_reset_and_an_outage(bus, perfqd):
     exporter.process.send_signal(signal.SIGTERM)
     exporter.finish()
     assert len(exporter.err.read_text("utf-8").splitlines()) == 2
+
+
+def test_clients_that_come_and_go_leave_no_descriptor(bus, perfqd):
+    exporter = Exporter(bus)
+
+    def descriptors():
+        return len(list(Path(f"/proc/{exporter.process.pid}/fd").iterdir()))
+
+    exporter.scrape()
+    before = descriptors()
+    for _ in range(10):
+        for text in (
+            b"",
+            b"GET /met",
+            b"GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n",
+            b"nonsense\r\n\r\n",
+        ):
+            with socket.create_connection(("127.0.0.1", exporter.port)) as impatient:
+                impatient.sendall(text)
+        exporter.scrape()
+    wait_for(lambda: descriptors() <= before)
 
 
 def test_other_requests_and_bad_options_are_refused(bus, perfqd):
