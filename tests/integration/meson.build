@@ -5,6 +5,14 @@ pytest_args = ['-m', 'pytest', '-p', 'no:cacheprovider', '--capture=sys']
 # Each folder adds its test files to this list.
 integration_tests = []
 
+# What those tests run. "meson test" builds nothing else.
+integration_programs = [libperfq, examples]
+foreach name : [
+  'libperfq_gir', 'libperfq_sqlite', 'perfq_demo', 'perfq_monitor', 'perfqctl', 'perfqd',
+]
+  integration_programs += get_variable(name, [])
+endforeach
+
 subdir('service')
 subdir('log')
 subdir('ctl')
@@ -20,6 +28,7 @@ subdir('compat')
 foreach file : integration_tests
   test(import('fs').stem(file).substring(5), python,
     args: [pytest_args, meson.current_source_dir() / file],
+    depends: integration_programs,
     env: test_env,
     protocol: 'tap',
     suite: [file.split('/')[0], 'integration'],

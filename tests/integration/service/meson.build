@@ -2,7 +2,7 @@ if not is_variable('perfqd')
   subdir_done()
 endif
 
-executable('scripted-app', 'scripted-app.c',
+integration_programs += executable('scripted-app', 'scripted-app.c',
   dependencies: [libperfq_dep, dependency('threads')],
   link_args: '-Wl,-z,now',
 )

@@ -1,5 +1,5 @@
 if is_variable('perfqd')
-  executable('stress-host', 'stress-host.c', 'stress-oracle.c',
+  integration_programs += executable('stress-host', 'stress-host.c', 'stress-oracle.c',
     dependencies: [libperfq_dep, dependency('threads')],
     link_args: '-Wl,-z,now',
   )
