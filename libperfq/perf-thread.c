@@ -68,6 +68,7 @@ perf_thread_stop_charging (PerfThread *self)
       perf_meter_charge (meter, mark, G_MAXUINT64, &query->result.self);
       if (G_UNLIKELY (part != NULL))
         perf_meter_charge (meter, mark, G_MAXUINT64, part);
+      query->start = MIN (query->start, mark->time);
       query->stop = MAX (query->stop, now);
     }
   perf_unlock (&query->lock);

@@ -141,6 +141,7 @@ map_software (Opening *opening)
   PERF_FOR_EACH_BIT (i, opening->sampled & ~PERF_BIT (0))
     if (perf_kernel.ioctl (members[i].fd, PERF_EVENT_IOC_SET_OUTPUT, members[0].fd) < 0)
       return;
+  perf_clock_init ();
   self->page = members[0].page;
   self->head_mask = __builtin_popcountll (opening->faults) == 1 ? 0 : G_MAXUINT64;
 }

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "counting/perf-clock-private.h"
 #include "counting/perf-group-private.h"
 #include "counting/perf-usage-private.h"
 
@@ -51,8 +52,9 @@ typedef struct
   const volatile struct perf_event_mmap_page *page; /* (nullable) */
   guint32 lock;
   guint64 head;
-  guint64 head_mask;    /* 0 when the ring alone gives the fault count */
-  guint64 fresh_until;  /* when a real read is due all the same */
+  guint64 head_mask;   /* 0 when the ring alone gives the fault count */
+  guint64 fresh_until; /* when a real read is due all the same */
+  PerfClock clock;
   guint64 clock_offset; /* from the monotonic clock to the time on a CPU */
 
   guint64 *slots; /* (owned) running totals, as of the last sample */

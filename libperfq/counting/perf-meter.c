@@ -26,6 +26,13 @@ note_outcome (PerfMeter *self, guint64 events, gboolean worked)
     }
 }
 
+/* An extended reading of the clock can be a little ahead of the next real one. */
+static inline void
+advance (PerfMeter *self, guint64 time)
+{
+  self->time = MAX (self->time, time);
+}
+
 static void
 sample_usage (PerfMeter *self)
 {
@@ -64,13 +71,13 @@ read_software (PerfMeter *self, gboolean starting)
         }
       before = perf_now ();
       worked = perf_group_read (&self->software);
-      after = perf_now ();
+      after = perf_clock_renew (&self->clock);
       settled = worked && page != NULL && page->lock == self->lock && after - before < SLOW_READ_NS;
     }
   while (!settled && worked && page != NULL && ++attempt < MAX_READ_ATTEMPTS);
 
   /* The read's own time is left out of the interval, on either side. */
-  self->time = starting ? after : before;
+  advance (self, starting ? after : before);
   self->clock_offset = self->software.reading[PERF_READING_RUNNING] -
                        (settled ? before + (after - before) / 2 : self->time);
   if (!settled || self->fresh_until == 0 || self->lock != last_lock)
@@ -132,14 +139,14 @@ sample_software (PerfMeter *self, gboolean starting)
     {
       /* The clock first: only a look at the page after it shows that the thread
        * was on its CPU up to that time. */
-      guint64 now = perf_now ();
+      guint64 now = perf_clock_read (&self->clock);
       guint64 head = page->data_head;
 
       if (G_LIKELY (page->lock == self->lock && ((head ^ self->head) & self->head_mask) == 0 &&
                     now < self->fresh_until))
         {
-          self->time = now;
-          self->slots[PERF_SLOT_CLOCK] = now + self->clock_offset;
+          advance (self, now);
+          self->slots[PERF_SLOT_CLOCK] = self->time + self->clock_offset;
           self->slots[PERF_SLOT_RING] = head / SAMPLE_BYTES;
           return;
         }

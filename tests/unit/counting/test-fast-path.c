@@ -2,7 +2,7 @@
 
 /* The path that makes no system call agrees with counters that are really read. */
 
-#include "counting/perf-kernel-private.h"
+#include "counting/perf-clock-private.h"
 #include "process.h"
 #include "support.h"
 #include <sched.h>
@@ -170,6 +170,33 @@ test_no_system_calls (void)
   g_assert_cmpuint (n_without_calls, >=, 9500);
 }
 
+static void
+test_extended_clock (void)
+{
+  PerfClock clock;
+
+  perf_clock_init ();
+  for (guint round = 0; round < 200; round++)
+    {
+      guint64 before = perf_clock_renew (&clock);
+
+      for (guint64 until = before + 1000000; before < until; before = perf_now ())
+        {
+          guint64 time = perf_clock_read (&clock);
+          guint64 after = perf_now ();
+
+          if (after > until)
+            break;
+          g_assert_cmpuint (time + 2000, >=, before);
+          g_assert_cmpuint (time, <=, after + 2000);
+        }
+    }
+
+  /* However old the reading, the clock shows that it is due. */
+  clock = (PerfClock){ perf_now () - 2000000, perf_ticks () + 1000000000, G_MAXUINT32 / 5 };
+  g_assert_cmpuint (perf_clock_read (&clock), >=, clock.time + (perf_ticks () != 0 ? 1000000 : 0));
+}
+
 static guint n_reads;
 
 static ssize_t
@@ -203,6 +230,7 @@ main (int argc, char **argv)
   add_test ("/fast-path/default-list-lies-between-readings", ALSO_UNPRIVILEGED, test_default_list);
   add_test ("/fast-path/eight-events-lie-between-readings", ALSO_UNPRIVILEGED, test_eight_events);
   add_test ("/fast-path/makes-no-system-call", NEEDS_ROOT, test_no_system_calls);
+  add_test ("/fast-path/extended-clock-is-within-2-us", ANYWHERE, test_extended_clock);
   add_test ("/fast-path/retries-are-bounded", NEEDS_PERF, test_reads_never_settle);
   return g_test_run ();
 }
