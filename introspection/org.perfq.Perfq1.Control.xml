@@ -21,9 +21,16 @@
 
     The root's methods, and those of another user's application, need the polkit action
     `org.perfq.Perfq1.control`, unless the caller is the superuser or the service's own user.
+    polkit asks for a password only if the call has the flag `ALLOW_INTERACTIVE_AUTHORIZATION`.
+    A caller must stay on the bus until it has the reply, or it may not be identified.
+
+    The bus name can change owner while the service runs on, with the same objects and counts.
+    `since-ns` in the reply to `GetStatistics` tells that from a restart.
 
     The errors of all interfaces are `org.perfq.Perfq1.Error.` followed by `InvalidEventList`,
     `InvalidArgument`, `NotAuthorized`, `NotFound`, `LimitExceeded` or `UnsupportedFormat`.
+    Any call can fail with `LimitExceeded` while too many are waiting, and can then be repeated. A
+    call on an application that leaves before it has answered fails with `NotFound`.
   -->
   <interface name="org.perfq.Perfq1.Control">
     <!--

@@ -34,7 +34,7 @@
     Reading other users' results needs the polkit action `org.perfq.Perfq1.read`, unless the
     caller is the superuser or the service's own user. A caller without it gets its own results,
     and `own-only` (b) is true in the reply's `info`; if its filter names another user, or another
-    user's process, it gets `NotAuthorized`.
+    user's process, it gets `NotAuthorized`. With its own `uid` as a filter, polkit is not asked.
   -->
   <interface name="org.perfq.Perfq1.Results">
     <!--
@@ -46,7 +46,8 @@
       @details: The rest of the result.
 
       Broadcast for every result, up to 1,000 a second; `SignalsNotSent` counts the others. Never
-      sent on the system bus, where anybody could read it. The details are:
+      sent on the system bus, where anybody could read it, nor by a service that was told not to.
+      The details are:
 
       `id` (t), `parent-id` (t; 0 for a root), `pid` (u), `uid` (u), `start-ns` (t),
       `sample-every` (u).
@@ -81,8 +82,10 @@
 
       Sends the caller a `Batch` with the matching results that arrive from now on. The
       subscription ends with `Unsubscribe`, with the caller's connection, or when the bus name
-      changes owner: then subscribe again. Fails with `LimitExceeded` past 64 subscriptions, or 16
-      of one user other than the superuser and the service's own.
+      changes owner: then subscribe again. The caller's authority is checked only now.
+
+      Fails with `LimitExceeded` past 64 subscriptions, or 16 of one user other than the superuser
+      and the service's own.
     -->
     <method name="Subscribe">
       <arg name="options" type="a{sv}" direction="in"/>
@@ -116,8 +119,10 @@
       @dropped: The matching results that this subscription has lost since it began.
       @tables: The results; about 256 KiB at most, and maybe none.
 
-      Sent to the subscriber alone. A table holds N results of one application with one list of E
-      events, as columns.
+      Sent to the subscriber alone, after the reply to `Subscribe`. Any peer can send a signal to a
+      connection, so check that its sender owns the bus name.
+
+      A table holds N results of one application with one list of E events, as columns.
 
       For the table: `app` (s), `app-path` (o), `pid` (u), `uid` (u); `events` (as), `units` (as)
       and `scales` (ad), of length E; `strings` (as), which other columns index.
@@ -231,8 +236,9 @@
     <!--
       ResultsReceived:
 
-      The results that have arrived since the service started. This count and those below are
-      brought up to date four times a second, and whenever an application syncs.
+      The results that have arrived since the service started. This count and the next two are
+      brought up to date four times a second, and whenever an application syncs. The log's counts
+      follow its commits.
     -->
     <property name="ResultsReceived" type="t" access="read"/>
 

@@ -192,9 +192,8 @@ submit (PerfLink *self, gboolean sync, GError **error)
   if (sync)
     g_variant_dict_insert (&state, "sync", "b", TRUE);
 
-  if (submit_patiently (self,
-                           g_variant_new ("(@a{sv}@ay)", g_variant_dict_end (&state), records),
-                           error))
+  if (submit_patiently (self, g_variant_new ("(@a{sv}@ay)", g_variant_dict_end (&state), records),
+                        error))
     {
       settle_batch (self, TRUE);
       return TRUE;

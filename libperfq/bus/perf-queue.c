@@ -265,7 +265,7 @@ static inline void
 claim_lines (const guint8 *start)
 {
 #ifdef __x86_64__
-  __asm__ ("prefetchw (%0); prefetchw 64(%0)" : : "r"(start));
+  __asm__("prefetchw (%0); prefetchw 64(%0)" : : "r"(start));
 #else
   __builtin_prefetch (start, 1);
   __builtin_prefetch (start + 64, 1);

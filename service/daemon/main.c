@@ -18,6 +18,7 @@ typedef struct
   gboolean no_log;
   guint64 log_size;
   guint64 log_rate;
+  gboolean no_signals;
   gboolean version;
 } Options;
 
@@ -44,17 +45,21 @@ parse_options (Options *options, int argc, char **argv, GError **error)
   g_autofree char *size = NULL;
   g_autofree char *rate = NULL;
   const GOptionEntry entries[] = {
-    { "session", 0, 0, G_OPTION_ARG_NONE, &options->session, "Serve the session bus (the default)" },
+    { "session", 0, 0, G_OPTION_ARG_NONE, &options->session,
+      "Serve the session bus (the default)" },
     { "system", 0, 0, G_OPTION_ARG_NONE, &options->system,
       "Serve the system bus, and broadcast no results" },
     { "address", 0, 0, G_OPTION_ARG_STRING, &options->address,
       "Serve the bus at this address; with --system, as a system bus", "ADDRESS" },
-    { "log", 0, 0, G_OPTION_ARG_FILENAME, &options->log, "Keep the query log in this file", "FILE" },
+    { "log", 0, 0, G_OPTION_ARG_FILENAME, &options->log, "Keep the query log in this file",
+      "FILE" },
     { "no-log", 0, 0, G_OPTION_ARG_NONE, &options->no_log, "Keep no query log" },
     { "log-size", 0, 0, G_OPTION_ARG_STRING, &size, "Cap the query log at this size (256MB)",
       "SIZE" },
     { "log-rate", 0, 0, G_OPTION_ARG_STRING, &rate,
       "Log this many rows a second for each application (1000); 0 for no limit", "N" },
+    { "no-signals", 0, 0, G_OPTION_ARG_NONE, &options->no_signals,
+      "Broadcast no results, which saves CPU time" },
     { "version", 0, 0, G_OPTION_ARG_NONE, &options->version, "Print the version" },
     G_OPTION_ENTRY_NULL,
   };
@@ -143,7 +148,8 @@ serve (Options *options, GError **error)
   g_autoptr (GMainLoop) loop = g_main_loop_new (NULL, FALSE);
   g_autofree char *settings_path = get_settings_path (options);
   g_autoptr (PerfdSettings) settings = perfd_settings_new (settings_path);
-  g_autoptr (PerfdBus) bus = perfd_bus_new (options->address, options->system);
+  g_autoptr (PerfdBus) bus =
+      perfd_bus_new (options->address, options->system || options->no_signals);
   g_autoptr (PerfdResults) results = perfd_results_new (bus);
   g_autoptr (PerfdCollector) collector = perfd_collector_new (bus, settings, results);
   G_GNUC_UNUSED g_autoptr (PerfdControl) control = perfd_control_new (bus, settings, collector);

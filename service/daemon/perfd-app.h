@@ -32,7 +32,8 @@ typedef struct
   GVariant *probed; /* (owned) (nullable) its answer to the last probe */
 } PerfdApp;
 
-PerfdApp *perfd_app_new (PerfdBus *bus, const char *name, guint64 number, const PerfdCaller *caller);
+PerfdApp *
+perfd_app_new (PerfdBus *bus, const char *name, guint64 number, const PerfdCaller *caller);
 void perfd_app_free (PerfdApp *self);
 
 /* Takes in a Collector's `state`, without what is malformed. Returns the new drops. */

@@ -13,7 +13,7 @@ struct _PerfdBus
   GObject parent_instance;
 
   char *address; /* (owned) */
-  gboolean shared;
+  gboolean quiet;
   GDBusConnection *connection; /* (owned) (nullable) */
   guint subscription;
   PerfdWatchdog *watchdog; /* (owned) (nullable) of @connection */
@@ -171,7 +171,7 @@ perfd_bus_emit (PerfdBus *self,
 gboolean
 perfd_bus_may_broadcast (PerfdBus *self)
 {
-  return !self->shared && !perfd_watchdog_is_behind (self->watchdog);
+  return !self->quiet && !perfd_watchdog_is_behind (self->watchdog);
 }
 
 typedef struct
@@ -238,11 +238,11 @@ perfd_bus_init (PerfdBus *self)
 }
 
 PerfdBus *
-perfd_bus_new (const char *address, gboolean shared)
+perfd_bus_new (const char *address, gboolean quiet)
 {
   PerfdBus *self = g_object_new (PERFD_TYPE_BUS, NULL);
 
   self->address = g_strdup (address);
-  self->shared = shared;
+  self->quiet = quiet;
   return self;
 }

@@ -13,8 +13,8 @@
 #define PERFD_TYPE_BUS (perfd_bus_get_type ())
 G_DECLARE_FINAL_TYPE (PerfdBus, perfd_bus, PERFD, BUS, GObject)
 
-/* @shared: whether other users can listen, as on the system bus. */
-PerfdBus *perfd_bus_new (const char *address, gboolean shared);
+/* @quiet: whether to broadcast no results, as on the system bus, where any user can listen. */
+PerfdBus *perfd_bus_new (const char *address, gboolean quiet);
 gboolean perfd_bus_open (PerfdBus *self, GError **error);
 
 /* Keeps @skeleton exported on the root object. Call it before opening. */
@@ -26,7 +26,7 @@ void perfd_bus_emit (PerfdBus *self,
                      const char *interface,
                      const char *member,
                      GVariant *parameters);
-/* FALSE on a shared bus, and while the bus is behind with what it has been sent. */
+/* FALSE if it is quiet, and while the bus is behind with what it has been sent. */
 gboolean perfd_bus_may_broadcast (PerfdBus *self);
 
 /* Emits ::peer-gone later if @peer left before the caller began to care. */

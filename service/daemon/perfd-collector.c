@@ -159,7 +159,8 @@ handle_submit (PerfdCollector *self,
                GVariant *state,
                GVariant *records)
 {
-  PerfdApp *app = g_hash_table_lookup (self->apps, g_dbus_method_invocation_get_sender (invocation));
+  PerfdApp *app =
+      g_hash_table_lookup (self->apps, g_dbus_method_invocation_get_sender (invocation));
   g_autoptr (GBytes) batch = g_variant_get_data_as_bytes (records);
   GError *error = NULL;
   guint n_results;

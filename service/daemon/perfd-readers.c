@@ -166,11 +166,11 @@ handle_unsubscribe (PerfdReaders *self, GDBusMethodInvocation *invocation, guint
 void
 perfd_readers_serve (PerfdReaders *self)
 {
-  g_object_connect (self->results->skeleton,                                                 //
-                    "swapped-signal::handle-subscribe", handle_subscribe, self,              //
-                    "swapped-signal::handle-acknowledge", handle_acknowledge, self,          //
-                    "swapped-signal::handle-unsubscribe", handle_unsubscribe, self,          //
-                    "swapped-signal::handle-get-statistics", handle_get_statistics, self,    //
+  g_object_connect (self->results->skeleton,                                                  //
+                    "swapped-signal::handle-subscribe", handle_subscribe, self,               //
+                    "swapped-signal::handle-acknowledge", handle_acknowledge, self,           //
+                    "swapped-signal::handle-unsubscribe", handle_unsubscribe, self,           //
+                    "swapped-signal::handle-get-statistics", handle_get_statistics, self,     //
                     "swapped-signal::handle-reset-statistics", handle_reset_statistics, self, //
                     NULL);
 }

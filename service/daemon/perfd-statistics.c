@@ -91,9 +91,8 @@ void
 perfd_statistics_add (PerfdStatistics *self, const PerfdResult *result)
 {
   PerfdRowKey key = { result->origin->app, result->name, result->origin->uid, FALSE };
-  PerfdRow *row = find_row (self, &key,
-                            self->rows->len - self->n_overflow < MAX_ROWS &&
-                                self->budget.used < NAMED_BYTES);
+  PerfdRow *row = find_row (
+      self, &key, self->rows->len - self->n_overflow < MAX_ROWS && self->budget.used < NAMED_BYTES);
 
   if (row == NULL)
     {

@@ -191,7 +191,8 @@ measure_log (void)
 static double
 get_mebibytes (GSubprocess *process, const char *field)
 {
-  g_autofree char *path = g_strdup_printf ("/proc/%s/status", g_subprocess_get_identifier (process));
+  g_autofree char *path =
+      g_strdup_printf ("/proc/%s/status", g_subprocess_get_identifier (process));
   g_autofree char *status = NULL;
   g_autoptr (GError) error = NULL;
 
@@ -281,8 +282,7 @@ measure_sending (void)
   report ("Sending: CPU of the query's thread (median)", on_thread, "ns/result");
   report ("Sending: CPU of the application's other threads", elsewhere, "ns/result");
   report ("Sending a D-Bus signal instead: CPU", by_signal, "ns/result");
-  report ("Sending a D-Bus signal instead: ratio", by_signal / (on_thread + elsewhere),
-          "times");
+  report ("Sending a D-Bus signal instead: ratio", by_signal / (on_thread + elsewhere), "times");
   g_object_unref (app);
   stop_perfqd (perfqd);
 }

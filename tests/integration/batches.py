@@ -11,7 +11,15 @@ import time
 from client import Client, vardict
 from gi.repository import GLib
 
-STATUSES = "counted scaled partial not-counted unsupported denied no-descriptors".split()
+STATUSES = [
+    "counted",
+    "scaled",
+    "partial",
+    "not-counted",
+    "unsupported",
+    "denied",
+    "no-descriptors",
+]
 USER_ONLY, MACHINE_WIDE, STAND_IN = 1, 2, 4
 
 ids = itertools.count(1)

@@ -48,6 +48,7 @@ SYSTEM_CONFIG = """<busconfig>
     <allow receive_type="signal"/>
     <allow send_destination="org.freedesktop.DBus" send_interface="org.freedesktop.DBus"/>
   </policy>
+  <limit name="max_connections_per_user">2000</limit>
   <include>{polkit}/usr/share/dbus-1/system.d/org.freedesktop.PolicyKit1.conf</include>
   <include>{data}/org.perfq.Perfq1.conf</include>
 </busconfig>

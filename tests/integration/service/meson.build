@@ -7,6 +7,9 @@ integration_programs += executable('scripted-app', 'scripted-app.c',
   link_args: '-Wl,-z,now',
 )
 
+# For file capabilities, with which the loader would not find the shared library.
+executable('scripted-app-static', 'scripted-app.c', dependencies: libperfq_internal_dep)
+
 integration_tests += [
   'service/test_collector.py',
   'service/test_control.py',

@@ -87,7 +87,17 @@ def test_refusal_by_the_application_reaches_the_operator(bus, client):
     app = Submitter(bus)
     app.submit(applied=app.settings["serial"])
     orders = app.listen("Configure")
-    command = ["busctl", "--user", "call", NAME, app.path, f"{NAME}.Control", "SetEvents", "s", "cs"]
+    command = [
+        "busctl",
+        "--user",
+        "call",
+        NAME,
+        app.path,
+        f"{NAME}.Control",
+        "SetEvents",
+        "s",
+        "cs",
+    ]
     call = bus.spawn(*command, stderr=subprocess.PIPE, stdout=subprocess.PIPE)
 
     ((settings,),) = until(lambda: orders)

@@ -76,7 +76,9 @@ def test_bad_settings_are_refused(client):
 
 def test_properties_cannot_be_written(bus, client):
     target = [NAME, ROOT, f"{NAME}.Control", "Enabled", "b", "true"]
-    assert "not writable" in bus.run("busctl", "--user", "set-property", *target, check=False).stderr
+    assert (
+        "not writable" in bus.run("busctl", "--user", "set-property", *target, check=False).stderr
+    )
     assert not client.properties("Control")["Enabled"]
 
 
@@ -155,7 +157,9 @@ def test_stopped_application_is_pending_and_catches_up(bus, client):
     stopped, running = App(bus, "stopped"), App(bus, "running")
     stopped.process.send_signal(signal.SIGSTOP)
     calls = [
-        bus.spawn("busctl", "--user", "call", NAME, ROOT, f"{NAME}.Control", *call, stdout=subprocess.PIPE)
+        bus.spawn(
+            "busctl", "--user", "call", NAME, ROOT, f"{NAME}.Control", *call, stdout=subprocess.PIPE
+        )
         for call in (["SetEnabled", "b", "true"], ["SetEvents", "s", "cs"])
     ]
     assert [call.communicate()[0] for call in calls] == ["u 1\n"] * 2

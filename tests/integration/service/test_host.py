@@ -16,7 +16,9 @@ def threads(pid):
 
 
 def count_switches(pid):
-    return sum(int(n) for n in re.findall(r"ctxt_switches:\s*(\d+)", "".join(threads(pid).values())))
+    return sum(
+        int(n) for n in re.findall(r"ctxt_switches:\s*(\d+)", "".join(threads(pid).values()))
+    )
 
 
 def is_quiet(*pids):

@@ -2,8 +2,8 @@
 
 import re
 import signal
-import subprocess
 import sqlite3
+import subprocess
 
 import pytest
 from apps import App
@@ -74,10 +74,10 @@ def test_termination_writes_the_log_first(bus):
     assert rows.fetchone() == (500,)
 
 
-def test_address_of_the_system_bus_stops_broadcasts(bus):
-    folder = str(bus.folder)
-    env = {"DBUS_SYSTEM_BUS_ADDRESS": bus.address, "RUNTIME_DIRECTORY": folder}
-    bus.start_perfqd("--address", bus.address, "--no-log", env=env)
+@pytest.mark.parametrize("option", ["--address={address}", "--no-signals"])
+def test_system_bus_address_or_option_stops_broadcasts(bus, option):
+    env = {"DBUS_SYSTEM_BUS_ADDRESS": bus.address, "RUNTIME_DIRECTORY": str(bus.folder)}
+    bus.start_perfqd(option.format(address=bus.address), "--no-log", env=env)
     Submitter(bus).submit(result("q", {"cycles": 1}))
     counts = Client(bus).properties()
     assert (counts["SignalsNotSent"], counts["LogPath"]) == (1, "")

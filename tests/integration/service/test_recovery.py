@@ -155,7 +155,9 @@ def test_stopped_listener_does_not_silence_perfqd(tmp_path, kind):
         bus.start_perfqd()
         client, app = Client(bus), App(bus, enabled=True)
         owner, path = client.ask_bus("GetNameOwner", "s", NAME), client.app("app")["path"]
-        listener = bus.spawn("gdbus", "monitor", "--session", "--dest", NAME, stdout=subprocess.PIPE)
+        listener = bus.spawn(
+            "gdbus", "monitor", "--session", "--dest", NAME, stdout=subprocess.PIPE
+        )
         while "is owned by" not in listener.stdout.readline():
             pass
         # It prints that before it has subscribed.

@@ -121,3 +121,9 @@ def test_catalogue_describes_events_presets_and_metrics(client):
     assert by_name("ListMetrics")["ipc"]["description"]
     with pytest.raises(Refused, match="InvalidEventList"):
         by_name("ListEvents", list="nonsense")
+
+
+def test_tail_of_a_burst_arrives_without_a_sync(bus, client):
+    app = App(bus, enabled=True)
+    app.query(repeat=60000)
+    wait_for(lambda: client.app("app")["ResultsMade"] == 60000)

@@ -1,10 +1,13 @@
 """Subscribers get every result that they asked for, or a count of those that they missed."""
 
+import re
+import sys
+
 import pytest
 from apps import App
 from batches import Submitter, cell, result
 from client import Client, Refused, until, vardict
-from harness import wait_for
+from harness import SOURCE, wait_for
 
 NO_VALUE = 2**64 - 1
 
@@ -144,3 +147,15 @@ def test_subscriptions_are_limited_and_end_with_their_connection(bus, client):
     assert [bool(subscribe(greedy)) for _ in range(100)] == [True] * 64 + [False] * 36
     greedy.close()
     wait_for(lambda: subscribe(client))
+
+
+def test_subscriber_in_the_manual_works(bus, perfqd):
+    code = re.search(r"```python\n(.*?)```", (SOURCE / "docs/service.md").read_text(), re.S)[1]
+    output = bus.folder / "output"
+    with output.open("w") as file:
+        bus.spawn(sys.executable, "-c", code, stdout=file)
+
+    app = Submitter(bus, "shop")
+    batch = result("quick", {"cycles": 1}), result("slow", {"cycles": 1}, wall_ns=10**6)
+    wait_for(lambda: app.submit(*batch) or output.read_text().count("\n") >= 3)
+    assert output.read_text().splitlines()[:3] == ["shop slow 1000000"] * 3

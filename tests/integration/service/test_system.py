@@ -1,12 +1,19 @@
 """The system bus, with the installed policy, a real polkitd and several users."""
 
+import os
+import resource
+import shutil
+import socket
+import struct
 import tempfile
 from pathlib import Path
 
 import pytest
+from apps import PROGRAM, App
 from batches import Submitter, result
 from buses import ALICE, BOB, OPERATOR, READER, SERVICE_USER, SystemBus, as_user
 from client import Refused, until, vardict
+from gi.repository import Gio, GLib
 from harness import NAME, ROOT
 
 NEEDS_CONTROL = f"NotAuthorized.*{NAME}.control"
@@ -134,8 +141,64 @@ def test_one_user_cannot_take_every_subscription(system):
     assert system.connect(BOB).call("Results.Subscribe", "a{sv}", {})[1] == {"own-only": True}
 
 
-def test_without_polkit_only_root_has_authority():
-    with tempfile.TemporaryDirectory() as folder, SystemBus(Path(folder)) as system:
-        with pytest.raises(Refused, match=f"{NEEDS_CONTROL}.*polkit could not be asked"):
-            system.connect(OPERATOR).call("Control.SetEnabled", "b", True)
-        assert system.connect(0).call("Control.SetEnabled", "b", True) == (0,)
+@pytest.fixture
+def bare():
+    """A system bus without polkit."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    with tempfile.TemporaryDirectory() as folder, SystemBus(Path(folder)) as bus:
+        yield bus
+
+
+def test_without_polkit_only_root_has_authority(bare):
+    with pytest.raises(Refused, match=f"{NEEDS_CONTROL}.*polkit could not be asked"):
+        bare.connect(OPERATOR).call("Control.SetEnabled", "b", True)
+    assert bare.connect(0).call("Control.SetEnabled", "b", True) == (0,)
+
+
+def test_service_user_passes_on_a_tracepoint_that_it_cannot_look_up(bare):
+    root = bare.connect(0)
+    root.call("Control.SetEvents", "s", "syscalls:sys_enter_read")
+    assert root.properties("Control")["Events"] == ["syscalls:sys_enter_read"]
+
+
+def register_plainly(bus):
+    """Returns the socket if perfqd took it. GDBus is too slow with a thousand connections."""
+    driver = "org.freedesktop.DBus"
+    hello = Gio.DBusMessage.new_method_call(driver, "/org/freedesktop/DBus", driver, "Hello")
+    register = Gio.DBusMessage.new_method_call(NAME, ROOT, f"{NAME}.Collector", "Register")
+    register.set_body(GLib.Variant("(sua{sv})", ("app", 1, {})))
+
+    plain = socket.socket(socket.AF_UNIX)
+    plain.connect(str(bus.folder / "bus"))
+    plain.sendall(b"\0AUTH EXTERNAL\r\nDATA\r\nBEGIN\r\n")
+    for serial, message in enumerate([hello, register], 1):
+        message.set_serial(serial)
+        plain.sendall(message.to_blob(Gio.DBusCapabilityFlags.NONE))
+
+    heard = b""
+    while b"/apps/" not in heard and b"1024 applications, and 256 of one" not in heard:
+        heard += (more := plain.recv(4096))
+        assert more, heard
+    return plain if b"/apps/" in heard else plain.close()
+
+
+def test_applications_are_limited_for_each_user_and_in_all(bare):
+    alices = [bare.connect(ALICE, register_plainly) for _ in range(300)]
+    roots = [bare.connect(0, register_plainly) for _ in range(800)]
+    assert (alices.index(None), roots.index(None)) == (256, 768)
+    assert not any(alices[256:] + roots[768:])
+
+
+def test_program_with_file_capabilities_needs_an_explicit_address(bare):
+    program = shutil.copy(f"{PROGRAM}-static", bare.folder)
+    cap_chown = struct.pack("<5I", 0x02000001, 1, 0, 0, 0)
+    os.setxattr(program, "security.capability", cap_chown)
+    env = {"PERFQ_BUS": "session", "DBUS_SESSION_BUS_ADDRESS": bare.address}
+    app = App(bare, None, prefix=as_user(ALICE), program=program, env=env)
+
+    app.do("connect", name="capable")
+    assert "file capabilities" in app.attempt("sync")["error"]
+    app.do("connect", name="capable", bus=bare.address)
+    app.sync()
+    assert bare.connect(0).app("capable")["Uid"] == ALICE

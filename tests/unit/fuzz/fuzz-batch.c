@@ -73,6 +73,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   perfd_decoder_read (decoder, batch, take_result, &run);
   finish_table (&run);
   g_assert_cmpuint (run.n_results, ==, n_results);
-  check_sendable (perfd_statistics_describe (statistics, &(PerfdFilter){ .uid = PERFD_ANY }, &info));
+  check_sendable (
+      perfd_statistics_describe (statistics, &(PerfdFilter){ .uid = PERFD_ANY }, &info));
   return 0;
 }
