@@ -13,7 +13,7 @@ SECOND = 10**9
 MINUTE = 60 * SECOND
 NOON = 1_772_366_400 * SECOND  # 2026-03-01 12:00 UTC
 LARGEST = 2**64 - 1
-AWKWARD_NAME = '=1+1 "q" \\ \'x\'\n\t\x1b[31m\x7f\x9b\u202e é 日本 😀\U000e0001;@a'
+AWKWARD_NAME = "=1+1 \"q\" \\ 'x'\n\t\x1b[31m\x7f\x9b\u202e é 日本 😀\U000e0001;@a"
 
 # What log/samples/version-1.db was made from, by application.
 SAMPLE = {

@@ -163,6 +163,7 @@ print_json (const Comparison *self, const Pair *pair, GArray *fields)
   g_autoptr (JsonBuilder) json = ctl_json_new ();
 
   ctl_json_add_string (json, "app", pair->row->app);
+  ctl_json_add_count (json, "uid", pair->row->uid);
   ctl_json_add_string (json, "name", pair->row->name);
   add_period_json (json, "before", &self->before, pair->before);
   add_period_json (json, "after", &self->after, pair->after);

@@ -42,6 +42,7 @@ print_json (const History *self, const CtlRow *row)
   g_autoptr (JsonBuilder) json = ctl_json_new ();
 
   ctl_json_add_string (json, "app", row->app);
+  ctl_json_add_count (json, "uid", row->uid);
   ctl_json_add_string (json, "name", row->name);
   ctl_json_add_count (json, "since_ns", row->first_ns);
   ctl_json_add_count (json, "until_ns", (guint64) find_step_end (self, (gint64) row->first_ns));

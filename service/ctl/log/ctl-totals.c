@@ -8,10 +8,10 @@
 
 /* One statement, so that a minute's counts and its events are of the same moment. */
 #define SELECT_MINUTE                                                                              \
-  "SELECT app, name, NULL, count, estimated_count, wall_ns, max_wall_ns, 0, 0, 0, NULL "           \
+  "SELECT app, name, NULL, count, estimated_count, wall_ns, max_wall_ns, 0, 0, 0, NULL, uid "      \
   "FROM query_totals WHERE minute_ns = ?1 AND app = coalesce(?2, app) UNION ALL "                  \
   "SELECT app, name, event, count, sum, self_count, self_sum, scaled_count, partial_count, "       \
-  "flags, missing "                                                                                \
+  "flags, missing, uid "                                                                           \
   "FROM event_totals WHERE minute_ns = ?1 AND app = coalesce(?2, app)"
 
 #define SELECT_EDGE                                                                                \
@@ -179,7 +179,8 @@ add_minute (CtlTotals *self, CtlStatistics *sums, gint64 minute_ns, GError **err
   while (sqlite3_step (self->minute) == SQLITE_ROW)
     {
       const CtlRow key = { (char *) ctl_column_text (self->minute, 0),
-                           (char *) ctl_column_text (self->minute, 1) };
+                           (char *) ctl_column_text (self->minute, 1),
+                           (guint32) get_count (self, 11) };
       CtlRow *row = g_hash_table_lookup (sums->index, &key);
 
       if (row == NULL && !ctl_filter_accepts_name (self->filter, key.name))
@@ -187,6 +188,7 @@ add_minute (CtlTotals *self, CtlStatistics *sums, gint64 minute_ns, GError **err
       if (row == NULL)
         {
           row = ctl_row_new (key.app, key.name);
+          row->uid = key.uid;
           row->first_ns = sums->since_ns;
           row->missing = g_variant_ref_sink (g_variant_new ("a{ss}", NULL));
           ctl_statistics_add (sums, row);

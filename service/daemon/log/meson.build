@@ -5,6 +5,7 @@ perfd_log_dep = declare_dependency(
     'perfd-log-cap.c',
     'perfd-log-db.c',
     'perfd-log-json.c',
+    'perfd-log-minutes.c',
     'perfd-log-rows.c',
     'perfd-log-store.c',
     'perfd-log-totals.c',

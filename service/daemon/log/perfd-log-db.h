@@ -48,3 +48,16 @@ void perfd_log_db_exec (PerfdLogDb *self, const char *format, ...);
 
 /* Takes note of an SQLite result code that is an error. */
 void perfd_log_db_fail (PerfdLogDb *self, int code);
+
+/* SQLite's integers are signed. */
+static inline void
+perfd_log_bind_count (sqlite3_stmt *statement, int index, guint64 count)
+{
+  sqlite3_bind_int64 (statement, index, (gint64) MIN (count, G_MAXINT64));
+}
+
+static inline void
+perfd_log_bind_text (sqlite3_stmt *statement, int index, const char *text)
+{
+  sqlite3_bind_text (statement, index, text, -1, SQLITE_STATIC);
+}

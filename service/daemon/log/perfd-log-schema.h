@@ -48,13 +48,14 @@
   "CREATE TABLE minutes (\n" \
   "  id INTEGER PRIMARY KEY,\n" \
   "  minute_ns INTEGER NOT NULL,\n" \
+  "  uid INTEGER NOT NULL,\n" \
   "  app TEXT NOT NULL,\n" \
   "  name TEXT NOT NULL,\n" \
   "  count INTEGER NOT NULL,\n" \
   "  estimated_count INTEGER NOT NULL,\n" \
   "  wall_ns INTEGER NOT NULL,\n" \
   "  max_wall_ns INTEGER NOT NULL,\n" \
-  "  UNIQUE (minute_ns, app, name)\n" \
+  "  UNIQUE (minute_ns, uid, app, name)\n" \
   ");" \
   \
   "CREATE TABLE minute_events (\n" \
@@ -82,12 +83,12 @@
   "FROM results AS r LEFT JOIN shapes AS s ON s.id = shape;" \
   \
   "CREATE VIEW query_totals AS SELECT\n" \
-  "  datetime(minute_ns / 1000000000, 'unixepoch') AS time, minute_ns, app, name,\n" \
+  "  datetime(minute_ns / 1000000000, 'unixepoch') AS time, minute_ns, app, uid, name,\n" \
   "  count, estimated_count, wall_ns, max_wall_ns\n" \
   "FROM minutes;" \
   \
   "CREATE VIEW event_totals AS SELECT\n" \
-  "  datetime(minute_ns / 1000000000, 'unixepoch') AS time, minute_ns, app, name, event,\n" \
+  "  datetime(minute_ns / 1000000000, 'unixepoch') AS time, minute_ns, app, uid, name, event,\n" \
   "  e.count, iif(e.count, sum, NULL) AS sum, iif(e.count, max, NULL) AS max,\n" \
   "  self_count, iif(self_count, self_sum, NULL) AS self_sum,\n" \
   "  scaled_count, partial_count, missing, flags\n" \

@@ -32,7 +32,8 @@ schema_serial (const PerfdSchema *schema)
 static gboolean
 total_equal (const PerfdLogTotal *a, const PerfdLogTotal *b)
 {
-  return a->minute_ns == b->minute_ns && schema_serial (a->schema) == schema_serial (b->schema) &&
+  return a->minute_ns == b->minute_ns && a->uid == b->uid &&
+         schema_serial (a->schema) == schema_serial (b->schema) &&
          a->name_length == b->name_length && memcmp (a->name, b->name, a->name_length) == 0 &&
          g_str_equal (a->app, b->app);
 }
@@ -93,7 +94,7 @@ static PerfdLogTotal *
 find_total (PerfdLogTotals *self, PerfdLogTotal *key, gsize max_bytes)
 {
   gsize app_length = strlen (key->app);
-  guint64 hash = mix (mix (self->seed, key->minute_ns), schema_serial (key->schema));
+  guint64 hash = mix (mix (self->seed, key->minute_ns + key->uid), schema_serial (key->schema));
   PerfdLogTotal *total;
   gsize text_offset;
   gsize size;
@@ -128,6 +129,7 @@ find_other_total (PerfdLogTotals *self, PerfdLogTotal *key)
     return total;
 
   key->app = PERFD_LOG_OTHER;
+  key->uid = PERFD_LOG_OTHER_UID;
   if ((total = find_total (self, key, EVENTS_BYTES)) != NULL)
     return total;
 
@@ -191,6 +193,7 @@ perfd_log_totals_add (PerfdLogTotals *self, PerfdLogQuota *quota, const PerfdRes
 {
   PerfdLogTotal key = {
     .minute_ns = get_minute (self, result->start_ns),
+    .uid = result->origin->uid,
     .app = result->origin->app,
     .name = result->name,
     .name_length = result->name_length,
@@ -229,6 +232,8 @@ compare_totals (gconstpointer first, gconstpointer second)
 
   if (a->minute_ns != b->minute_ns)
     return a->minute_ns < b->minute_ns ? -1 : 1;
+  if (a->uid != b->uid)
+    return a->uid < b->uid ? -1 : 1;
   if (order != 0)
     return order;
   if (a->count != b->count)

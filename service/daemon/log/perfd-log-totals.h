@@ -10,6 +10,7 @@
 /* An application that puts its data into its names must not push out everybody's history. */
 #define PERFD_LOG_NAMES_PER_MINUTE 2000
 #define PERFD_LOG_OTHER "(other)"
+#define PERFD_LOG_OTHER_UID G_MAXUINT32 /* of the application of that name */
 
 typedef struct
 {
@@ -28,6 +29,7 @@ typedef struct
 typedef struct
 {
   gint64 minute_ns;
+  guint32 uid; /* so that no user can add to another's totals */
   const char *app;
   const char *name;
   gsize name_length;

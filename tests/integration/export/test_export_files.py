@@ -65,13 +65,18 @@ def test_csv(bus):
     child, parent, odd = read_csv(export(stored_sample(bus), "csv"))
     assert (child["time"], child["start_ns"]) == ("2026-03-01T12:00:00.000001Z", str(NOON + 1500))
     assert (child["parent_id"], parent["parent_id"]) == ("1", "")
-    assert (parent["page-faults"], parent["self page-faults"], parent["cycles"]) == ("100", "70", "")
+    assert (parent["page-faults"], parent["self page-faults"], parent["cycles"]) == (
+        "100",
+        "70",
+        "",
+    )
     assert json.loads(parent["labels"]) == {"tenant": "north", "": AWKWARD_NAME}
     assert (odd["app"], odd["name"]) == ("'=report", "'" + AWKWARD_NAME)
     assert (odd["mem_load.l1_miss"], odd["cache-misses"]) == ("18446744073709551615", "")
     assert parent["status"] == ""
     assert odd["status"] == (
-        "cycles: scaled 0.25 user-only; cache-misses: denied; power/energy-pkg/: counted machine-wide"
+        "cycles: scaled 0.25 user-only; cache-misses: denied; "
+        "power/energy-pkg/: counted machine-wide"
     )
 
 
@@ -140,7 +145,9 @@ def test_random_results_come_back_as_they_went_in(bus):
     log.add(*(result(name, totals, own=own, labels=labels) for name, totals, own, labels in made))
 
     expected = [(name, numbers(a), numbers(b), labels) for name, a, b, labels in made]
-    assert [(r["name"], r["events"], r["self"], r["labels"]) for r in log.json("export")] == expected
+    assert [
+        (r["name"], r["events"], r["self"], r["labels"]) for r in log.json("export")
+    ] == expected
 
 
 def test_no_rows_are_still_a_valid_file(bus):

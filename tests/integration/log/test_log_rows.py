@@ -74,9 +74,8 @@ def test_the_columns_hold_the_result(bus):
 def test_the_stored_file_of_version_1_is_what_perfqd_writes_and_goes_on(bus):
     def contents(log):
         rows = log.json("export")
-        return [row | {"pid": 0, "uid": 0} for row in rows], [
-            log.sql(f"SELECT * FROM {view}") for view in VIEWS[2:]
-        ]
+        totals = [row for view in VIEWS[2:] for row in log.sql(f"SELECT * FROM {view}")]
+        return [row | {"pid": 0, "uid": 0} for row in rows], [row[:3] + row[4:] for row in totals]
 
     def columns(log):
         return [log.sql("SELECT name FROM pragma_table_info(?)", view) for view in VIEWS]
@@ -89,7 +88,7 @@ def test_the_stored_file_of_version_1_is_what_perfqd_writes_and_goes_on(bus):
     log_id = stored.value("SELECT log_id FROM log_info")
     assert Log(bus).add(query("checkout")) == (1, 0, 0)
     assert stored.sql("SELECT * FROM log_info") == [(log_id, 4)]
-    assert stored.value("SELECT count FROM query_totals WHERE name = 'checkout'") == 2
+    assert stored.value("SELECT sum(count) FROM query_totals WHERE name = 'checkout'") == 2
 
 
 def test_totals_are_by_minute_application_and_name(bus):

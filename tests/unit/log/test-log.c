@@ -17,6 +17,7 @@ typedef struct
   char *path;
   PerfdLog *log;
   PerfdLogQuota quota;
+  PerfdOrigin origin;
   PerfdLogState state; /* its error is NULL */
   guint64 n_added;
   GRand *chance;
@@ -37,6 +38,7 @@ set_up (Fixture *self, gconstpointer seed)
   self->folder = g_dir_make_tmp ("perfq-log-XXXXXX", NULL);
   self->path = g_build_filename (self->folder, "log.db", NULL);
   self->log = perfd_log_new (self->path, SMALLEST_CAP, 0, on_changed, self);
+  self->origin = (PerfdOrigin){ "shop", "/", 1, 0 };
   self->chance = g_rand_new_with_seed (GPOINTER_TO_UINT (seed));
 }
 
@@ -121,7 +123,6 @@ add (Fixture *self, PerfdSchema *schema, const char *text, guint n_labels, guint
   static const char *const keys[] = { "0", "1", "2", "3", "4", "5", "6", "7",
                                       "8", "9", "a", "b", "c", "d", "e", "f" };
   static const guint8 zeros[PERFD_MAX_EVENTS];
-  const PerfdOrigin origin = { "shop", "/", 1, 0 };
   guint64 ones[PERFD_MAX_EVENTS];
   PerfdLabel labels[G_N_ELEMENTS (keys)];
   const PerfdValues values = { G_MAXUINT64 >> (64 - schema->n_events), ones, zeros, zeros };
@@ -133,7 +134,7 @@ add (Fixture *self, PerfdSchema *schema, const char *text, guint n_labels, guint
 
   perfd_log_add (self->log, &self->quota,
                  &(PerfdResult){
-                     .origin = &origin,
+                     .origin = &self->origin,
                      .schema = schema,
                      .name = text,
                      .name_length = strlen (text),
@@ -220,6 +221,45 @@ test_largest_rows (Fixture *self, gconstpointer seed)
 }
 
 static void
+test_users (Fixture *self, gconstpointer seed)
+{
+  g_autoptr (PerfdSchema) schema = make_schema (1, 0);
+
+  for (guint i = 0; i < 5; i++)
+    {
+      self->origin.uid = 1000 + i % 2;
+      add (self, schema, "checkout", 0, 0);
+    }
+  settle (self);
+
+  g_assert_cmpint (select_number (self, "SELECT count FROM query_totals WHERE uid = 1000"), ==, 3);
+  g_assert_cmpint (select_number (self, "SELECT sum FROM event_totals WHERE uid = 1001"), ==, 2);
+}
+
+static void
+test_many_applications (Fixture *self, gconstpointer seed)
+{
+  g_autoptr (PerfdSchema) schema = make_schema (7, 0);
+
+  for (guint i = 0; i < 20000; i++)
+    {
+      g_autofree char *app = g_strdup_printf ("app-%u", i);
+
+      self->origin.app = app;
+      self->quota = (PerfdLogQuota){ 0 };
+      add (self, schema, "checkout", 0, 0);
+    }
+  settle (self);
+
+  g_assert_cmpint (select_number (self, "SELECT sum(count) FROM query_totals"), ==, 20000);
+  g_assert_cmpint (select_number (self, "SELECT sum(sum) FROM event_totals"), ==, 7 * 20000);
+  g_assert_cmpint (
+      select_number (self,
+                     "SELECT count FROM query_totals WHERE app = '(other)' AND uid = 4294967295"),
+      >, 19800);
+}
+
+static void
 test_sizes (void)
 {
   static const struct
@@ -267,6 +307,9 @@ main (int argc, char **argv)
     }
   g_test_add ("/log/largest-rows-fit-the-smallest-cap", Fixture, NULL, set_up, test_largest_rows,
               tear_down);
+  g_test_add ("/log/users-have-their-own-totals", Fixture, NULL, set_up, test_users, tear_down);
+  g_test_add ("/log/totals-are-complete-with-too-many-applications", Fixture, NULL, set_up,
+              test_many_applications, tear_down);
   g_test_add_func ("/log/sizes-as-typed", test_sizes);
   return g_test_run ();
 }
