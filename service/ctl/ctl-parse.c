@@ -180,6 +180,15 @@ ctl_parse_count (const char *text, guint64 min, guint64 max, guint64 *count, GEr
   return refuse (text, what, error);
 }
 
+gboolean
+ctl_parse_limit (const char *text, guint64 max, guint64 *limit, GError **error)
+{
+  g_autofree char *tidied = tidy (text);
+
+  *limit = max;
+  return g_str_equal (tidied, "all") || ctl_parse_count (text, 1, max, limit, error);
+}
+
 static long double
 to_ns (GDateTime *time)
 {

@@ -17,6 +17,9 @@ gboolean ctl_parse_duration (const char *text, guint64 *ns, GError **error);
 gboolean
 ctl_parse_count (const char *text, guint64 min, guint64 max, guint64 *count, GError **error);
 
+/* The value of --limit: a number from 1, or "all", which gives @max. */
+gboolean ctl_parse_limit (const char *text, guint64 max, guint64 *limit, GError **error);
+
 /* Nanoseconds since 1970, from "2h ago", "2h", "now", "yesterday", "yesterday 14:30", "14:30",
  * "2026-03-01", "2026-03-01 14:30", ISO 8601 or "@SECONDS". Without a zone it is that of @now. */
 gboolean ctl_parse_time (const char *text, GDateTime *now, gint64 *time_ns, GError **error);

@@ -258,12 +258,13 @@ ctl_table_print_legend (CtlTable *self)
     [PERF_EVENT_STATUS_NOT_COUNTED] = "- no number (see perfqctl doctor)",
   };
   g_autoptr (GString) legend = g_string_new (NULL);
+  g_autofree char *shown = NULL;
+  guint line_width = fit_columns (self);
 
   for (guint status = PERF_EVENT_STATUS_SCALED; status < G_N_ELEMENTS (meanings); status++)
     if (self->statuses & (1U << status))
       g_string_append_printf (legend, "%s%s", legend->len > 0 ? "   " : "", meanings[status]);
 
-  fit_columns (self);
   if (self->n_left_out > 0)
     g_string_append_printf (legend, "%s%u more column%s in a wider window",
                             legend->len > 0 ? "   " : "", self->n_left_out,
@@ -271,7 +272,8 @@ ctl_table_print_legend (CtlTable *self)
 
   if (legend->len == 0 || g_strcmp0 (legend->str, self->legend) == 0)
     return;
-  ctl_print_paragraph (CTL_STYLE_DIM, 0, "%s", legend->str);
+  shown = pq_text_ellipsize (legend->str, self->clipped ? line_width : G_MAXUINT);
+  ctl_print_paragraph (CTL_STYLE_DIM, 0, "%s", shown);
   g_free (self->legend);
   self->legend = g_strdup (legend->str);
 }

@@ -25,7 +25,7 @@ ctl_ranking_parse (CtlRanking *self,
   const GOptionEntry own[] = {
     { "sort", 's', 0, G_OPTION_ARG_FILENAME, &self->sort_text,
       "Order by this, highest first; by default the sum of wall times", "FIELD" },
-    { "limit", 'n', 0, G_OPTION_ARG_FILENAME, &self->limit_text, "Show at most N names", "N" },
+    { "limit", 'n', 0, G_OPTION_ARG_FILENAME, &self->limit_text, "Show at most N names", "N|all" },
     { "columns", 'c', 0, G_OPTION_ARG_FILENAME, &self->columns_text, "Show these fields", "LIST" },
     { "since", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_CALLBACK, refuse_period },
     { "until", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_CALLBACK, refuse_period },
@@ -40,8 +40,7 @@ ctl_ranking_parse (CtlRanking *self,
                           entries, error) ||
       !ctl_field_parse (&self->sort, self->sort_text != NULL ? self->sort_text : "sum", TRUE,
                         error) ||
-      (self->limit_text != NULL &&
-       !ctl_parse_count (self->limit_text, 1, G_MAXUINT, &limit, error)) ||
+      (self->limit_text != NULL && !ctl_parse_limit (self->limit_text, G_MAXUINT, &limit, error)) ||
       (self->columns_text != NULL &&
        (self->columns = ctl_fields_parse_list (self->columns_text, TRUE, error)) == NULL))
     return FALSE;

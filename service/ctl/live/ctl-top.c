@@ -3,42 +3,15 @@
 #include "ctl-apps.h"
 #include "ctl-commands.h"
 #include "ctl-parse.h"
-#include "ctl-ranking.h"
-#include "ctl-row-json.h"
 #include "ctl-screen.h"
-#include "pq-format.h"
+#include "ctl-top-view.h"
 
 #define DEFAULT_INTERVAL_MS 2000
 #define MIN_INTERVAL_MS 100
 #define MAX_INTERVAL_MS (24 * 3600 * 1000)
 
-/* Names in a report, where no window sets the number. */
-#define DEFAULT_LIMIT 20
-
-/* Lines that are not rows: three above the titles, the titles, the legend and the cursor's. */
-#define FRAME_LINES 7
-
-typedef struct
-{
-  CtlOptions *options;
-  CtlRanking *ranking;
-  gboolean all; /* show everything so far, and not the last interval */
-  gboolean on_screen;
-  guint64 reports_left;
-
-  GDBusConnection *bus;  /* (owned) (nullable) */
-  CtlStatistics *latest; /* (owned) */
-  CtlStatistics *gain;   /* (owned) (nullable) over the last interval */
-  const char *silence;   /* (nullable) why nothing is coming */
-  guint64 dropped;
-  char *absence; /* (owned) (nullable) why perfqd could not be read last time */
-
-  gboolean done;
-  GError *error; /* (owned) */
-} Top;
-
 static void
-top_clear (Top *self)
+top_clear (CtlTop *self)
 {
   g_clear_object (&self->bus);
   g_clear_pointer (&self->latest, ctl_statistics_free);
@@ -46,10 +19,10 @@ top_clear (Top *self)
   g_free (self->absence);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Top, top_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CtlTop, top_clear)
 
 static gboolean
-read_service (Top *self, GError **error)
+read_service (CtlTop *self, GError **error)
 {
   CtlFilter *filter = &self->options->filter;
   g_autoptr (CtlRoot) root = NULL;
@@ -79,157 +52,8 @@ read_service (Top *self, GError **error)
   return TRUE;
 }
 
-static const CtlStatistics *
-shown (const Top *self)
-{
-  return self->all || self->gain == NULL ? self->latest : self->gain;
-}
-
-static char *
-format_heading (const Top *self, GPtrArray *rows)
-{
-  const CtlStatistics *statistics = shown (self);
-  g_autofree char *now = pq_format_time ((gint64) statistics->now_ns, "%T");
-  g_autofree char *since = pq_format_time ((gint64) statistics->since_ns, "%F %T");
-  g_autofree char *length =
-      pq_format_quantity ((double) statistics->now_ns - (double) statistics->since_ns, "ns");
-  GString *heading = g_string_new (now);
-  guint64 count = 0;
-
-  for (guint i = 0; i < rows->len; i++)
-    count += ((CtlRow *) rows->pdata[i])->count;
-
-  g_string_append_printf (heading, "  %" G_GUINT64_FORMAT " result%s of %u name%s ", count,
-                          ctl_plural (count), rows->len, ctl_plural (rows->len));
-  if (statistics == self->latest)
-    g_string_append_printf (heading, "since %s", since);
-  else
-    g_string_append_printf (heading, "in the last %s", length);
-  if (self->dropped > 0)
-    g_string_append_printf (heading, "; %" G_GUINT64_FORMAT " dropped in all", self->dropped);
-  return g_string_free (heading, FALSE);
-}
-
 static void
-print_line (const Top *self, CtlStyle style, const char *text)
-{
-  if (self->on_screen)
-    ctl_screen_print_line (style, text);
-  else
-    ctl_print_paragraph (style, 0, "%s", text);
-}
-
-static void
-print_report (const Top *self, GPtrArray *rows, guint limit)
-{
-  g_autofree char *heading = format_heading (self, rows);
-  g_autofree char *note = g_strdup_printf ("Sorted by %s. %s", self->ranking->sort.name,
-                                           ctl_ranking_describe (self->ranking));
-  g_autofree char *caveats = NULL;
-  g_autoptr (CtlTable) table = NULL;
-
-  print_line (self, CTL_STYLE_BOLD, heading);
-  if (self->on_screen && self->absence != NULL)
-    print_line (self, CTL_STYLE_BAD, self->absence);
-  else
-    print_line (self, CTL_STYLE_PLAIN,
-                self->on_screen && self->latest->own_only ? CTL_OWN_ONLY_NOTE : note);
-  if (self->on_screen)
-    print_line (self, CTL_STYLE_DIM,
-                "q quit   < > sort   a all or last interval   m means or sums   s children");
-
-  if (rows->len == 0)
-    {
-      print_line (self, CTL_STYLE_PLAIN,
-                  self->silence != NULL ? self->silence
-                                        : "No matching query finished in that time.");
-      return;
-    }
-
-  g_ptr_array_set_size (rows, (int) MIN (rows->len, limit));
-  table = ctl_ranking_make_table (self->ranking, rows);
-  if (self->on_screen)
-    ctl_table_set_clipped (table);
-  ctl_table_print (table);
-  ctl_table_print_legend (table);
-
-  caveats = ctl_ranking_list_caveats (rows);
-  if (caveats != NULL)
-    print_line (self, CTL_STYLE_DIM, caveats);
-}
-
-static void
-show (Top *self)
-{
-  g_autoptr (GPtrArray) rows = ctl_ranking_select (self->ranking, shown (self));
-  guint limit = self->ranking->limit_text != NULL ? self->ranking->limit : DEFAULT_LIMIT;
-  guint height;
-
-  if (self->on_screen && ctl_output_get_size (NULL, &height))
-    {
-      limit = MIN (self->ranking->limit, MAX (height, FRAME_LINES + 1) - FRAME_LINES);
-      ctl_screen_begin_frame ();
-    }
-
-  if (!self->options->json)
-    print_report (self, rows, limit);
-  for (guint i = 0; self->options->json && i < MIN (rows->len, limit); i++)
-    ctl_row_print_json (rows->pdata[i], shown (self));
-  if (!self->options->json && !self->on_screen && self->reports_left > 1)
-    ctl_print ("\n");
-
-  if (!self->done && !ctl_output_flush (&self->error))
-    self->done = TRUE;
-}
-
-static void
-move_sort (Top *self, int step)
-{
-  g_autoptr (GPtrArray) rows = ctl_ranking_select (self->ranking, shown (self));
-  g_autoptr (GArray) fields = ctl_ranking_list_columns (self->ranking, rows);
-  int n = (int) fields->len;
-  int at = 0;
-
-  while (at < n &&
-         !g_str_equal (g_array_index (fields, CtlField, at).name, self->ranking->sort.name))
-    at++;
-  if (n > 0)
-    self->ranking->sort = g_array_index (fields, CtlField, (at + step + n) % n);
-}
-
-static void
-on_key (char key, gpointer user_data)
-{
-  Top *self = user_data;
-  CtlRanking *ranking = self->ranking;
-
-  switch (g_ascii_tolower (key))
-    {
-    case 'q':
-      self->done = TRUE;
-      return;
-    case '<':
-    case '>':
-      move_sort (self, key == '<' ? -1 : 1);
-      break;
-    case 'a':
-      self->all = !self->all;
-      break;
-    case 'm':
-      ranking->aggregate =
-          ranking->aggregate == CTL_AGGREGATE_SUM ? CTL_AGGREGATE_MEAN : CTL_AGGREGATE_SUM;
-      break;
-    case 's':
-      ranking->use_self = !ranking->use_self;
-      break;
-    default:
-      break;
-    }
-  show (self);
-}
-
-static void
-note_absence (Top *self, const GError *cause)
+note_absence (CtlTop *self, const GError *cause)
 {
   gboolean known = self->absence != NULL;
 
@@ -237,20 +61,20 @@ note_absence (Top *self, const GError *cause)
   g_free (self->absence);
   self->absence = g_strdup_printf ("Waiting: %s", cause->message);
   if (self->on_screen)
-    show (self);
+    ctl_top_show (self);
   else if (!known)
     ctl_warn ("%s", self->absence);
 }
 
 static void
-refresh (Top *self)
+refresh (CtlTop *self)
 {
   g_autoptr (GError) cause = NULL;
 
   if (read_service (self, &cause))
     {
       g_clear_pointer (&self->absence, g_free);
-      show (self);
+      ctl_top_show (self);
       self->done |= --self->reports_left == 0;
     }
   else if (ctl_service_is_away (cause))
@@ -271,7 +95,7 @@ on_timeout (gpointer timer)
 /* Answers keys meanwhile. It runs from the end of a report, so that perfqd gets a rest
  * however long thousands of names take to read. */
 static gboolean
-wait_interval (Top *self, guint interval_ms)
+wait_interval (CtlTop *self, guint interval_ms)
 {
   guint timer = 0;
 
@@ -283,18 +107,18 @@ wait_interval (Top *self, guint interval_ms)
 }
 
 static gboolean
-run (Top *self, guint interval_ms, GError **error)
+run (CtlTop *self, guint interval_ms, GError **error)
 {
   g_autoptr (CtlScreen) screen = NULL;
 
   if (!read_service (self, error) ||
-      (self->on_screen && (screen = ctl_screen_new (on_key, self, error)) == NULL))
+      (self->on_screen && (screen = ctl_screen_new (ctl_top_on_key, self, error)) == NULL))
     return FALSE;
   if (self->latest->own_only && !self->on_screen)
     ctl_warn (CTL_OWN_ONLY_NOTE);
   ctl_service_stop_activating ();
 
-  show (self);
+  ctl_top_show (self);
   self->done |= --self->reports_left == 0;
 
   while (wait_interval (self, interval_ms))
@@ -325,7 +149,7 @@ parse_interval (const char *text, guint *interval_ms, GError **error)
 
 /* Such a field would leave every interval empty, or in no order. */
 static gboolean
-needs_spread (const Top *self)
+needs_spread (const CtlTop *self)
 {
   GArray *conditions = self->options->filter.conditions;
   GArray *columns = self->ranking->columns;
@@ -345,7 +169,7 @@ ctl_command_top (CtlOptions *options, GError **error)
   g_auto (CtlRanking) ranking = { .standard_columns = "count,sum,mean",
                                   .aggregate = CTL_AGGREGATE_SUM,
                                   .use_self = TRUE };
-  g_auto (Top) self = { options, &ranking, .reports_left = G_MAXUINT64 };
+  g_auto (CtlTop) self = { options, &ranking, .reports_left = G_MAXUINT64 };
   g_autofree char *interval = NULL;
   g_autofree char *reports = NULL;
   const GOptionEntry entries[] = {

@@ -15,6 +15,4 @@ void ctl_watch_view_free (CtlWatchView *self);
 /* @results are PqResults of one batch; at least one. */
 void ctl_watch_view_print (CtlWatchView *self, GPtrArray *results);
 
-void ctl_result_print_json (const PqResult *result);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CtlWatchView, ctl_watch_view_free)

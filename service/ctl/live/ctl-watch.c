@@ -6,6 +6,7 @@
 #include "ctl-commands.h"
 #include "ctl-output.h"
 #include "ctl-parse.h"
+#include "ctl-result-json.h"
 #include "ctl-statistics.h"
 #include "ctl-watch-view.h"
 
@@ -302,7 +303,7 @@ ctl_command_watch (CtlOptions *options, GError **error)
                           CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP | CTL_OPTIONS_NAME |
                               CTL_OPTIONS_THRESHOLDS,
                           entries, error) ||
-      (limit != NULL && !ctl_parse_count (limit, 1, G_MAXINT64, &self.results_left, error)) ||
+      (limit != NULL && !ctl_parse_limit (limit, G_MAXINT64, &self.results_left, error)) ||
       (columns_text != NULL &&
        (columns = ctl_fields_parse_list (columns_text, FALSE, error)) == NULL))
     return FALSE;

@@ -7,6 +7,7 @@ from subprocess import PIPE
 
 import pytest
 from apps import App
+from batches import Submitter
 from commands import AWKWARD, AWKWARD_SHOWN, ctl, ctl_json, table
 from harness import wait_for
 
@@ -77,6 +78,13 @@ def test_a_stopped_application_is_reported(bus, perfqd):
     assert "1 application has not answered" in ctl(bus, "enable").stderr
     app.process.send_signal(signal.SIGCONT)
     wait_for(lambda: app.settings()["enabled"])
+
+
+def test_a_list_that_an_application_refuses_is_a_failure(bus, perfqd):
+    app = Submitter(bus, "old")
+    app.submit(settings_error="No such event here.")
+    assert "refused the list: No such event here." in ctl(bus, "set", "cycles", status=1).stderr
+    assert "Refused   No such event here." in ctl(bus, "status").stdout
 
 
 def test_status_shows_what_applications_report(bus, perfqd):

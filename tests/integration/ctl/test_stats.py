@@ -44,6 +44,7 @@ def test_real_counts_add_up(bus, perfqd):
 
 def test_order(bus, shop):
     assert names(bus, "stats") == ["often", "Slow", "parent", "lacking"]
+    assert len(names(bus, "top", "--limit=All")) == 4
     assert names(bus, "stats", "--sort=P99", "-n2") == ["Slow", "lacking"]
     assert names(bus, "stats", "-s", "faults") == ["parent", "Slow", "often", "lacking"]
     assert names(bus, "stats", "-sfaults", "--sum") == ["often", "parent", "Slow", "lacking"]

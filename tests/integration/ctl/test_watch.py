@@ -117,6 +117,17 @@ def test_a_slow_reader_is_told_what_it_missed(bus):
     assert {line["type"] for line in wait_for(all_accounted_for)} == {"result", "dropped"}
 
 
+def test_drops_in_applications_are_reported(bus, perfqd):
+    app = Submitter(bus)
+    app.submit(dropped=5)
+    text, as_json = watch(bus), watch(bus, "--json")
+    app.submit(dropped=12)
+    text.wait_for_message("7 results dropped")
+    assert wait_for(lambda: objects(as_json.output())) == [
+        {"type": "dropped", "where": "apps", "count": 7}
+    ]
+
+
 def test_it_outlives_the_service_and_the_bus(bus, perfqd):
     watching = watch(bus, "--json")
     for turn, victim in enumerate([perfqd, bus.daemon], 1):
