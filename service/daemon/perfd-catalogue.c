@@ -35,7 +35,7 @@ list_events (GVariantBuilder *items, GVariant *options, GError **error)
     }
 
   events = list != NULL ? perfq_parse_event_list (list, &bad_list) : perfq_list_events ();
-  if (events == NULL)
+  if (bad_list != NULL)
     {
       g_set_error_literal (error, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_INVALID_EVENT_LIST,
                            bad_list->message);

@@ -115,7 +115,7 @@ def test_child_of_an_unconnected_process_can_connect(bus, client):
     assert client.app("worker")["Pid"] == child
     app.query()
     assert app.do("exit") == {"status": 0}
-    assert client.properties()["ResultsReceived"] == 1
+    wait_for(lambda: client.properties()["ResultsReceived"] == 1)
 
 
 def test_child_of_a_host_that_used_gdbus_does_not_hang(bus, perfqd):

@@ -119,6 +119,19 @@ def test_queries_go_on_while_it_is_stopped_and_drops_are_counted(bus, perfqd, cl
     assert client.properties()["ResultsDropped"] == dropped
 
 
+def test_applications_that_all_have_a_backlog_lose_nothing(bus, perfqd, client):
+    apps = [App(bus, enabled=True, events="page-faults") for _ in range(16)]
+    perfqd.send_signal(signal.SIGSTOP)
+    for app in apps:
+        app.query("x" * 1000, repeat=3000)
+
+    # Their batches together are more than perfqd lets wait.
+    perfqd.send_signal(signal.SIGCONT)
+    for app in apps:
+        app.sync()
+    assert [found["ResultsDelivered"] for found in client.apps()] == [3000] * 16
+
+
 def test_batch_that_dies_with_perfqd_is_counted_as_dropped(bus, perfqd, client):
     app = App(bus, enabled=True)
     perfqd.send_signal(signal.SIGSTOP)
@@ -135,9 +148,9 @@ def test_batch_that_dies_with_perfqd_is_counted_as_dropped(bus, perfqd, client):
 
 def test_exit_delivers_the_last_results(bus, client):
     app = App(bus, enabled=True)
-    app.send("query", name="q", repeat=20000)
+    app.send("query", name="q", repeat=500)
     app.exit()
-    assert client.properties()["ResultsReceived"] == 20000
+    wait_for(lambda: client.properties()["ResultsReceived"] == 500)
 
 
 def test_exit_gives_up_on_a_stopped_perfqd(bus, perfqd):

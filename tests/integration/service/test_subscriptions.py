@@ -103,7 +103,8 @@ def test_filters(bus, perfqd):
         assert subscriber.take_names(len(names)) == names
 
 
-def test_subscriber_that_falls_behind_loses_only_its_own_results(bus, client):
+def test_subscriber_that_falls_behind_loses_only_its_own_results(bus):
+    bus.start_perfqd("--no-signals", "--no-log")
     slow, quick = Subscriber(bus), Subscriber(bus, name="last")
     app = Submitter(bus)
     for i in range(1000):
@@ -112,7 +113,7 @@ def test_subscriber_that_falls_behind_loses_only_its_own_results(bus, client):
     app.submit(result("last", {"cycles": 1}))
 
     assert quick.take_names(1) == ["last"]
-    assert client.properties()["ResultsReceived"] == 1001
+    assert app.properties()["ResultsReceived"] == 1001
     assert len(until(lambda: slow.batches)) == 1
 
     received = dropped = 0
