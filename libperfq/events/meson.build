@@ -13,10 +13,8 @@ libperfq_sources += files(
   'perf-sysfs.c',
 )
 
-libpfm_dep = cc.find_library('pfm',
-  has_headers: 'perfmon/pfmlib_perf_event.h',
-  required: get_option('libpfm'),
-)
+# No header check: meson would remember its failure after the package is installed.
+libpfm_dep = cc.find_library('pfm', required: get_option('libpfm'))
 if libpfm_dep.found()
   libperfq_deps += libpfm_dep
   libperfq_args += '-DHAVE_LIBPFM'
