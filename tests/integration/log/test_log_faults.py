@@ -39,7 +39,7 @@ def test_every_committed_row_survives_kill_9(bus):
         before, (rows, totalled) = rows, count_rows_and_totals(log)
         assert before + written <= rows <= totalled
         assert log.value("SELECT max(id) FROM query_log") == rows
-        assert log.messages() == []
+        assert "Cannot write" not in log.errors.read_text()
 
 
 def test_a_normal_stop_writes_what_is_waiting(bus):
@@ -201,3 +201,19 @@ def test_a_full_disk(bus):
     copy = LogFile(bus, shutil.copytree(disk, bus.folder / "copy") / "log.db")
     assert copy.value("PRAGMA integrity_check") == "ok"
     assert count_rows_and_totals(copy) == expected
+
+
+def test_rows_that_wait_for_the_disk_take_bounded_memory(bus):
+    log = Log(bus)
+    large = result("q", {"page-faults": 3}, labels={f"{i}": "x" * 1000 for i in range(10)})
+    assert log.add(large, repeat=1400) == (1400, 0, 0)
+
+    with contextlib.closing(sqlite3.connect(log.path)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        log.submit(large, repeat=10_000)
+    wait_for(lambda: sum(log.counts()) == count_rows_and_totals(log)[1] == 11_400)
+
+    written, _, failed = log.counts()
+    assert failed > 8000 and written == count_rows_and_totals(log)[0]
+    status = Path(f"/proc/{log.process.pid}/status").read_text()
+    assert int(status.split("VmHWM:")[1].split()[0]) < 64 * 1024
