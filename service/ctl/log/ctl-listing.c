@@ -27,11 +27,8 @@ ctl_listing_parse (CtlListing *self,
                           error))
     return FALSE;
 
-  if (self->limit_text == NULL)
-    return TRUE;
-  self->limit = CTL_LISTING_ALL;
-  return g_ascii_strcasecmp (g_strstrip (self->limit_text), "all") == 0 ||
-         ctl_parse_count (self->limit_text, 1, G_MAXINT64, &self->limit, error);
+  return self->limit_text == NULL ||
+         ctl_parse_limit (self->limit_text, CTL_LISTING_ALL, &self->limit, error);
 }
 
 gboolean
@@ -75,11 +72,14 @@ void
 ctl_listing_add_column (const CtlListing *self, CtlTable *table, const CtlField *field)
 {
   gboolean is_named = field->kind == CTL_FIELD_EVENT || field->kind == CTL_FIELD_METRIC;
-  gboolean is_needed = !is_named || self->columns != NULL ||
+  gboolean is_spare = field->kind == CTL_FIELD_SUM || field->kind == CTL_FIELD_MAX;
+  gboolean is_needed = !(is_named || is_spare) || self->columns != NULL ||
                        (self->is_sorted && g_str_equal (field->name, self->sort.name));
   g_autofree char *title = is_named ? g_strdup (field->name) : g_ascii_strup (field->name, -1);
 
   ctl_table_add_column (table, title, is_needed ? CTL_COLUMN_NUMBER : CTL_COLUMN_OPTIONAL);
+  if (is_spare && !is_needed)
+    ctl_table_make_spare (table);
 }
 
 void
