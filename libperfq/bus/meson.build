@@ -6,6 +6,7 @@ libperfq_sources += files(
   'perf-encoder.c',
   'perf-link.c',
   'perf-queue.c',
+  'perf-sender.c',
   'perf-state.c',
 )
 

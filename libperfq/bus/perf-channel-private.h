@@ -29,6 +29,8 @@ gboolean perf_channel_is_stopped (PerfChannel *self);
 gboolean perf_channel_open (PerfChannel *self, const char *address, GError **error);
 /* Returns after any event, or at that monotonic time unless it is -1. */
 void perf_channel_wait (PerfChannel *self, gint64 until);
+/* Only stopping cuts it short. */
+void perf_channel_pause (PerfChannel *self, gint64 duration);
 
 /* Calls Collector.Register on whoever has the name, who is then the service. */
 GVariant *perf_channel_register (PerfChannel *self, GVariant *parameters, GError **error);
@@ -38,3 +40,8 @@ gboolean perf_channel_submit (PerfChannel *self, GVariant *parameters, GError **
 gboolean perf_channel_is_lost (PerfChannel *self);
 /* Since then, a service has taken the name. */
 gboolean perf_channel_has_newcomer (PerfChannel *self);
+
+/* Whether a call failed with the service's error of that short name. */
+gboolean perf_channel_error_is (const GError *error, const char *name);
+/* Whether it failed because there was no service to take it. */
+gboolean perf_channel_error_is_absence (const GError *error);

@@ -118,6 +118,15 @@ perf_channel_wait (PerfChannel *self, gint64 until)
   g_main_context_iteration (self->context, TRUE);
 }
 
+void
+perf_channel_pause (PerfChannel *self, gint64 duration)
+{
+  gint64 until = g_get_monotonic_time () + duration;
+
+  while (!perf_channel_is_stopped (self) && g_get_monotonic_time () < until)
+    perf_channel_wait (self, until);
+}
+
 static void
 on_reply (GObject *source, GAsyncResult *result, gpointer user_data)
 {
@@ -330,4 +339,20 @@ gboolean
 perf_channel_submit (PerfChannel *self, GVariant *parameters, GError **error)
 {
   return call_for_success (self, self->service, "Submit", parameters, error);
+}
+
+gboolean
+perf_channel_error_is (const GError *error, const char *name)
+{
+  g_autofree char *remote = g_dbus_error_get_remote_error (error);
+  g_autofree char *wanted = g_strconcat (PERFQ_BUS_NAME ".Error.", name, NULL);
+
+  return g_strcmp0 (remote, wanted) == 0;
+}
+
+gboolean
+perf_channel_error_is_absence (const GError *error)
+{
+  return g_error_matches (error, G_DBUS_ERROR, G_DBUS_ERROR_SERVICE_UNKNOWN) ||
+         g_error_matches (error, G_DBUS_ERROR, G_DBUS_ERROR_NAME_HAS_NO_OWNER);
 }

@@ -4,8 +4,7 @@
 
 #include "bus/perf-batch-private.h"
 #include "bus/perf-channel-private.h"
-#include "bus/perf-state-private.h"
-#include "perfq-bus.h"
+#include "bus/perf-sender-private.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -21,7 +20,6 @@
 /* The timer runs on for this long, to spare the next query a system call. */
 #define LINGER_US (100 * MS)
 
-#define MAX_BUSY_US (100 * MS)
 #define MIN_RETRY_US (50 * MS)
 #define MAX_RETRY_US (15000 * MS)
 /* A service that fails sooner than this does not reset the back-off. */
@@ -31,13 +29,12 @@ struct _PerfLink
 {
   PerfQueue *queue;
   PerfChannel *channel; /* (owned) */
-  char *name;           /* (owned) */
+  PerfSender *sender;   /* (owned) */
   char *address;        /* (owned) */
   pthread_t thread;
 
-  atomic_bool asleep;    /* only a wake-up will make it look at the queue */
-  atomic_bool has_news;  /* of the settings */
-  atomic_bool has_batch; /* set before the queue is emptied */
+  atomic_bool asleep;   /* only a wake-up will make it look at the queue */
+  atomic_bool has_news; /* of the settings */
 
   GMutex mutex; /* guards these tickets of syncs, which only rise */
   GCond cond;
@@ -47,14 +44,8 @@ struct _PerfLink
   GError *failure; /* (owned) (nullable) why the last that failed did */
 
   /* The bus thread's own. */
-  PerfState *state;    /* (owned) */
-  GHashTable *causes;  /* (owned) of the failures that have been logged */
-  guint64 attempt;     /* the last ticket that the work in hand will answer */
-  guint64 n_delivered; /* without @batch */
-  guint64 n_dropped_before;
-  GBytes *batch; /* (owned) (nullable) taken from the queue, not yet acknowledged */
-  guint batch_results;
-  gboolean batch_in_doubt; /* it was sent, and may have arrived */
+  GHashTable *causes; /* (owned) of the failures that have been logged */
+  guint64 attempt;    /* the last ticket that the work in hand will answer */
 };
 
 static guint64
@@ -81,129 +72,13 @@ answer (PerfLink *self, guint64 ticket, const GError *failure)
   g_cond_broadcast (&self->cond);
 }
 
-static gboolean
-is_service_error (const GError *error, const char *name)
-{
-  g_autofree char *remote = g_dbus_error_get_remote_error (error);
-
-  return g_strcmp0 (remote, name) == 0;
-}
-
-static gboolean
-is_absent (const GError *error)
-{
-  return g_error_matches (error, G_DBUS_ERROR, G_DBUS_ERROR_SERVICE_UNKNOWN) ||
-         g_error_matches (error, G_DBUS_ERROR, G_DBUS_ERROR_NAME_HAS_NO_OWNER);
-}
-
-static void
-settle_batch (PerfLink *self, gboolean delivered)
-{
-  if (delivered)
-    self->n_delivered += self->batch_results;
-  else
-    perf_queue_add_dropped (self->queue, self->batch_results);
-
-  g_clear_pointer (&self->batch, g_bytes_unref);
-  self->batch_results = 0;
-  self->batch_in_doubt = FALSE;
-  self->has_batch = FALSE;
-}
-
-static void
-add_dropped (PerfLink *self, GVariantDict *state)
-{
-  g_variant_dict_insert (state, "dropped", "t",
-                         perf_queue_get_n_dropped (self->queue) - self->n_dropped_before);
-}
-
 static void
 on_configure (GVariant *settings, gpointer user_data)
 {
   PerfLink *self = user_data;
 
-  perf_state_apply (self->state, settings);
+  perf_sender_apply (self->sender, settings);
   self->has_news = TRUE;
-}
-
-static gboolean
-register_app (PerfLink *self, GError **error)
-{
-  g_auto (GVariantDict) state = G_VARIANT_DICT_INIT (NULL);
-  g_autoptr (GVariant) settings = NULL;
-  guint64 n_arrived;
-
-  perf_state_add_all (self->state, &state);
-  add_dropped (self, &state);
-  g_variant_dict_insert (&state, "delivered", "t", self->n_delivered);
-
-  settings = perf_channel_register (
-      self->channel,
-      g_variant_new ("(su@a{sv})", self->name, PERF_BATCH_FORMAT, g_variant_dict_end (&state)),
-      error);
-  if (settings == NULL)
-    return FALSE;
-
-  /* Sending it again could count it twice, unless the service knows that it never came. */
-  if (self->batch_in_doubt && !g_variant_lookup (settings, "delivered", "t", &n_arrived))
-    settle_batch (self, FALSE);
-  else if (self->batch_in_doubt && n_arrived != self->n_delivered)
-    settle_batch (self, TRUE);
-  self->batch_in_doubt = FALSE;
-
-  on_configure (settings, self);
-  return TRUE;
-}
-
-static void
-pause_until (PerfLink *self, gint64 until)
-{
-  while (!perf_channel_is_stopped (self->channel) && g_get_monotonic_time () < until)
-    perf_channel_wait (self->channel, until);
-}
-
-/* A busy service has not looked at the call, so the same one can go again. */
-static gboolean
-submit_patiently (PerfLink *self, GVariant *floating, GError **error)
-{
-  g_autoptr (GVariant) parameters = g_variant_ref_sink (floating);
-
-  for (gint64 delay = FLOOD_TICK_US;; delay = MIN (2 * delay, MAX_BUSY_US))
-    {
-      if (perf_channel_submit (self->channel, parameters, error))
-        return TRUE;
-      if (!is_service_error (*error, PERFQ_BUS_NAME ".Error.LimitExceeded") ||
-          perf_channel_is_lost (self->channel) || perf_channel_is_stopped (self->channel))
-        return FALSE;
-      g_clear_error (error);
-      pause_until (self, g_get_monotonic_time () + delay);
-    }
-}
-
-static gboolean
-submit (PerfLink *self, gboolean sync, GError **error)
-{
-  g_auto (GVariantDict) state = G_VARIANT_DICT_INIT (NULL);
-  GVariant *records = g_variant_new_from_bytes (G_VARIANT_TYPE_BYTESTRING, self->batch, TRUE);
-
-  self->has_news = FALSE;
-  perf_state_add_changes (self->state, &state);
-  add_dropped (self, &state);
-  if (sync)
-    g_variant_dict_insert (&state, "sync", "b", TRUE);
-
-  if (submit_patiently (self, g_variant_new ("(@a{sv}@ay)", g_variant_dict_end (&state), records),
-                        error))
-    {
-      settle_batch (self, TRUE);
-      return TRUE;
-    }
-
-  if (is_service_error (*error, PERFQ_BUS_NAME ".Error.InvalidArgument"))
-    settle_batch (self, FALSE);
-  else
-    self->batch_in_doubt = !is_absent (*error);
-  return FALSE;
 }
 
 /* Sends one batch. A sync is answered by the one that reaches @sync_position.
@@ -218,19 +93,11 @@ send_next (PerfLink *self, guint64 *sync_position, gsize *size, GError **error)
   if (self->attempt > self->answered && *sync_position == G_MAXUINT64)
     *sync_position = perf_queue_seal (self->queue);
 
-  if (self->batch == NULL)
-    {
-      /* Chunks that are sealed early waste the queue's room, so a backlog goes first. */
-      if (*size < PERF_BATCH_MAX_BYTES / 2)
-        perf_queue_seal (self->queue);
-      self->has_batch = !perf_queue_is_empty (self->queue);
-      self->batch = perf_queue_take (self->queue, &self->batch_results);
-      self->has_batch = self->batch_results > 0;
-    }
-
-  *size = g_bytes_get_size (self->batch);
+  /* Chunks that are sealed early waste the queue's room, so a backlog goes first. */
+  *size = perf_sender_load (self->sender, *size < PERF_BATCH_MAX_BYTES / 2);
   sync = perf_queue_get_position (self->queue) >= *sync_position;
-  if (!submit (self, sync, error))
+  self->has_news = FALSE;
+  if (!perf_sender_submit (self->sender, sync, error))
     return FALSE;
 
   if (sync)
@@ -299,7 +166,7 @@ fail (PerfLink *self, GError *error)
   g_autoptr (GError) failure = NULL;
 
   g_dbus_error_strip_remote_error (error);
-  if (is_absent (error))
+  if (perf_channel_error_is_absence (error))
     failure = g_error_new (G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
                            "perfqd is not running on the bus at %s", self->address);
   else
@@ -343,23 +210,25 @@ run (void *data)
       gboolean needs_newcomer = FALSE;
 
       self->attempt = get_requested (self);
-      if (perf_channel_open (self->channel, self->address, &error) && register_app (self, &error))
+      if (perf_channel_open (self->channel, self->address, &error) &&
+          perf_sender_register (self->sender, &error))
         {
           gint64 start = g_get_monotonic_time ();
 
+          self->has_news = TRUE;
           serve (self, &error);
           self->asleep = FALSE;
           if (g_get_monotonic_time () - start >= STEADY_US)
             delay = MIN_RETRY_US;
           /* A sync that is under way goes on to the next attempt, but must not hurry it. */
           if (!perf_channel_is_lost (self->channel))
-            pause_until (self, g_get_monotonic_time () + MIN_RETRY_US);
+            perf_channel_pause (self->channel, MIN_RETRY_US);
         }
       else if (!perf_channel_is_stopped (self->channel) &&
                !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
         {
-          needs_newcomer = is_absent (error) ||
-                           is_service_error (error, PERFQ_BUS_NAME ".Error.UnsupportedFormat");
+          needs_newcomer = perf_channel_error_is_absence (error) ||
+                           perf_channel_error_is (error, "UnsupportedFormat");
           fail (self, error);
         }
 
@@ -367,7 +236,7 @@ run (void *data)
       delay = MIN (2 * delay, MAX_RETRY_US);
     }
 
-  settle_batch (self, FALSE);
+  perf_sender_give_up (self->sender);
   perf_channel_leave (self->channel);
   return NULL;
 }
@@ -378,12 +247,11 @@ clear (gpointer data)
   PerfLink *self = data;
 
   perf_channel_free (self->channel);
-  perf_state_free (self->state);
+  perf_sender_free (self->sender);
   g_hash_table_unref (self->causes);
   g_clear_error (&self->failure);
   g_mutex_clear (&self->mutex);
   g_cond_clear (&self->cond);
-  g_free (self->name);
   g_free (self->address);
 }
 
@@ -400,11 +268,9 @@ perf_link_new (PerfEventsCounters *counters,
 
   self->queue = queue;
   self->channel = perf_channel_new (on_configure, self);
-  self->name = perf_text_repair (name);
+  self->sender = perf_sender_new (counters, queue, self->channel, name);
   self->address = g_strdup (address);
-  self->state = perf_state_new (counters);
   self->causes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  self->n_dropped_before = perf_queue_get_n_dropped (queue);
   g_mutex_init (&self->mutex);
   g_cond_init (&self->cond);
 
@@ -469,7 +335,7 @@ perf_link_settings_changed (PerfLink *self)
 gboolean
 perf_link_has_results (PerfLink *self)
 {
-  return !perf_queue_is_empty (self->queue) || self->has_batch;
+  return !perf_queue_is_empty (self->queue) || perf_sender_has_batch (self->sender);
 }
 
 guint64

@@ -1,6 +1,7 @@
 """What reaches a monitor: signals, statistics and the catalogue."""
 
 import os
+import time
 
 import pytest
 from apps import App
@@ -127,3 +128,15 @@ def test_tail_of_a_burst_arrives_without_a_sync(bus, client):
     app = App(bus, enabled=True)
     app.query(repeat=60000)
     wait_for(lambda: client.app("app")["ResultsMade"] == 60000)
+
+
+def test_signals_go_on_within_their_limit_in_a_lasting_flood(bus, client):
+    def flood():
+        app.query(repeat=10000)
+        counts = client.properties()
+        n_signals = counts["ResultsReceived"] - counts["SignalsNotSent"]
+        assert n_signals <= 1000 * (time.monotonic() - start + 1)
+        return n_signals > 1100
+
+    app, start = App(bus, enabled=True), time.monotonic()
+    wait_for(flood)
