@@ -27,7 +27,7 @@
     <control>keyboard</control>
   </supports>
   <requires>
-    <display_length compare="ge">360</display_length>
+    <display_length compare="ge">768</display_length>
   </requires>
   <content_rating type="oars-1.1"/>
 </component>

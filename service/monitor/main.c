@@ -66,6 +66,7 @@ on_activate (GtkApplication *application)
     gtk_application_set_accels_for_action (application, shortcuts[i].action, shortcuts[i].keys);
 
   service = monitor_service_new (options.system ? G_BUS_TYPE_SYSTEM : G_BUS_TYPE_SESSION);
+  g_object_set (gtk_settings_get_default (), "gtk-label-select-on-focus", FALSE, NULL);
   gtk_window_set_default_icon_name (APPLICATION_ID);
   gtk_window_present (monitor_window_new (application, service));
 }

@@ -2,6 +2,7 @@
 
 #include "monitor-window.h"
 
+#include "monitor-access.h"
 #include "monitor-chart.h"
 #include "monitor-charts.h"
 #include "monitor-choice.h"
@@ -24,6 +25,7 @@ struct _MonitorWindow
   GtkStack *pages;
   AdwViewStack *views;
   GtkMenuButton *events_button;
+  GtkWidget *back_button;
   MonitorView *sidebar;
   MonitorView *picker;
   MonitorView *notice;
@@ -93,6 +95,7 @@ on_open_record (MonitorWindow *self, MonitorRecord *record)
 {
   monitor_detail_show (self->detail, record);
   show_page (self, "detail");
+  gtk_widget_grab_focus (self->back_button);
 }
 
 static void
@@ -203,6 +206,7 @@ monitor_window_class_init (MonitorWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MonitorWindow, pages);
   gtk_widget_class_bind_template_child (widget_class, MonitorWindow, views);
   gtk_widget_class_bind_template_child (widget_class, MonitorWindow, events_button);
+  gtk_widget_class_bind_template_child (widget_class, MonitorWindow, back_button);
   gtk_widget_class_bind_template_child (widget_class, MonitorWindow, sidebar);
   gtk_widget_class_bind_template_child (widget_class, MonitorWindow, picker);
   gtk_widget_class_bind_template_child (widget_class, MonitorWindow, notice);
@@ -232,6 +236,8 @@ monitor_window_init (MonitorWindow *self)
   g_autoptr (GPropertyAction) sidebar = NULL;
 
   gtk_widget_init_template (GTK_WIDGET (self));
+  monitor_access_hide_other_pages (GTK_WIDGET (self->pages));
+  monitor_access_hide_other_pages (GTK_WIDGET (self->views));
   g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
   sidebar = g_property_action_new ("sidebar", self->flap, "reveal-flap");
   g_action_map_add_action (G_ACTION_MAP (self), G_ACTION (sidebar));

@@ -17,6 +17,8 @@ struct _MonitorFeed
 
   GPtrArray *rows; /* (owned) the first n_sorted in order, then newcomers */
   guint n_sorted;
+  gsize newcomers_size;
+  gboolean full; /* a newcomer has to beat the last sorted row */
 };
 
 static GPtrArray *
@@ -107,28 +109,44 @@ compare (gconstpointer left, gconstpointer right, gpointer user_data)
   return result != 0 ? result : compare_times (b, a);
 }
 
+static gsize
+get_size (const MonitorRecord *record)
+{
+  return record->size + record->descendants_size;
+}
+
 static void
 settle (MonitorFeed *self)
 {
+  gsize size = 0;
+
   if (self->n_sorted == self->rows->len)
     return;
 
   g_ptr_array_sort_with_data (self->rows, compare, self);
-  self->n_sorted = MIN (self->rows->len, MONITOR_FEED_MAX_ROWS);
+  self->n_sorted = 0;
+  self->newcomers_size = 0;
+  self->full = FALSE;
+  while (self->n_sorted < self->rows->len && !self->full)
+    {
+      size += get_size (self->rows->pdata[self->n_sorted++]);
+      self->full = self->n_sorted == MONITOR_FEED_MAX_ROWS || size >= MONITOR_FEED_MAX_BYTES;
+    }
   g_ptr_array_set_size (self->rows, (int) self->n_sorted);
 }
 
 void
 monitor_feed_offer (MonitorFeed *self, MonitorRecord *record)
 {
-  if (self->n_sorted == MONITOR_FEED_MAX_ROWS &&
-      compare (&record, &self->rows->pdata[self->n_sorted - 1], self) > 0)
+  if (self->full && compare (&record, &self->rows->pdata[self->n_sorted - 1], self) > 0)
     return;
   if (!passes_filter (self, record))
     return;
 
   g_ptr_array_add (self->rows, monitor_record_ref (record));
-  if (self->rows->len == 2 * MONITOR_FEED_MAX_ROWS)
+  self->newcomers_size += get_size (record);
+  if (self->rows->len == 2 * MONITOR_FEED_MAX_ROWS ||
+      self->newcomers_size >= MONITOR_FEED_MAX_BYTES)
     settle (self);
 }
 
@@ -139,7 +157,7 @@ choose_anew (MonitorFeed *self)
   guint length = monitor_history_get_length (self->history);
 
   self->rows = rows_new ();
-  self->n_sorted = 0;
+  monitor_feed_clear (self);
 
   /* The newest win most orders and all ties, so that the rest are turned away at once. */
   for (guint i = length; i > 0; i--)
@@ -179,6 +197,8 @@ monitor_feed_clear (MonitorFeed *self)
 {
   g_ptr_array_set_size (self->rows, 0);
   self->n_sorted = 0;
+  self->newcomers_size = 0;
+  self->full = FALSE;
 }
 
 GPtrArray *

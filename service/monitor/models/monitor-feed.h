@@ -7,6 +7,9 @@
 
 #define MONITOR_FEED_MAX_ROWS 1000
 
+/* There are fewer rows when they have many threads or children. */
+#define MONITOR_FEED_MAX_BYTES ((gsize) 16 * 1024 * 1024)
+
 /* The rows of the live table: of the records that pass its filter, the first in its order.
  * Every record competes as it arrives, so a slow query stays for as long as it is the slowest. */
 typedef struct _MonitorFeed MonitorFeed;

@@ -5,8 +5,8 @@
 #include "monitor-record.h"
 
 /* Enough to fill the table again after its filter or its order changes. */
-#define MONITOR_HISTORY_MAX_RECORDS 50000
-#define MONITOR_HISTORY_MAX_BYTES (32 * 1024 * 1024)
+#define MONITOR_HISTORY_MAX_RECORDS 20000
+#define MONITOR_HISTORY_MAX_BYTES (16 * 1024 * 1024)
 
 /* A record keeps its descendants for as long as it lives, up to this many bytes of them. */
 #define MONITOR_MAX_DESCENDANTS_SIZE (64 * 1024)

@@ -27,7 +27,7 @@ monitor_search_matches (char **words, const char *const *fields, gsize n_fields)
     {
       gboolean found = **words == '\0';
 
-      /* Folding each of 50,000 names would keep the window waiting, and ASCII does not need it. */
+      /* Folding each of 20,000 names would keep the window waiting, and ASCII does not need it. */
       gboolean ascii = g_str_is_ascii (*words);
 
       for (gsize i = 0; i < n_fields && !found; i++)

@@ -2,6 +2,7 @@
 
 #include "monitor-service.h"
 
+#include "monitor-matches.h"
 #include "perfq-bus.h"
 
 static guint changed_signal;
@@ -62,6 +63,25 @@ on_object_removed (MonitorService *self, GDBusObject *object)
 }
 
 static void
+take_tables (MonitorService *self)
+{
+  g_autoptr (GVariant) tables = g_steal_pointer (&self->tables);
+  guint32 now = g_get_real_time () / G_USEC_PER_SEC;
+
+  for (gsize i = 0; tables != NULL && i < g_variant_n_children (tables); i++)
+    {
+      g_autoptr (GVariant) table = g_variant_get_child_value (tables, i);
+      g_autoptr (GError) error = NULL;
+      g_autoptr (PqBatch) batch = pq_batch_new (table, &error);
+
+      if (batch != NULL)
+        monitor_store_add_batch (self->store, batch, now);
+      else if (self->error == NULL)
+        self->error = g_strdup (error->message);
+    }
+}
+
+static void
 drop_proxy (MonitorService *self, gpointer location)
 {
   GObject **proxy = location;
@@ -77,7 +97,8 @@ disconnect (MonitorService *self, MonitorServiceState state)
   self->state = state;
   g_cancellable_cancel (self->cancellable);
   g_clear_object (&self->cancellable);
-  g_clear_handle_id (&self->acknowledge_id, g_source_remove);
+  g_clear_handle_id (&self->take_id, g_source_remove);
+  take_tables (self);
   self->subscription_lost = 0;
 
   while (monitor_service_get_app (self, 0) != NULL)
@@ -108,43 +129,28 @@ step_failed (gpointer user_data, GError *error)
   return TRUE;
 }
 
-static gboolean
-acknowledge (gpointer user_data)
+static void
+on_idle (gpointer user_data)
 {
   MonitorService *self = user_data;
 
-  self->acknowledge_id = 0;
+  self->take_id = 0;
   perfq_dbus_results_call_acknowledge (self->results, self->subscription, NULL, NULL, NULL);
-  return G_SOURCE_REMOVE;
+  take_tables (self);
 }
 
+/* No batch follows until this one is taken, so input and drawing always go first. */
 static void
 on_batch (MonitorService *self, guint subscription, guint64 lost, GVariant *tables)
 {
-  guint32 now = g_get_real_time () / G_USEC_PER_SEC;
+  take_tables (self);
+  g_clear_handle_id (&self->take_id, g_source_remove);
 
+  self->subscription = subscription;
   self->n_lost += lost - self->subscription_lost;
   self->subscription_lost = lost;
-  self->subscription = subscription;
-
-  for (gsize i = 0; i < g_variant_n_children (tables); i++)
-    {
-      g_autoptr (GVariant) table = g_variant_get_child_value (tables, i);
-      g_autoptr (GError) error = NULL;
-      g_autoptr (PqBatch) batch = pq_batch_new (table, &error);
-
-      if (batch != NULL)
-        monitor_store_add_batch (self->store, batch, now);
-      else if (self->error == NULL)
-        {
-          self->error = g_strdup (error->message);
-          emit_changed (self);
-        }
-    }
-
-  /* No batch comes until then, so however many results there are, input and drawing go first. */
-  if (self->acknowledge_id == 0)
-    self->acknowledge_id = g_idle_add (acknowledge, self);
+  self->tables = g_variant_ref (tables);
+  self->take_id = g_idle_add_once (on_idle, self);
 }
 
 static void
@@ -185,6 +191,7 @@ on_manager (GObject *source, GAsyncResult *result, gpointer user_data)
     return;
 
   self->manager = manager;
+  monitor_narrow_matches (G_DBUS_OBJECT_MANAGER_CLIENT (manager));
   g_signal_connect_swapped (manager, "object-added", G_CALLBACK (on_object_added), self);
   g_signal_connect_swapped (manager, "object-removed", G_CALLBACK (on_object_removed), self);
   objects = g_list_sort (g_dbus_object_manager_get_objects (manager), compare_ages);

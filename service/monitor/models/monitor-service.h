@@ -41,7 +41,8 @@ struct _MonitorService
   GDBusObjectManager *manager; /* (owned) */
   GCancellable *cancellable;   /* (owned) ends with the name's owner */
   guint watch_id;
-  guint acknowledge_id;
+  guint take_id;
+  GVariant *tables; /* (owned) (nullable) the batch that waits to be taken */
   guint subscription;
   guint64 subscription_lost;
 };

@@ -65,9 +65,9 @@ explain_absence (PerfEventStatus status, const MonitorMetric *metric)
   switch ((int) status)
     {
     case PERF_EVENT_STATUS_UNSUPPORTED:
-      return "Unsupported on this machine.";
+      return "Unsupported.";
     case PERF_EVENT_STATUS_DENIED:
-      return "Denied to the application.";
+      return "Denied.";
     case PERF_EVENT_STATUS_NO_DESCRIPTORS:
       return "The application was short of file descriptors.";
     default:

@@ -2,6 +2,7 @@
 
 #include "monitor-detail.h"
 
+#include "monitor-access.h"
 #include "monitor-breakdown.h"
 #include "monitor-label.h"
 #include "monitor-table.h"
@@ -274,6 +275,9 @@ static void
 monitor_detail_init (MonitorDetail *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  monitor_access_mend_button (self->parent_button);
   monitor_table_set_source (self->children, "Children", get_child_cell, self);
   monitor_table_set_source (self->threads, "Threads", get_thread_cell, self);
+  monitor_table_fit_rows (self->children);
+  monitor_table_fit_rows (self->threads);
 }

@@ -2,6 +2,7 @@
 
 #include "monitor-notice.h"
 
+#include "monitor-access.h"
 #include "monitor-advice.h"
 
 struct _MonitorNotice
@@ -26,6 +27,7 @@ show_button (GtkButton *button, const MonitorAdvice *advice)
   if (advice->button != NULL && g_strcmp0 (gtk_button_get_label (button), advice->button) != 0)
     {
       gtk_button_set_label (button, advice->button);
+      monitor_access_mend_button (GTK_WIDGET (button));
       gtk_actionable_set_action_name (GTK_ACTIONABLE (button), advice->action);
     }
 }
@@ -92,4 +94,5 @@ static void
 monitor_notice_init (MonitorNotice *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  monitor_access_hide_other_pages (GTK_WIDGET (self->stack));
 }

@@ -6,6 +6,9 @@
 #include "monitor-event-list.h"
 #include "monitor-search.h"
 
+/* Laying out the whole catalogue at once would keep the window waiting. */
+#define ROWS_PER_STEP 6
+
 struct _MonitorPicker
 {
   MonitorView parent_instance;
@@ -16,7 +19,9 @@ struct _MonitorPicker
   GtkWidget *by_name;
 
   GPtrArray *choices; /* (owned) MonitorChoice, in an order that holds while the picker is open */
-  GListStore *shown;  /* (owned) those that match the search */
+  GPtrArray *matches; /* (owned) those that match the search */
+  GListStore *shown;  /* (owned) the matches that have a row so far */
+  guint show_id;
 };
 
 G_DEFINE_FINAL_TYPE (MonitorPicker, monitor_picker, MONITOR_TYPE_VIEW)
@@ -31,18 +36,37 @@ monitor_picker_refresh (MonitorView *view, MonitorTarget *target)
     monitor_choice_update (self->choices->pdata[i], target, listed);
 }
 
+static gboolean
+show_more (gpointer user_data)
+{
+  MonitorPicker *self = user_data;
+  guint n_shown = g_list_model_get_n_items (G_LIST_MODEL (self->shown));
+
+  if (n_shown == self->matches->len)
+    {
+      self->show_id = 0;
+      return G_SOURCE_REMOVE;
+    }
+  g_list_store_splice (self->shown, n_shown, 0, self->matches->pdata + n_shown,
+                       MIN (ROWS_PER_STEP, self->matches->len - n_shown));
+  return G_SOURCE_CONTINUE;
+}
+
 static void
 on_search_changed (MonitorPicker *self)
 {
   g_auto (GStrv) words = monitor_search_parse (gtk_editable_get_text (self->search));
-  g_autoptr (GPtrArray) matches = g_ptr_array_new ();
 
+  g_ptr_array_set_size (self->matches, 0);
   for (guint i = 0; i < self->choices->len; i++)
     if (monitor_choice_matches (self->choices->pdata[i], words))
-      g_ptr_array_add (matches, self->choices->pdata[i]);
-  g_list_store_splice (self->shown, 0, g_list_model_get_n_items (G_LIST_MODEL (self->shown)),
-                       matches->pdata, matches->len);
-  gtk_widget_set_visible (self->by_name, matches->len == 0);
+      g_ptr_array_add (self->matches, self->choices->pdata[i]);
+  gtk_widget_set_visible (self->by_name, self->matches->len == 0);
+
+  g_list_store_remove_all (self->shown);
+  g_clear_handle_id (&self->show_id, g_source_remove);
+  if (show_more (self))
+    self->show_id = g_idle_add (show_more, self);
 }
 
 static void
@@ -65,22 +89,20 @@ on_search_activated (MonitorPicker *self)
 {
   MonitorTarget *target = monitor_view_get_target (self);
   g_autofree char *text = g_strstrip (g_strdup (gtk_editable_get_text (self->search)));
-  guint n_shown;
 
   on_search_changed (self);
-  n_shown = g_list_model_get_n_items (G_LIST_MODEL (self->shown));
-  for (guint i = 0; i < n_shown; i++)
+  for (guint i = 0; i < self->matches->len; i++)
     {
-      g_autoptr (MonitorChoice) choice = g_list_model_get_item (G_LIST_MODEL (self->shown), i);
+      const MonitorChoice *choice = self->matches->pdata[i];
 
-      if (n_shown == 1 || g_ascii_strcasecmp (choice->name, text) == 0)
+      if (self->matches->len == 1 || g_ascii_strcasecmp (choice->name, text) == 0)
         {
           monitor_target_toggle_event (target, choice->name);
           return;
         }
     }
 
-  if (n_shown > 0)
+  if (self->matches->len > 0)
     {
       gtk_widget_child_focus (GTK_WIDGET (self->list), GTK_DIR_TAB_FORWARD);
       return;
@@ -133,11 +155,19 @@ monitor_picker_map (GtkWidget *widget)
 }
 
 static void
+monitor_picker_dispose (GObject *object)
+{
+  g_clear_handle_id (&MONITOR_PICKER (object)->show_id, g_source_remove);
+  G_OBJECT_CLASS (monitor_picker_parent_class)->dispose (object);
+}
+
+static void
 monitor_picker_finalize (GObject *object)
 {
   MonitorPicker *self = MONITOR_PICKER (object);
 
   g_ptr_array_unref (self->choices);
+  g_ptr_array_unref (self->matches);
   g_object_unref (self->shown);
   G_OBJECT_CLASS (monitor_picker_parent_class)->finalize (object);
 }
@@ -147,6 +177,7 @@ monitor_picker_class_init (MonitorPickerClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
+  G_OBJECT_CLASS (klass)->dispose = monitor_picker_dispose;
   G_OBJECT_CLASS (klass)->finalize = monitor_picker_finalize;
   MONITOR_VIEW_CLASS (klass)->refresh = monitor_picker_refresh;
   widget_class->map = monitor_picker_map;
@@ -168,6 +199,7 @@ monitor_picker_init (MonitorPicker *self)
   g_autoptr (GtkNoSelection) selection = NULL;
 
   self->choices = g_ptr_array_new ();
+  self->matches = g_ptr_array_new ();
   self->shown = g_list_store_new (MONITOR_TYPE_CHOICE);
   selection = gtk_no_selection_new (g_object_ref (G_LIST_MODEL (self->shown)));
   gtk_widget_init_template (GTK_WIDGET (self));

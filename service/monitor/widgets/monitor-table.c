@@ -2,6 +2,7 @@
 
 #include "monitor-table.h"
 
+#include "monitor-column-view.h"
 #include "monitor-label.h"
 
 /* GTK makes widgets for this many rows, however few are on screen. Thousands of cells at once
@@ -94,9 +95,9 @@ on_setup (GtkListItemFactory *factory, GtkListItem *item, MonitorTable *self)
   gboolean wide = words || place.column == MONITOR_COLUMN_TIME;
   GtkWidget *cell =
       g_object_new (GTK_TYPE_INSCRIPTION, "min-chars",
-                    place.column == MONITOR_COLUMN_NAME ? 36
+                    place.column == MONITOR_COLUMN_NAME ? 32
                     : wide                              ? 12
-                                                        : 9,
+                                                        : 8,
                     "xalign", wide ? 0.0 : 1.0, "text-overflow",
                     GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, "valign", GTK_ALIGN_CENTER, NULL);
 
@@ -118,7 +119,8 @@ insert_column (MonitorTable *self, guint position, const Column *wanted)
   g_signal_connect (factory, "bind", G_CALLBACK (on_bind), NULL);
   gtk_column_view_column_set_expand (column, wanted->id == MONITOR_COLUMN_NAME);
   gtk_column_view_column_set_resizable (column, TRUE);
-  gtk_column_view_insert_column (self->view, position, column);
+  monitor_column_view_insert (self->view, position, column,
+                              wanted->id >= 0 || wanted->id == MONITOR_COLUMN_COUNT);
 }
 
 static gboolean
@@ -154,10 +156,10 @@ change_one_column (MonitorTable *self)
   return FALSE;
 }
 
+/* Returns FALSE when there is nothing left to change. */
 static gboolean
-reshape (gpointer user_data)
+change_shape (MonitorTable *self)
 {
-  MonitorTable *self = user_data;
   guint n_blanks = g_list_model_get_n_items (G_LIST_MODEL (self->blanks));
   guint n_columns = g_list_model_get_n_items (gtk_column_view_get_columns (self->view));
   guint step = MAX (1, CELLS_PER_STEP / MAX (n_columns, self->columns->len));
@@ -168,7 +170,7 @@ reshape (gpointer user_data)
       guint length = MAX (self->n_rows + step, MIN (n_blanks, ROWS_WITH_WIDGETS + step)) - step;
 
       gtk_string_list_splice (self->blanks, length, n_blanks - length, NULL);
-      return G_SOURCE_CONTINUE;
+      return TRUE;
     }
 
   while (n_cells < CELLS_PER_STEP && change_one_column (self))
@@ -176,7 +178,7 @@ reshape (gpointer user_data)
   if (n_cells > 0)
     {
       g_signal_emit (self, columns_changed_signal, 0);
-      return G_SOURCE_CONTINUE;
+      return TRUE;
     }
 
   if (n_blanks < self->n_rows)
@@ -188,9 +190,20 @@ reshape (gpointer user_data)
       for (guint i = 0; i < n_added; i++)
         added[i] = "";
       gtk_string_list_splice (self->blanks, n_blanks, 0, added);
-      return G_SOURCE_CONTINUE;
+      return TRUE;
     }
 
+  return FALSE;
+}
+
+static gboolean
+reshape (gpointer user_data)
+{
+  MonitorTable *self = user_data;
+
+  /* Off screen, GTK would save up the work of all the steps for the moment of our return. */
+  if (gtk_widget_get_mapped (user_data) && change_shape (self))
+    return G_SOURCE_CONTINUE;
   self->reshape_id = 0;
   return G_SOURCE_REMOVE;
 }
@@ -224,6 +237,13 @@ monitor_table_set_source (MonitorTable *self,
   self->user_data = user_data;
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->view), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                   accessible_name, -1);
+}
+
+void
+monitor_table_fit_rows (MonitorTable *self)
+{
+  g_object_set (adw_bin_get_child (ADW_BIN (self)), "propagate-natural-height", TRUE,
+                "max-content-height", 340, "overlay-scrolling", TRUE, NULL);
 }
 
 GtkColumnView *

@@ -25,5 +25,8 @@ void monitor_table_set_source (MonitorTable *self,
 void monitor_table_want_column (MonitorTable *self, int id, const char *title);
 void monitor_table_update (MonitorTable *self, guint n_rows);
 
+/* For a table in a page that scrolls: it is as high as its rows, up to a dozen. */
+void monitor_table_fit_rows (MonitorTable *self);
+
 GtkColumnView *monitor_table_get_view (MonitorTable *self);
 int monitor_column_get_id (GtkColumnViewColumn *column);
