@@ -1,1 +1,7 @@
-integration_tests += []
+if build_monitor and is_variable('perfqd') and build_demo
+  integration_tests += [
+    'monitor/test_monitor_control.py',
+    'monitor/test_monitor_program.py',
+    'monitor/test_monitor_views.py',
+  ]
+endif

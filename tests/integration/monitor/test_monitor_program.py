@@ -1,0 +1,73 @@
+"""Its command line, its desktop files, and what a screen reader gets."""
+
+import re
+
+import pytest
+from apps import App
+from client import Client
+from harness import ROOT, SOURCE, Bus
+from window import MONITOR, Window
+
+DATA = SOURCE / "data/monitor"
+CONTROLS = {"button", "checkbox", "combo box", "search box", "switch", "tab", "tree grid"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "text"),
+    [
+        (["--help"], 0, "--system"),
+        (["--version"], 0, "perfq-monitor "),
+        (["--sytem"], 2, "Unknown option --sytem"),
+        (["shop"], 2, "Unexpected argument “shop”"),
+        ([], 1, "Cannot open a display"),
+    ],
+)
+def test_command_line(bus, arguments, status, text):
+    done = bus.run(MONITOR, *arguments, env={"DISPLAY": "", "GDK_BACKEND": "x11"}, check=False)
+    assert done.returncode == status
+    assert text in (done.stderr if status else done.stdout)
+
+
+def test_desktop_files(bus):
+    assert not bus.run("desktop-file-validate", DATA / "org.perfq.Monitor.desktop").stdout
+    bus.run("appstreamcli", "validate", "--no-net", DATA / "org.perfq.Monitor.metainfo.xml")
+
+
+def test_system_bus_even_when_it_ends(bus, perfqd, tmp_path_factory):
+    App(bus, "in the session")
+    with Bus(tmp_path_factory.mktemp("system")) as system:
+        system.start_perfqd()
+        App(system, "in the system")
+        with Window(bus, "--system", env={"DBUS_SYSTEM_BUS_ADDRESS": system.address}) as window:
+            window.shows("in the system")
+            assert "in the session" not in window.root.texts()
+            system.daemon.kill()
+            window.shows("No System Bus")
+            window.quit()
+
+
+def test_it_does_not_ask_for_the_signal_per_result(bus, perfqd, window):
+    window.shows("No Applications")
+    member = "org.freedesktop.DBus.Debug.Stats.GetAllMatchRules"
+    (rules,) = Client(bus).call(member, to="org.freedesktop.DBus", path="/org/freedesktop/DBus")
+    (its,) = (its for its in rules.values() if any("ObjectManager" in rule for rule in its))
+    assert [rule for rule in its if ROOT in rule and "interface=" not in rule] == []
+    assert [rule for rule in its if "interface='org.perfq.Perfq1.Results'" in rule] == []
+
+
+def test_every_control_has_a_name(bus, perfqd, window):
+    app = App(bus, "shop", enabled=True)
+    window.shows("Waiting for Queries")
+    app.query()
+
+    for key, landmark in [
+        ("alt+1", ("tree grid", "Live queries")),
+        ("alt+2", ("tree grid", "Top queries")),
+        ("alt+3", ("image", "Chart of the distribution")),
+        ("ctrl+e", ("checkbox", "task-clock")),
+    ]:
+        window.press(key)
+        window.find(*landmark)
+        names = window.until(lambda: [w.name for w, role in window.root.walk() if role in CONTROLS])
+        # Without a name of its own, a widget gives that of its type.
+        assert [name for name in names if re.search("^$|^Gtk|^Adw|_", name)] == []
