@@ -31,3 +31,12 @@ if is_variable('perfqd')
     dependencies: [bench_dep, libperfq_dep, perfq_dbus_dep],
   )
 endif
+
+if build_monitor and is_variable('perfqd')
+  custom_target('bench-monitor',
+    input: 'bench-monitor.py',
+    output: 'bench-monitor',
+    command: ['install', '@INPUT@', '@OUTPUT@'],
+    build_by_default: true,
+  )
+endif
