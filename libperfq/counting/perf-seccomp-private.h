@@ -4,9 +4,10 @@
 
 #include <glib.h>
 
-/* The seccomp filters on this thread; 0 also when /proc cannot tell. */
+/* The seccomp filters on this thread; at most 1 when /proc cannot tell. */
 guint perf_seccomp_count_filters (void);
 
 /* Whether a filter would kill the process for calling perf_event_open, as
- * systemd's SystemCallFilter= does by default. */
+ * systemd's SystemCallFilter= does by default. Also TRUE if there is a filter,
+ * and the process is too short of resources to find out. */
 gboolean perf_seccomp_is_fatal (void);

@@ -4,9 +4,11 @@
 
 #include "counting/perf-kernel-private.h"
 #include <errno.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
@@ -23,7 +25,7 @@ perf_seccomp_count_filters (void)
   const char *line;
 
   if (!g_file_get_contents (path, &text, NULL, NULL))
-    return 0;
+    return prctl (PR_GET_SECCOMP) == SECCOMP_MODE_FILTER;
   if ((line = strstr (text, key)) != NULL)
     return (guint) g_ascii_strtoull (line + strlen (key), NULL, 10);
   return strstr (text, "\nSeccomp:\t2") != NULL;
@@ -45,10 +47,11 @@ make_the_call (void *unused)
 /* The call is made by a process that can be spared. It shares our memory, so
  * it costs no copy, and it sends no SIGCHLD, so the host's wait() never sees it. */
 static gboolean
-trial_is_killed (void)
+trial_fails (void)
 {
   g_autofree char *stack = g_malloc (TRIAL_STACK_BYTES);
   sigset_t all, before;
+  gboolean fails;
   int status = 0;
   pid_t pid;
 
@@ -57,9 +60,17 @@ trial_is_killed (void)
   pid =
       clone (make_the_call, stack + TRIAL_STACK_BYTES, CLONE_VM | CLONE_VFORK | CLONE_FILES, NULL);
   if (pid > 0)
-    syscall (SYS_wait4, pid, &status, __WCLONE, NULL);
+    {
+      syscall (SYS_wait4, pid, &status, __WCLONE, NULL);
+      fails = WIFSIGNALED (status) && WTERMSIG (status) == SIGSYS;
+    }
+  else
+    {
+      /* Any other error is the filter's own, so it is one that refuses and does not kill. */
+      fails = errno == EAGAIN || errno == ENOMEM;
+    }
   pthread_sigmask (SIG_SETMASK, &before, NULL);
-  return WIFSIGNALED (status) && WTERMSIG (status) == SIGSYS;
+  return fails;
 }
 
 gboolean
@@ -75,7 +86,7 @@ perf_seccomp_is_fatal (void)
   /* Before Linux 5.16, a process that dumps core takes along all that share its memory. */
   if (uname (&system) < 0 || strverscmp (system.release, "5.16") < 0)
     return FALSE;
-  if (trial_is_killed ())
+  if (trial_fails ())
     return TRUE;
   n_harmless = n_filters;
   return FALSE;

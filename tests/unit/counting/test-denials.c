@@ -71,6 +71,31 @@ test_filter_traps (void)
 }
 
 static void
+test_filter_kills_without_proc (void)
+{
+  mount_privately ("tmpfs", "/proc");
+  check_filter (SECCOMP_RET_KILL_PROCESS);
+  /* A leak checker needs /proc. */
+  _exit (0);
+}
+
+static void
+test_filter_kills_without_processes (void)
+{
+  g_autoptr (PerfEventsCounters) counters = NULL;
+
+  /* The limit does not bind root. */
+  if (geteuid () == 0)
+    become_nobody ();
+  set_limit (RLIMIT_NPROC, 0);
+  filter_call (SYS_perf_event_open, SECCOMP_RET_KILL_PROCESS);
+  counters = new_counters ("default");
+  assert_stand_ins (counters);
+  /* A leak checker needs a thread. */
+  _exit (0);
+}
+
+static void
 test_other_filter (void)
 {
   g_autoptr (PerfEventsCounters) counters = new_counters ("page-faults");
@@ -221,6 +246,9 @@ main (int argc, char **argv)
   add_test ("/denials/seccomp-says-eperm", ANYWHERE, test_filter_says_eperm);
   add_test ("/denials/seccomp-says-enosys", ANYWHERE, test_filter_says_enosys);
   add_test ("/denials/seccomp-kills", ALSO_UNPRIVILEGED, test_filter_kills);
+  add_test ("/denials/seccomp-kills-without-proc", NEEDS_ROOT, test_filter_kills_without_proc);
+  add_test ("/denials/seccomp-kills-without-processes", ANYWHERE,
+            test_filter_kills_without_processes);
   add_test ("/denials/seccomp-traps", ANYWHERE, test_filter_traps);
   add_test ("/denials/seccomp-of-other-calls", NEEDS_PERF, test_other_filter);
   add_test ("/denials/rusage-never-makes-the-call", ANYWHERE, test_rusage_never_makes_the_call);
