@@ -3,6 +3,7 @@
 #include "perf-descriptors-holder-private.h"
 
 #include "perf-lock-private.h"
+#include <link.h>
 #include <unistd.h>
 
 /**
@@ -75,16 +76,28 @@ perf_descriptors_holder_close (PerfDescriptorsHolder *self)
 __attribute__ ((no_sanitize ("address", "thread"))) static void
 touch_own_code (void)
 {
-  /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+  /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's name */
   extern const char __ehdr_start[] __attribute__ ((visibility ("hidden")));
-  extern const char __etext[] __attribute__ ((visibility ("hidden")));
-  /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
   static atomic_uint touched_in;
+  const ElfW (Ehdr) *header = (const void *) __ehdr_start;
+  const ElfW (Phdr) *segments = (const void *) (__ehdr_start + header->e_phoff);
+  gsize page_size = getpagesize ();
+  gsize base = 0;
 
   if (atomic_exchange (&touched_in, perf_fork_generation) == perf_fork_generation)
     return;
-  for (const volatile char *page = __ehdr_start; page < __etext; page += getpagesize ())
-    (void) *page;
+
+  /* There can be holes between segments. The first of them holds the header. */
+  for (const ElfW (Phdr) *segment = segments; segment < segments + header->e_phnum; segment++)
+    {
+      if (segment->p_type == PT_LOAD && segment->p_offset == 0)
+        base = segment->p_vaddr;
+      if (segment->p_type != PT_LOAD || (segment->p_flags & (PF_R | PF_W)) != PF_R)
+        continue;
+      for (gsize at = segment->p_vaddr & -page_size; at < segment->p_vaddr + segment->p_memsz;
+           at += page_size)
+        (void) ((const volatile char *) __ehdr_start)[at - base];
+    }
 }
 
 void

@@ -10,7 +10,13 @@ foreach name : [
   'attribution', 'carry', 'counts', 'denials', 'fast-path', 'faults', 'hosts', 'limits', 'model',
   'pool', 'settings',
 ]
-  test(name, executable('test-' + name, f'test-@name@.c', dependencies: counting_test_dep),
+  # Linked for huge pages, a program has unmapped holes between its segments.
+  link_args = name == 'limits' ? ['-Wl,-z,max-page-size=0x200000', '-Wl,-z,separate-code'] : []
+  test(name,
+    executable('test-' + name, f'test-@name@.c',
+      dependencies: counting_test_dep,
+      link_args: link_args,
+    ),
     env: test_env,
     protocol: 'tap',
     suite: 'counting',
