@@ -64,6 +64,7 @@ struct _PerfEventInfo
   double scale;      /* a count times this is in that unit */
   PerfEventKind kind;
   PerfModes modes;
+  gboolean kernel_only; /* a tracepoint that never hits in user mode */
 
   /* For RUSAGE and PROCFS events, the source. For a SOFTWARE event without a
    * modifier, what stands in when perf cannot count it. */

@@ -47,9 +47,7 @@ perf_event_is_fault (const PerfEventInfo *event)
 static gboolean
 needs_kernel_mode (const PerfEventInfo *event)
 {
-  return perf_event_is_scheduling (event) ||
-         (event->kind == PERF_EVENT_KIND_TRACEPOINT &&
-          !g_str_has_prefix (event->name, "syscalls:") && event->modes != PERF_MODES_USER);
+  return perf_event_is_scheduling (event) || event->kernel_only;
 }
 
 static gboolean
@@ -57,8 +55,13 @@ counts_reads (const PerfEventInfo *event)
 {
   static const char *const names[] = { "syscalls:sys_enter_read", "syscalls:sys_exit_read",
                                        "raw_syscalls:sys_enter", "raw_syscalls:sys_exit", NULL };
+  gsize modifier = event->modes != PERF_MODES_ANY ? strlen (":u") : 0;
+  g_autofree char *name = NULL;
 
-  return g_strv_contains (names, event->name);
+  if (event->kind != PERF_EVENT_KIND_TRACEPOINT)
+    return FALSE;
+  name = g_strndup (event->name, strlen (event->name) - modifier);
+  return g_strv_contains (names, name);
 }
 
 static gboolean

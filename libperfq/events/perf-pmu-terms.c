@@ -176,7 +176,7 @@ gboolean
 perf_terms_parse (PerfTerms *self, PerfPmu *pmu, const char *text, GError **error)
 {
   g_autofree char *folder = g_build_filename (pmu->path, "format", NULL);
-  g_auto (GStrv) formats = perf_sysfs_list (folder, NULL);
+  g_auto (GStrv) formats = perf_sysfs_list (folder);
   g_auto (GStrv) given = g_strsplit (text, ",", -1);
   GStrv events = perf_pmu_get_events (pmu);
   Encoder encoder = { self, pmu, folder, formats };

@@ -87,7 +87,7 @@ perf_pmus_get (PerfPmus *self)
     return self->all;
 
   devices = perf_kernel_path ("/sys/bus/event_source/devices");
-  names = perf_sysfs_list (devices, NULL);
+  names = perf_sysfs_list (devices);
   self->all = g_ptr_array_new_with_free_func (pmu_free);
   for (char **name = names; *name != NULL; name++)
     {
@@ -207,7 +207,7 @@ perf_pmu_get_events (PerfPmu *self)
     return self->events;
 
   folder = g_build_filename (self->path, "events", NULL);
-  kept = self->events = perf_sysfs_list (folder, NULL);
+  kept = self->events = perf_sysfs_list (folder);
   for (char **entry = self->events; *entry != NULL; entry++)
     {
       const char *extension = strrchr (*entry, '.');

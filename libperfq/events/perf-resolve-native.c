@@ -21,6 +21,8 @@ encode (const char *name, struct perf_event_attr *attr, pfm_event_info_t *event)
   pfm_perf_encode_arg_t request = { .attr = attr, .size = sizeof request };
   int result;
 
+  /* It reads files, and a thread cancelled there would keep the lock. */
+  perf_cancel_block ();
   perf_global_lock ();
   if (pfm_initialize () != PFM_SUCCESS)
     result = PFM_ERR_NOTFOUND;
@@ -29,6 +31,7 @@ encode (const char *name, struct perf_event_attr *attr, pfm_event_info_t *event)
   if (result == PFM_SUCCESS)
     result = pfm_get_event_info (request.idx, PFM_OS_PERF_EVENT, event);
   perf_global_unlock ();
+  perf_cancel_unblock ();
   return result;
 }
 

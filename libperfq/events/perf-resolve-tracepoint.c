@@ -47,7 +47,7 @@ static void
 expand_system (const char *folder, const char *system, const char *pattern, GPtrArray *names)
 {
   g_autofree char *path = g_build_filename (folder, system, NULL);
-  g_auto (GStrv) events = perf_sysfs_list (path, NULL);
+  g_auto (GStrv) events = perf_sysfs_list (path);
 
   for (char **event = events; *event != NULL; event++)
     {
@@ -71,7 +71,7 @@ perf_tracepoint_expand (const char *pattern)
   if (folder == NULL)
     return names;
 
-  systems = perf_sysfs_list (folder, NULL);
+  systems = perf_sysfs_list (folder);
   for (char **system = systems; *system != NULL; system++)
     if (matches (parts[0], *system))
       expand_system (folder, *system, parts[1], names);
@@ -97,6 +97,18 @@ new_unresolved (const char *name, gboolean denied)
              : "tracefs, which numbers the tracepoints, is not mounted. Run “sudo mount -t "
                "tracefs nodev /sys/kernel/tracing”, then set the event list again.";
   return info;
+}
+
+/* The kernel gives user mode's registers only to these two kinds. */
+static gboolean
+hits_in_user_mode (const char *folder, const char *name)
+{
+  g_autofree char *uprobes = perf_sysfs_read (folder, "../uprobe_events");
+  g_autofree char *path = g_strdelimit (g_strdup (name), ":", '/');
+  g_autofree char *listed = g_strconcat (":", path, " ", NULL);
+
+  return g_str_has_prefix (name, "syscalls:") ||
+         (uprobes != NULL && strstr (uprobes, listed) != NULL);
 }
 
 static void
@@ -136,6 +148,7 @@ perf_resolve_tracepoint (const char *name, GError **error)
     return new_unresolved (name, TRUE);
 
   info = new_tracepoint (found->pdata[0]);
+  info->kernel_only = !hits_in_user_mode (folder, info->name);
   perf_event_info_add_encoding (info, &encoding);
   return info;
 }

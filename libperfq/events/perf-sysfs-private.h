@@ -8,7 +8,7 @@
  * among a folder's entries, which ignores letter case and cannot leave the folder. */
 
 /* The entries in natural order; none if the folder cannot be read. */
-GStrv perf_sysfs_list (const char *folder, GError **error);
+GStrv perf_sysfs_list (const char *folder);
 const char *perf_sysfs_match (GStrv entries, const char *name);
 
 /* The text of folder/name, without the space around it. */

@@ -11,9 +11,9 @@ compare_names (gconstpointer a, gconstpointer b)
 }
 
 GStrv
-perf_sysfs_list (const char *folder, GError **error)
+perf_sysfs_list (const char *folder)
 {
-  g_autoptr (GDir) dir = g_dir_open (folder, 0, error);
+  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
   GPtrArray *entries = g_ptr_array_new ();
   const char *entry;
 

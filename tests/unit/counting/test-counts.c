@@ -367,6 +367,25 @@ test_tracepoints (void)
 }
 
 static void
+test_tracepoint_modes (void)
+{
+  g_autoptr (PerfEventsCounters) counters = NULL;
+  g_autoptr (PerfQuery) query = NULL;
+
+  mount_privately ("tracefs", "/sys/kernel/tracing");
+  counters = new_counters ("syscalls:sys_enter_read:u,raw_syscalls:sys_enter:k,"
+                           "raw_syscalls:sys_enter:u,sched:sched_switch:u");
+  query = perf_query_begin (counters, "calls");
+  for (guint i = 0; i < 5; i++)
+    syscall (SYS_read, -1, NULL, 0);
+  perf_query_end (query);
+  g_assert_cmpuint (get_total (query, "syscalls:sys_enter_read:u"), ==, 5);
+  g_assert_cmpuint (get_total (query, "raw_syscalls:sys_enter:k"), ==, 5);
+  assert_missing (query, "raw_syscalls:sys_enter:u", PERF_EVENT_STATUS_UNSUPPORTED, "read 0");
+  assert_missing (query, "sched:sched_switch:u", PERF_EVENT_STATUS_UNSUPPORTED, "read 0");
+}
+
+static void
 test_every_event (void)
 {
   g_autoptr (PerfEventsCounters) counters = new_counters ("");
@@ -444,6 +463,7 @@ main (int argc, char **argv)
   add_test ("/counts/run-delay", ANYWHERE, test_run_delay);
   add_test ("/counts/breakpoints", NEEDS_PERF, test_breakpoints);
   add_test ("/counts/tracepoints", NEEDS_ROOT, test_tracepoints);
+  add_test ("/counts/tracepoints-with-a-mode", NEEDS_ROOT, test_tracepoint_modes);
   add_test ("/counts/every-event-has-a-number-or-a-reason", ALSO_UNPRIVILEGED, test_every_event);
   g_test_add_func ("/counts/scaling-in-128-bits", test_scaling);
   return g_test_run ();

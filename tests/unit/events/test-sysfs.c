@@ -203,6 +203,29 @@ test_tracepoints (void)
   expect_error ("block:*", PERF_ERROR_UNKNOWN_EVENT, "Unknown event");
 }
 
+static gboolean
+is_kernel_only (const char *name)
+{
+  g_autoptr (PerfEventInfo) event = perf_event_info_lookup (name, NULL);
+
+  g_assert_nonnull (event);
+  return event->kernel_only;
+}
+
+static void
+test_tracepoint_modes (void)
+{
+  g_autoptr (Fixture) fixture = fixture_new (fixture_tracefs);
+
+  fixture_add (fixture, "/sys/kernel/tracing/uprobe_events: p:shop/checkout /bin/shop:0x1000\n"
+                        "/sys/kernel/tracing/events/shop/checkout/id: 1000\n"
+                        "/sys/kernel/tracing/events/shop/check/id: 1001\n");
+  g_assert_false (is_kernel_only ("shop:checkout"));
+  g_assert_false (is_kernel_only ("syscalls:sys_enter_read"));
+  g_assert_true (is_kernel_only ("shop:check"));
+  g_assert_true (is_kernel_only ("sched:sched_switch"));
+}
+
 static void
 test_unreadable_tracefs (void)
 {
@@ -235,6 +258,7 @@ main (int argc, char **argv)
   g_test_add_func ("/sysfs/arm64", test_arm64);
   g_test_add_func ("/sysfs/missing-files", test_missing_files);
   g_test_add_func ("/sysfs/tracepoints", test_tracepoints);
+  g_test_add_func ("/sysfs/tracepoint-modes", test_tracepoint_modes);
   g_test_add_func ("/sysfs/unreadable-tracefs", test_unreadable_tracefs);
   return g_test_run ();
 }
