@@ -39,8 +39,9 @@ void perf_global_unlock (void);
 void perf_cancel_block (void);
 void perf_cancel_unblock (void);
 
-/* Puts off cancelling too, and keeps fork waiting while this thread has descriptors that a child would not
- * know to close. Any number of threads may hold it, before the global lock. */
+/* Puts off cancelling too, and keeps fork waiting while this thread has descriptors
+ * that a child would not know to close. Any number of threads may hold it, before
+ * the global lock. It does not nest. */
 void perf_fork_block (void);
 void perf_fork_unblock (void);
 

@@ -2,12 +2,12 @@
 
 #include "perf-query-carry.h"
 
-#include "perf-query.h"
+#include "perf-query-private.h"
 
 /* A callback, and the query to run it in. */
 typedef struct
 {
-  PerfQuery *query; /* (owned) (nullable) */
+  PerfQuery *query; /* (nullable) this is one of its carriers */
   GCallback func;
   gpointer data;
   GDestroyNotify notify;
@@ -16,8 +16,10 @@ typedef struct
 static Call *
 call_new (PerfQuery *query, GCallback func, gpointer data, GDestroyNotify notify)
 {
-  Call call = { query != NULL ? perf_query_ref (query) : NULL, func, data, notify };
+  Call call = { query, func, data, notify };
 
+  if (query != NULL)
+    perf_query_add_carrier (query);
   return g_memdup2 (&call, sizeof call);
 }
 
@@ -28,7 +30,7 @@ call_free (gpointer data)
 
   if (call->notify != NULL)
     call->notify (call->data);
-  g_clear_pointer (&call->query, perf_query_unref);
+  g_clear_pointer (&call->query, perf_query_remove_carrier);
   g_free (call);
 }
 
@@ -36,7 +38,7 @@ static void
 call_enter (const Call *call)
 {
   if (call->query != NULL)
-    perf_query_enter (call->query);
+    perf_query_enter_carried (call->query);
 }
 
 static void
@@ -69,9 +71,10 @@ run_task (GTask *task, gpointer source, gpointer task_data, GCancellable *cancel
  * @task: a task
  * @func: what the thread runs
  *
- * `g_task_run_in_thread()`, with the thread inside @self. A reference keeps the
- * query open until @func has returned. The thread has left by the time that the
- * task's callback runs, so the callback can end the query and read its result.
+ * `g_task_run_in_thread()`, with the thread inside @self. The query outlasts
+ * its last reference until @func has returned. The thread has left by the time
+ * that the task's callback runs, unless the task returns on being cancelled, so
+ * the callback can end the query and read its result.
  */
 void
 perf_query_run_in_thread (PerfQuery *self, GTask *task, GTaskThreadFunc func)
@@ -121,8 +124,8 @@ perfq_thread_pool_new (gpointer user_data, int max_threads, gboolean exclusive, 
  * @data: the item
  * @error: as for `g_thread_pool_push()`
  *
- * Has one of the pool's threads run @func inside @self. A reference keeps the
- * query open until then.
+ * Has one of the pool's threads run @func inside @self. The query outlasts its
+ * last reference until then.
  *
  * Returns: %FALSE if a thread was wanted and could not be started; the item is queued all the same
  */
@@ -159,9 +162,9 @@ run_source (gpointer data)
  * @data: its argument
  * @notify: (nullable): frees @data
  *
- * `g_source_set_callback()`, with each call made inside @self. A reference
- * keeps the query open until the source is destroyed. For callbacks with more
- * arguments, give [method@Query.wrap_closure] to `g_source_set_closure()`.
+ * `g_source_set_callback()`, with each call made inside @self. The query
+ * outlasts its last reference until the source is destroyed. For callbacks with
+ * more arguments, give [method@Query.wrap_closure] to `g_source_set_closure()`.
  */
 void
 perf_query_set_source_callback (PerfQuery *self,
@@ -179,7 +182,7 @@ perf_query_set_source_callback (PerfQuery *self,
 static void
 enter_closure (gpointer query, GClosure *closure)
 {
-  perf_query_enter (query);
+  perf_query_enter_carried (query);
 }
 
 static void
@@ -191,7 +194,7 @@ leave_closure (gpointer query, GClosure *closure)
 static void
 release_closure (gpointer query, GClosure *closure)
 {
-  perf_query_unref (query);
+  perf_query_remove_carrier (query);
 }
 
 /**
@@ -200,8 +203,8 @@ release_closure (gpointer query, GClosure *closure)
  * @closure: a closure that has no marshal guards yet
  *
  * Makes each call of @closure run inside @self: as the handler of a signal, or
- * the callback of a descriptor's or a child's source. A reference keeps the
- * query open until the closure is finalised.
+ * the callback of a descriptor's or a child's source. The query outlasts its
+ * last reference until the closure is finalised.
  *
  * Returns: (transfer none): @closure
  */
@@ -212,7 +215,8 @@ perf_query_wrap_closure (PerfQuery *self, GClosure *closure)
 
   if (self != NULL)
     {
-      g_closure_add_finalize_notifier (closure, perf_query_ref (self), release_closure);
+      perf_query_add_carrier (self);
+      g_closure_add_finalize_notifier (closure, self, release_closure);
       g_closure_add_marshal_guards (closure, self, enter_closure, self, leave_closure);
     }
   return closure;
@@ -224,8 +228,8 @@ perf_query_wrap_closure (PerfQuery *self, GClosure *closure)
  * @callback: what to call when the operation is done
  * @user_data: its last argument
  *
- * Makes the user data for [func@async_ready]. A reference keeps the query open
- * until @callback has run inside it.
+ * Makes the user data for [func@async_ready]. The query outlasts its last
+ * reference until @callback has run inside it.
  *
  * ```c
  * g_file_read_async (file, G_PRIORITY_DEFAULT, NULL,

@@ -47,10 +47,10 @@ typedef enum
 } Departure;
 
 G_GNUC_NO_INLINE static void
-depart (PerfQuery *self, Departure how)
+depart (PerfQuery *self, PerfEntries which, Departure how)
 {
   PerfPause pause = perf_pause_begin ();
-  guint n_left = perf_thread_remove (pause.thread, self, how == LEAVE ? 1 : G_MAXUINT);
+  guint n_left = perf_thread_remove (pause.thread, self, which);
   gboolean completes = FALSE;
 
   perf_lock (&self->lock);
@@ -91,16 +91,35 @@ admit (PerfQuery *self, const PerfThread *thread)
 }
 
 G_GNUC_NO_INLINE static void
-enter (PerfQuery *self)
+enter (PerfQuery *self, gboolean carried)
 {
   PerfPause pause = perf_pause_begin ();
 
   if (admit (self, pause.thread))
-    perf_thread_push (pause.thread, self,
-                      self->kind == PERF_QUERY_ACTIVE
-                          ? perf_pool_obtain (&pause.thread->pool, self->result.set)
-                          : NULL);
+    {
+      perf_thread_push (pause.thread, self,
+                        self->kind == PERF_QUERY_ACTIVE
+                            ? perf_pool_obtain (&pause.thread->pool, self->result.set)
+                            : NULL);
+      perf_thread_top (pause.thread)->carried = carried;
+    }
   perf_pause_end (&pause);
+}
+
+void
+perf_query_enter_carried (PerfQuery *self)
+{
+  if (!perf_query_is_inert (self))
+    enter (self, TRUE);
+}
+
+void
+perf_query_let_go (PerfQuery *self)
+{
+  if (G_LIKELY (self->n_carriers == 0))
+    perf_query_end (self);
+  else
+    depart (self, PERF_ENTRIES_NOT_CARRIED, LEAVE);
 }
 
 /**
@@ -117,7 +136,7 @@ perf_query_enter (PerfQuery *self)
   g_return_if_fail (self != NULL);
 
   if (!perf_query_is_inert (self))
-    enter (self);
+    enter (self, FALSE);
 }
 
 /**
@@ -159,7 +178,7 @@ perf_query_leave (PerfQuery *self)
   g_return_if_fail (self != NULL);
 
   if (!perf_query_is_inert (self))
-    depart (self, LEAVE);
+    depart (self, PERF_ENTRIES_LATEST, LEAVE);
 }
 
 /**
@@ -176,7 +195,7 @@ perf_query_end (PerfQuery *self)
   g_return_if_fail (self != NULL);
 
   if (!perf_query_is_inert (self) && !atomic_load_explicit (&self->complete, memory_order_relaxed))
-    depart (self, END);
+    depart (self, PERF_ENTRIES_ALL, END);
 }
 
 /**
@@ -191,5 +210,5 @@ perf_query_discard (PerfQuery *self)
   g_return_if_fail (self != NULL);
 
   if (!perf_query_is_inert (self))
-    depart (self, DISCARD);
+    depart (self, PERF_ENTRIES_ALL, DISCARD);
 }

@@ -11,6 +11,22 @@
 static PerfQuery off = { .kind = PERF_QUERY_OFF };
 static PerfQuery too_deep = { .kind = PERF_QUERY_TOO_DEEP };
 
+/* Nearly always a query that is never left, which would silently end all counting on its thread. */
+G_GNUC_NO_INLINE static PerfQuery *
+refuse_depth (void)
+{
+  static atomic_bool reported;
+
+  if (!reported && !atomic_exchange (&reported, TRUE))
+    {
+      perf_report_queue (g_strdup_printf ("%d queries are nested, and deeper ones are not counted. "
+                                          "Check that each thread leaves or ends what it enters.",
+                                          PERF_MAX_DEPTH));
+      perf_report_flush ();
+    }
+  return &too_deep;
+}
+
 G_GNUC_NO_INLINE static PerfDescriptorsHolder *
 obtain_holder (PerfThread *thread, PerfEventsCounters *counters)
 {
@@ -66,7 +82,7 @@ create (PerfThread *thread,
     parent = NULL;
   if (G_UNLIKELY (parent != NULL &&
                   (parent->kind == PERF_QUERY_TOO_DEEP || parent->depth == PERF_MAX_DEPTH)))
-    return &too_deep;
+    return refuse_depth ();
 
   found = perf_pool_find (&thread->pool, serial);
   if (G_UNLIKELY (found == NULL) && (found = obtain_holder (thread, counters)) == NULL)
@@ -144,11 +160,13 @@ begin_query (PerfEventsCounters *counters, guint64 serial, const char *name)
   PerfPause pause = perf_pause_begin ();
   PerfEntry *top = perf_thread_top (pause.thread);
   PerfDescriptorsHolder *holder = NULL;
-  PerfQuery *self = &too_deep;
+  PerfQuery *self;
   guint64 now;
 
   if (G_LIKELY (pause.thread->depth < PERF_MAX_DEPTH))
     self = create (pause.thread, counters, serial, name, top != NULL ? top->query : NULL, &holder);
+  else
+    self = refuse_depth ();
   if (G_LIKELY (!perf_query_is_inert (self)))
     {
       self->n_inside = 1;

@@ -11,7 +11,7 @@
 
 /* A query's count has the application's references in its low half. The high
  * half is holds, which keep the memory but do not keep the query from ending:
- * one until it is complete, one for each child and each reference to its result. */
+ * one until it is complete, and one for each child, carrier and reference to its result. */
 #define PERF_QUERY_REF G_GUINT64_CONSTANT (1)
 #define PERF_QUERY_HOLD (G_GUINT64_CONSTANT (1) << 32)
 
@@ -37,7 +37,8 @@ struct _PerfQuery
   guint64 start;     /* by the monotonic clock */
 
   atomic_uint_fast64_t count;
-  atomic_bool ready; /* the result is whole */
+  atomic_uint n_carriers; /* callbacks to come, which put off its end */
+  atomic_bool ready;      /* the result is whole */
 
   /* Guards what follows, and the result until it is complete. */
   PerfLock lock;
@@ -71,3 +72,13 @@ perf_query_hold (PerfQuery *self)
 }
 
 void perf_query_release (PerfQuery *self);
+
+/* For the thread that has dropped the last reference, and still has a hold. */
+void perf_query_let_go (PerfQuery *self);
+
+/* A carrier is not a reference. If it were, the scope that began the query
+ * would close with its thread still inside, and nothing would ever leave it. */
+void perf_query_add_carrier (PerfQuery *self);
+void perf_query_remove_carrier (PerfQuery *self);
+/* Enters for a carrier's callback, which stays inside when the last reference goes. */
+void perf_query_enter_carried (PerfQuery *self);

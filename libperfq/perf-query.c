@@ -63,6 +63,27 @@ unref_shared (PerfQuery *self)
 {
   /* The reference becomes a hold, so that the query outlives its own end. */
   if ((guint32) atomic_fetch_add (&self->count, PERF_QUERY_HOLD - PERF_QUERY_REF) == PERF_QUERY_REF)
+    perf_query_let_go (self);
+  perf_query_release (self);
+}
+
+void
+perf_query_add_carrier (PerfQuery *self)
+{
+  if (perf_query_is_inert (self))
+    return;
+  perf_query_hold (self);
+  self->n_carriers++;
+}
+
+/* This and perf_query_let_go() each change their own count and then look at the
+ * other's, so at least one of them finds both at zero. */
+void
+perf_query_remove_carrier (PerfQuery *self)
+{
+  if (perf_query_is_inert (self))
+    return;
+  if (--self->n_carriers == 0 && (guint32) self->count == 0)
     perf_query_end (self);
   perf_query_release (self);
 }
@@ -72,7 +93,10 @@ unref_shared (PerfQuery *self)
  * @self: (transfer full): a query
  *
  * Drops a reference. The last one ends the query, which makes `g_autoptr` a
- * scope. Languages that collect garbage must call [method@Query.end].
+ * scope. If a helper such as `perf_query_run_in_thread()` still has work for the
+ * query, this thread leaves it, and it ends after that work.
+ *
+ * Languages that collect garbage must call [method@Query.end].
  */
 void
 perf_query_unref (PerfQuery *self)

@@ -128,6 +128,23 @@ perf_result_get_wall_ns (PerfResult *self)
   return self->wall_ns;
 }
 
+/**
+ * perf_result_get_sample_every:
+ * @self: a result
+ *
+ * Gets [property@EventsCounters:sample-every] as it was when the query's root
+ * was made. Multiply by it to estimate a sum over all queries.
+ *
+ * Returns: how many queries this one stands for
+ */
+guint
+perf_result_get_sample_every (PerfResult *self)
+{
+  g_return_val_if_fail (self != NULL, 1);
+
+  return self->sample_every;
+}
+
 static const char *
 next_text (const char *text)
 {
@@ -311,12 +328,9 @@ get_metric_input (const char *event, guint64 *value, gpointer user_data)
 gboolean
 perf_result_get_metric (PerfResult *self, const char *metric, double *value)
 {
-  double unused;
-
   g_return_val_if_fail (self != NULL && metric != NULL, FALSE);
 
-  return perfq_metric_compute (metric, self->wall_ns, get_metric_input, self,
-                               value != NULL ? value : &unused);
+  return perfq_metric_compute (metric, self->wall_ns, get_metric_input, self, value);
 }
 
 /**

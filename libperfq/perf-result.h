@@ -26,6 +26,8 @@ guint64 perf_result_get_start_ns (PerfResult *self);
 PERFQ_EXPORT
 guint64 perf_result_get_wall_ns (PerfResult *self);
 PERFQ_EXPORT
+guint perf_result_get_sample_every (PerfResult *self);
+PERFQ_EXPORT
 const char *perf_result_get_label (PerfResult *self, const char *key);
 PERFQ_EXPORT
 char **perf_result_dup_label_keys (PerfResult *self);

@@ -10,6 +10,7 @@ typedef struct
   PerfQuery *query;              /* kept by the hold of an incomplete query */
   PerfDescriptorsHolder *holder; /* acquired; NULL for an unsampled query */
   GArray *shadows;               /* (owned) (nullable) stays with this place in the stack */
+  gboolean carried;              /* made by a helper, around one callback */
 } PerfEntry;
 
 /* All that the library keeps for one thread, and that only this thread touches.
@@ -91,8 +92,16 @@ perf_pause_end (const PerfPause *pause)
 
 /* For a suspended thread whose stack has room. @holder: for the query's set, or NULL. */
 void perf_thread_push (PerfThread *self, PerfQuery *query, PerfDescriptorsHolder *holder);
-/* Removes up to @max of the query's entries, from the top down, and says how many. */
-guint perf_thread_remove (PerfThread *self, PerfQuery *query, guint max);
+
+typedef enum
+{
+  PERF_ENTRIES_LATEST,
+  PERF_ENTRIES_NOT_CARRIED,
+  PERF_ENTRIES_ALL,
+} PerfEntries;
+
+/* Removes some of the query's entries, and says how many. */
+guint perf_thread_remove (PerfThread *self, PerfQuery *query, PerfEntries which);
 
 guint64 perf_thread_new_query_id (PerfThread *self);
 /* A recent time of the monotonic clock, in nanoseconds since the Unix epoch. */

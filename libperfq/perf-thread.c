@@ -144,6 +144,7 @@ perf_thread_push (PerfThread *self, PerfQuery *query, PerfDescriptorsHolder *hol
   entry = &self->entries[self->depth++];
   entry->query = query;
   entry->holder = holder;
+  entry->carried = FALSE;
   if (holder != NULL)
     perf_descriptors_holder_acquire (holder);
   if (G_UNLIKELY (query->mixed))
@@ -151,15 +152,16 @@ perf_thread_push (PerfThread *self, PerfQuery *query, PerfDescriptorsHolder *hol
 }
 
 guint
-perf_thread_remove (PerfThread *self, PerfQuery *query, guint max)
+perf_thread_remove (PerfThread *self, PerfQuery *query, PerfEntries which)
 {
+  guint max = which == PERF_ENTRIES_LATEST ? 1 : G_MAXUINT;
   guint n_removed = 0;
 
   for (guint i = self->depth; i-- > 0 && n_removed < max;)
     {
       PerfEntry entry = self->entries[i];
 
-      if (entry.query != query)
+      if (entry.query != query || (entry.carried && which == PERF_ENTRIES_NOT_CARRIED))
         continue;
       if (G_UNLIKELY (query->mixed))
         perf_shadows_lift (entry.shadows);

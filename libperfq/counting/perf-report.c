@@ -13,7 +13,17 @@
 static GHashTable *reported;
 static GQueue pending = G_QUEUE_INIT;
 
+/* Spares the lock to queries that flush at every step, as those under another list do. */
+static atomic_bool has_pending;
+
 static gboolean bypassing; /* set only while the process has one thread */
+
+static void
+push (char *text)
+{
+  g_queue_push_tail (&pending, text);
+  has_pending = TRUE;
+}
 
 static const char *
 describe_effect (const PerfOutcome *outcome)
@@ -89,7 +99,7 @@ perf_report_outcomes (const PerfEventList *list, const PerfOutcome *outcomes, gu
       if (news != 0 && cause->status != PERF_EVENT_STATUS_UNSUPPORTED)
         news = alike;
       if (news != 0)
-        g_queue_push_tail (&pending, compose (list, outcomes, news, cause->reason));
+        push (compose (list, outcomes, news, cause->reason));
       perf_global_unlock ();
       mask &= ~alike;
     }
@@ -99,7 +109,7 @@ void
 perf_report_queue (char *text)
 {
   perf_global_lock ();
-  g_queue_push_tail (&pending, text);
+  push (text);
   perf_global_unlock ();
 }
 
@@ -115,7 +125,7 @@ perf_report_flush (void)
   /* GLib aborts on a message from inside a log handler. */
   static _Thread_local gboolean flushing;
 
-  if (flushing)
+  if (!has_pending || flushing)
     return;
   flushing = TRUE;
   perf_cancel_block ();
@@ -126,6 +136,7 @@ perf_report_flush (void)
 
       perf_global_lock ();
       text = g_queue_pop_head (&pending);
+      has_pending = pending.length > 0;
       perf_global_unlock ();
       if (text == NULL)
         break;

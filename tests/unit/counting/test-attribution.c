@@ -287,6 +287,8 @@ run_sampled_tree (gpointer counters)
   if (!perf_query_is_active (root))
     return;
   assert_faults (get_total (root, "page-faults"), 3);
+  g_assert_cmpuint (perf_result_get_sample_every (perf_query_get_result (child)), ==,
+                    perf_events_counters_get_sample_every (counters));
   n_sampled++;
 }
 

@@ -168,12 +168,83 @@ test_thread_pool (void)
   assert_about (second, 600);
 }
 
+static void
+touch_in_task (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+{
+  touch_pages (100);
+  g_task_return_boolean (task, TRUE);
+}
+
+static void
+keep_result (PerfEventsCounters *counters, PerfResult *result, PerfResult **kept)
+{
+  *kept = perf_result_ref (result);
+}
+
+static void
+test_scope_ends_before_its_task (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("default");
+  PerfResult *result = NULL;
+
+  perf_events_counters_attach (counters, NULL);
+  g_signal_connect (counters, "query-finished", G_CALLBACK (keep_result), &result);
+
+  /* More than a thread's stack could hold. */
+  for (guint i = 0; i < 300; i++)
+    {
+      guint64 faults = 0;
+
+      {
+        g_autoptr (GTask) task = g_task_new (NULL, NULL, NULL, NULL);
+        g_autoptr (PerfQuery) query = perf_query_begin (counters, "request");
+
+        perf_query_run_in_thread (query, task, touch_in_task);
+      }
+      g_assert_null (perf_query_get_current ());
+      while (result == NULL)
+        g_main_context_iteration (NULL, TRUE);
+      g_assert_true (perf_result_get_value (result, "page-faults", &faults));
+      g_assert_cmpuint (faults, >=, 100);
+      g_clear_pointer (&result, perf_result_unref);
+    }
+}
+
+static gboolean
+borrow_and_work (gpointer job)
+{
+  /* As a binding does when it wraps the current query. */
+  perf_query_unref (perf_query_ref (perf_query_get_current ()));
+  return work (job);
+}
+
+static void
+test_scope_ends_before_its_source (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("default");
+  g_autoptr (PerfQuery) parent = perf_query_new (counters, "parent", NULL);
+  GSource *source = g_idle_source_new ();
+  Job job = { perf_query_new (counters, "child", parent), 50, 2 };
+
+  perf_query_enter (job.query);
+  perf_query_set_source_callback (job.query, source, borrow_and_work, &job, NULL);
+  perf_query_unref (job.query);
+  touch_pages (10000);
+  g_source_attach (source, NULL);
+  g_source_unref (source);
+  wait_for (&job);
+  perf_query_end (parent);
+  assert_about (parent, 100);
+}
+
 int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   add_test ("/carry/interleaved-on-one-main-loop", ALSO_UNPRIVILEGED, test_interleaved);
   add_test ("/carry/source-keeps-query-open", ANYWHERE, test_source_keeps_query_open);
+  add_test ("/carry/scope-ends-before-its-task", ANYWHERE, test_scope_ends_before_its_task);
+  add_test ("/carry/scope-ends-before-its-source", ANYWHERE, test_scope_ends_before_its_source);
   add_test ("/carry/closure", ANYWHERE, test_closure);
   add_test ("/carry/task-and-its-callback", ANYWHERE, test_task);
   add_test ("/carry/thread-pool", ANYWHERE, test_thread_pool);

@@ -89,6 +89,7 @@ test_nesting (void)
   /* The deepest real query takes the work of those past it. */
   assert_faults (get_self (queries[255], "page-faults"), 2000 - 255);
   assert_faults (get_total (queries[0], "page-faults"), 2000);
+  g_assert_cmpuint (count_messages ("256 queries are nested"), ==, 1);
   for (guint i = 0; i < G_N_ELEMENTS (queries); i++)
     perf_query_unref (queries[i]);
 }
