@@ -14,7 +14,7 @@
 /* For hosts whose locked memory has no limit: 8,192 threads' rings. */
 #define MAX_MAPPED_BYTES (64 * 1024 * 1024)
 
-/* A scan is repeated after this long, or when our own share has grown by an
+/* A scan is repeated after this long, or when our own share has changed by an
  * eighth, which keeps the work linear in the number of threads. */
 #define SCAN_LIFETIME_NS 1000000000
 #define SCAN_BLOCK 1024
@@ -73,8 +73,8 @@ count_descriptors (rlim_t limit)
     return (guint) status.st_size;
 
   now = perf_now ();
-  if (last_scan.time == 0 || now - last_scan.time > SCAN_LIFETIME_NS || held < last_scan.n_held ||
-      held - last_scan.n_held >= last_scan.n_held / 8)
+  if (last_scan.time == 0 || now - last_scan.time > SCAN_LIFETIME_NS ||
+      ABS ((gint64) held - last_scan.n_held) >= last_scan.n_held / 8)
     {
       guint total = scan_descriptors (limit);
 

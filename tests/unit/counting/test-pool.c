@@ -187,6 +187,38 @@ test_budget_on_old_kernels (void)
   test_budget ();
 }
 
+static guint n_polls;
+
+static int
+count_poll (struct pollfd *fds, nfds_t n_fds, int timeout)
+{
+  n_polls++;
+  return real.poll (fds, n_fds, timeout);
+}
+
+static void
+test_old_kernels_seldom_scan (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("page-faults");
+  g_autoptr (GPtrArray) workers = NULL;
+  gint64 start = g_get_monotonic_time ();
+
+  set_limit (RLIMIT_NOFILE, 1024);
+  perf_kernel.stat = stat_as_before_linux_6_2;
+  perf_kernel.poll = count_poll;
+  workers = start_workers (200, (WorkerFunc) assert_counts_exactly, counters);
+
+  /* Threads go faster than they come. */
+  for (guint i = 0; i < 100; i++)
+    {
+      g_ptr_array_remove_range (workers, 0, 1);
+      g_ptr_array_unref (start_workers (1, (WorkerFunc) assert_counts_exactly, counters));
+    }
+
+  /* One for each change by an eighth, and one a second. */
+  g_assert_cmpint (n_polls, <=, 50 + (g_get_monotonic_time () - start) / G_USEC_PER_SEC);
+}
+
 #ifndef PERFQ_SANITIZED
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): glibc's names */
@@ -287,6 +319,7 @@ main (int argc, char **argv)
   add_test ("/pool/prepare-thread", NEEDS_PERF, test_prepare_thread);
   add_test ("/pool/budget", NEEDS_PERF, test_budget);
   add_test ("/pool/budget-on-old-kernels", NEEDS_PERF, test_budget_on_old_kernels);
+  add_test ("/pool/old-kernels-seldom-scan", NEEDS_PERF, test_old_kernels_seldom_scan);
 #ifndef PERFQ_SANITIZED
   add_test ("/pool/steady-state-allocates-nothing", ANYWHERE, test_no_allocation);
   add_test ("/pool/32-kib-per-thread", ANYWHERE, test_memory_per_thread);
