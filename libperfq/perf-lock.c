@@ -2,6 +2,7 @@
 
 #include "perf-lock-private.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -25,6 +26,7 @@ perf_lock_wait (PerfLock *lock)
 {
   /* Sleeping, unlike yielding, lets an owner of lower priority run. */
   static const struct timespec nap = { .tv_nsec = 20000 };
+  int error_number = errno;
   guint spins = 0;
 
   do
@@ -35,6 +37,7 @@ perf_lock_wait (PerfLock *lock)
     }
   while (atomic_exchange_explicit (lock, perf_fork_generation, memory_order_acquire) ==
          perf_fork_generation);
+  errno = error_number;
 }
 
 void
