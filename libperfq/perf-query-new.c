@@ -112,14 +112,36 @@ create (PerfThread *thread,
   return self;
 }
 
+/* A thread that enters an inert child need not be inside its parent, so that work may be lost. */
+G_GNUC_NO_INLINE static void
+note_inert_child (PerfQuery *parent)
+{
+  PerfResult *result = &parent->result;
+
+  perf_lock (&parent->lock);
+  if (perf_query_is_open (parent) && !parent->ended)
+    perf_result_get_children_tally (result)->marks.lack |=
+        result->set->all & ~result->set->machine_wide;
+  perf_unlock (&parent->lock);
+}
+
+static inline gboolean
+is_counted (const PerfQuery *query)
+{
+  return query != NULL && query->kind == PERF_QUERY_ACTIVE;
+}
+
 G_GNUC_NO_INLINE static PerfQuery *
 new_query (PerfEventsCounters *counters, guint64 serial, const char *name, PerfQuery *parent)
 {
   PerfPause pause = perf_pause_begin ();
   PerfDescriptorsHolder *holder = NULL;
-  PerfQuery *self = create (pause.thread, counters, serial, name, parent, &holder);
+  PerfQuery *self =
+      serial != 0 ? create (pause.thread, counters, serial, name, parent, &holder) : &off;
   guint64 now;
 
+  if (G_UNLIKELY (perf_query_is_inert (self) && is_counted (parent)))
+    note_inert_child (parent);
   if (G_UNLIKELY (holder != NULL && holder->set->machine != NULL))
     perf_report_flush ();
   now = perf_pause_end (&pause);
@@ -139,7 +161,8 @@ new_query (PerfEventsCounters *counters, guint64 serial, const char *name, PerfQ
  * request on a main loop.
  *
  * A child is sampled if its root is. If @parent has ended, or was made while
- * counting was off, the new query is a root.
+ * counting was off, the new query is a root. If the new query is inert, the
+ * totals of an active @parent are partial.
  *
  * Returns: (transfer full): the query, inert if counting is off
  */
@@ -151,7 +174,7 @@ perf_query_new (PerfEventsCounters *counters, const char *name, PerfQuery *paren
   g_return_val_if_fail (counters != NULL, &off);
 
   serial = atomic_load_explicit (&counters->serial, memory_order_relaxed);
-  return serial == 0 ? &off : new_query (counters, serial, name, parent);
+  return serial == 0 && !is_counted (parent) ? &off : new_query (counters, serial, name, parent);
 }
 
 G_GNUC_NO_INLINE static PerfQuery *

@@ -77,7 +77,6 @@ run_nested_queries (GRand *rand)
   perf_query_end (parent);
   of_parent.most_faults = oracle_count_faults () - before - of_child.pages;
 
-  /* When counting was switched off between the two, the child's work is the parent's. */
   oracle_check (child, &of_child);
   if (perf_query_is_active (child))
     oracle_check (parent, &of_parent);
@@ -85,7 +84,12 @@ run_nested_queries (GRand *rand)
   /* The parent's bound has every other fault of the child's already. */
   of_child.most_faults = of_child.pages;
   oracle_add (&of_parent, &of_child);
-  oracle_check_total (parent, &of_parent);
+
+  /* When counting was switched off between the two, the child's work is the parent's own. */
+  if (perf_query_is_active (child))
+    oracle_check_total (parent, &of_parent);
+  else
+    oracle_check (parent, &of_parent);
 }
 
 /* Asks for a second round of destructors, so as to run after the library's. */

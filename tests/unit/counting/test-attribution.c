@@ -2,6 +2,7 @@
 
 /* Which query a thread's work is charged to. */
 
+#include "process.h"
 #include "support.h"
 #include "worker.h"
 #include <pthread.h>
@@ -246,6 +247,49 @@ test_child_after_list_change (void)
 }
 
 static void
+test_child_after_switching_off (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("page-faults");
+  g_autoptr (PerfQuery) parent = perf_query_begin (counters, "parent");
+  g_autoptr (PerfQuery) child = NULL;
+
+  touch_pages (1);
+  perf_query_leave (parent);
+  perf_events_counters_set_enabled (counters, FALSE);
+  child = perf_query_new (counters, "child", parent);
+  enter_and_touch (child);
+  perf_query_end (child);
+  perf_query_end (parent);
+
+  g_assert_false (perf_query_is_active (child));
+  assert_faults (get_total (parent, "page-faults"), 1);
+  g_assert_cmpint (get_status (parent, "page-faults"), ==, PERF_EVENT_STATUS_PARTIAL);
+}
+
+static void
+test_query_outlives_its_counters (void)
+{
+  PerfEventsCounters *counters = new_counters ("default");
+  g_autoptr (PerfQuery) query = perf_query_begin (counters, "orphan");
+  g_autoptr (PerfQuery) child = perf_query_new (counters, "child", query);
+  g_autoptr (Worker) worker = NULL;
+
+  touch_pages (10);
+  perf_query_leave (query);
+  perf_events_counters_attach (counters, NULL);
+  g_object_unref (counters);
+
+  worker = worker_new ();
+  worker_run (worker, enter_and_touch, child);
+  worker_run (worker, (WorkerFunc) perf_query_end, child);
+  enter_and_touch (query);
+  perf_query_end (query);
+  assert_faults (get_total (query, "page-faults"), 210);
+  g_assert_cmpuint (count_perf_descriptors (), ==, 0);
+  g_assert_false (g_main_context_iteration (NULL, FALSE));
+}
+
+static void
 test_off_is_inert (void)
 {
   g_autoptr (PerfEventsCounters) counters = perf_events_counters_new ();
@@ -332,6 +376,8 @@ main (int argc, char **argv)
   add_test ("/attribution/enter-late", ANYWHERE, test_enter_late);
   add_test ("/attribution/several-lists-on-one-thread", ALSO_UNPRIVILEGED, test_two_lists);
   add_test ("/attribution/child-after-list-change", ANYWHERE, test_child_after_list_change);
+  add_test ("/attribution/child-after-switching-off", ANYWHERE, test_child_after_switching_off);
+  add_test ("/attribution/query-outlives-its-counters", ANYWHERE, test_query_outlives_its_counters);
   add_test ("/attribution/off-is-inert", ANYWHERE, test_off_is_inert);
   add_test ("/attribution/children-follow-sampling", ANYWHERE, test_sampling);
   return g_test_run ();

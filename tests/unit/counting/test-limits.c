@@ -106,6 +106,12 @@ test_chain_of_parents (void)
                        perf_query_new (counters, "link", i > 0 ? chain->pdata[i - 1] : NULL));
       g_assert_cmpint (perf_query_is_active (chain->pdata[i]), ==, i < 256);
     }
+
+  /* Whatever those past the limit did is missing from every total. */
+  perf_query_enter (chain->pdata[0]);
+  for (guint i = chain->len; i-- > 0;)
+    perf_query_end (chain->pdata[i]);
+  g_assert_cmpint (get_status (chain->pdata[0], "page-faults"), ==, PERF_EVENT_STATUS_PARTIAL);
 }
 
 static void
