@@ -1,10 +1,11 @@
-# What perfqctl and perfq-monitor share.
+# What the programs share.
 perfq_common_deps = [libperfq_dep, cc.find_library('m')]
 
 perfq_common = static_library('perfq-common',
   'pq-batch.c',
   'pq-columns.c',
   'pq-format.c',
+  'pq-json.c',
   'pq-text.c',
   dependencies: perfq_common_deps,
   build_by_default: false,

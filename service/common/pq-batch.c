@@ -235,12 +235,6 @@ lookup_total (const char *event, guint64 *count, gpointer user_data)
   return FALSE;
 }
 
-gboolean
-pq_result_lookup (const char *event, guint64 *value, gpointer result)
-{
-  return lookup_total (event, value, &(Lookup){ result });
-}
-
 PerfEventStatus
 pq_result_get_metric (const PqResult *self, const char *metric, double *value)
 {

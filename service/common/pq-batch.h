@@ -75,9 +75,6 @@ PqValue pq_result_get_thread_value (const PqResult *self, guint thread, gsize ev
 
 void pq_result_get_label (const PqResult *self, guint label, const char **key, const char **value);
 
-/* A PerfValueFunc for the totals of a PqResult. */
-gboolean pq_result_lookup (const char *event, guint64 *value, gpointer result);
-
 /* COUNTED; SCALED if an input is scaled or partial; NOT_COUNTED if there is no number. */
 PerfEventStatus pq_result_get_metric (const PqResult *self, const char *metric, double *value);
 

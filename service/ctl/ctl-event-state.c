@@ -143,12 +143,12 @@ ctl_event_states_join_missing (GArray *states)
 }
 
 void
-ctl_event_state_add_json (const CtlEventState *self, JsonBuilder *json)
+ctl_event_state_add_json (const CtlEventState *self, GString *json)
 {
-  ctl_json_add_string (json, "status", perf_event_status_to_string (self->status));
-  ctl_json_add_flags (json, "flags", self->flags);
+  pq_json_add_string (json, "status", perf_event_status_to_string (self->status));
+  pq_json_add_flags (json, "flags", self->flags);
   if (self->reason != NULL)
-    ctl_json_add_string (json, "reason", self->reason);
+    pq_json_add_string (json, "reason", self->reason);
 }
 
 GStrv

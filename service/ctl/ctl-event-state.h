@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "ctl-json.h"
+#include "pq-json.h"
 
 /* Whether one process can count one event. */
 typedef struct
@@ -43,7 +43,7 @@ char *ctl_event_state_describe (const CtlEventState *self);
 char *ctl_event_states_join_missing (GArray *states);
 
 /* Adds "status", "flags" and "reason". */
-void ctl_event_state_add_json (const CtlEventState *self, JsonBuilder *json);
+void ctl_event_state_add_json (const CtlEventState *self, GString *json);
 
 /* The names that results give the events of @list. */
 GStrv ctl_expand_event_list (const char *list, GError **error);

@@ -38,21 +38,3 @@ ctl_filter_accepts_name (const CtlFilter *self, const char *name)
   folded = g_utf8_casefold (valid, -1);
   return strstr (folded, self->name) != NULL;
 }
-
-gboolean
-ctl_filter_accepts_values (const CtlFilter *self,
-                           guint64 wall_ns,
-                           PerfValueFunc func,
-                           gpointer user_data)
-{
-  for (guint i = 0; i < self->conditions->len; i++)
-    {
-      const CtlCondition *condition = &g_array_index (self->conditions, CtlCondition, i);
-      long double value;
-
-      if (!ctl_field_get (&condition->field, wall_ns, func, user_data, &value) ||
-          !ctl_condition_holds (condition, value))
-        return FALSE;
-    }
-  return TRUE;
-}

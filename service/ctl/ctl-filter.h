@@ -20,9 +20,3 @@ void ctl_filter_clear (CtlFilter *self);
 
 gboolean ctl_filter_accepts_app (const CtlFilter *self, const char *app, guint32 pid);
 gboolean ctl_filter_accepts_name (const CtlFilter *self, const char *name);
-
-/* A value that has no number passes no threshold. */
-gboolean ctl_filter_accepts_values (const CtlFilter *self,
-                                    guint64 wall_ns,
-                                    PerfValueFunc func,
-                                    gpointer user_data);

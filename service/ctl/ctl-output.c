@@ -83,6 +83,13 @@ ctl_print (const char *format, ...)
 }
 
 void
+ctl_print_json (GString *json)
+{
+  g_string_append (json, "}\n");
+  ctl_write (json->str, json->len);
+}
+
+void
 ctl_print_text (CtlStyle style, const char *text)
 {
   g_autofree char *plain = pq_text_plain (text);

@@ -4,6 +4,8 @@
 
 #include <gio/gio.h>
 
+#include "pq-json.h"
+
 typedef enum
 {
   CTL_STYLE_PLAIN,
@@ -17,6 +19,9 @@ typedef enum
 /* These write to standard output as they are told. A failure is kept for ctl_output_check(). */
 void ctl_write (const char *data, gsize length);
 void ctl_print (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* Closes the object of pq_json_new() and writes it as one line. */
+void ctl_print_json (GString *json);
 
 /* Writes text from anywhere: made plain, and coloured if that is wanted. */
 void ctl_print_text (CtlStyle style, const char *text);

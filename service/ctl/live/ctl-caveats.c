@@ -43,6 +43,20 @@ ctl_caveats_add_flags (CtlCaveats *self, PerfEventFlags flags, const char *event
     ctl_caveats_add (self, words[i], event);
 }
 
+void
+ctl_caveats_add_record (CtlCaveats *self, const CtlRecord *record)
+{
+  for (guint i = 0; i < record->n_events; i++)
+    {
+      const CtlRecordEvent *event = &record->events[i];
+
+      if (pq_status_has_number (event->status))
+        ctl_caveats_add_flags (self, event->flags, event->field.name);
+      else
+        ctl_caveats_add (self, perf_event_status_to_string (event->status), event->field.name);
+    }
+}
+
 static int
 compare_words (gconstpointer a, gconstpointer b, gpointer unused)
 {

@@ -97,19 +97,19 @@ ctl_diagnosis_print_json (GArray *states, const CtlApp *app)
 {
   for (guint i = 0; i < states->len; i++)
     {
-      g_autoptr (JsonBuilder) json = ctl_json_new ();
+      g_autoptr (GString) json = pq_json_new ();
       g_autofree char *command = find_command (state_at (states, i)->reason);
 
-      ctl_json_add_string (json, "type", "event");
+      pq_json_add_string (json, "type", "event");
       if (app != NULL)
         {
-          ctl_json_add_string (json, "app", app->name);
-          ctl_json_add_count (json, "pid", app->pid);
+          pq_json_add_string (json, "app", app->name);
+          pq_json_add_count (json, "pid", app->pid);
         }
-      ctl_json_add_string (json, "name", state_at (states, i)->name);
+      pq_json_add_string (json, "name", state_at (states, i)->name);
       ctl_event_state_add_json (state_at (states, i), json);
       if (command != NULL)
-        ctl_json_add_string (json, "command", command);
-      ctl_json_print (json);
+        pq_json_add_string (json, "command", command);
+      ctl_print_json (json);
     }
 }

@@ -23,7 +23,7 @@ print_heading (const Doctor *self, const char *text)
 static void
 report_problem (Doctor *self, const CtlApp *app, const char *problem, const char *reason)
 {
-  g_autoptr (JsonBuilder) json = ctl_json_new ();
+  g_autoptr (GString) json = pq_json_new ();
 
   self->has_problem = TRUE;
   if (!self->json)
@@ -32,15 +32,15 @@ report_problem (Doctor *self, const CtlApp *app, const char *problem, const char
       return;
     }
 
-  ctl_json_add_string (json, "type", "problem");
+  pq_json_add_string (json, "type", "problem");
   if (app != NULL)
     {
-      ctl_json_add_string (json, "app", app->name);
-      ctl_json_add_count (json, "pid", app->pid);
+      pq_json_add_string (json, "app", app->name);
+      pq_json_add_count (json, "pid", app->pid);
     }
-  ctl_json_add_string (json, "problem", problem);
-  ctl_json_add_string (json, "reason", reason);
-  ctl_json_print (json);
+  pq_json_add_string (json, "problem", problem);
+  pq_json_add_string (json, "reason", reason);
+  ctl_print_json (json);
 }
 
 static void

@@ -34,16 +34,16 @@ kind_name (PerfEventInfo *event)
 static void
 print_event_json (PerfEventInfo *event, const CtlEventState *state)
 {
-  g_autoptr (JsonBuilder) json = ctl_json_new ();
+  g_autoptr (GString) json = pq_json_new ();
 
-  ctl_json_add_string (json, "name", state->name);
-  ctl_json_add_strv (json, "aliases", perf_event_info_get_aliases (event));
-  ctl_json_add_string (json, "kind", kind_name (event));
-  ctl_json_add_string (json, "unit", perf_event_info_get_unit (event));
-  ctl_json_add_double (json, "scale", perf_event_info_get_scale (event));
-  ctl_json_add_string (json, "description", perf_event_info_get_description (event));
+  pq_json_add_string (json, "name", state->name);
+  pq_json_add_strv (json, "aliases", perf_event_info_get_aliases (event));
+  pq_json_add_string (json, "kind", kind_name (event));
+  pq_json_add_string (json, "unit", perf_event_info_get_unit (event));
+  pq_json_add_double (json, "scale", perf_event_info_get_scale (event));
+  pq_json_add_string (json, "description", perf_event_info_get_description (event));
   ctl_event_state_add_json (state, json);
-  ctl_json_print (json);
+  ctl_print_json (json);
 }
 
 static void
@@ -122,7 +122,7 @@ list_presets (gboolean as_json, const char *wanted)
     {
       g_auto (GStrv) events = ctl_expand_event_list (*preset, NULL);
       g_autofree char *list = g_strjoinv (", ", events);
-      g_autoptr (JsonBuilder) json = ctl_json_new ();
+      g_autoptr (GString) json = pq_json_new ();
 
       if (!contains (*preset, wanted) && !contains (list, wanted))
         continue;
@@ -134,9 +134,9 @@ list_presets (gboolean as_json, const char *wanted)
           ctl_print_paragraph (CTL_STYLE_PLAIN, 2, "%s", list);
           continue;
         }
-      ctl_json_add_string (json, "name", *preset);
-      ctl_json_add_strv (json, "events", (const char *const *) events);
-      ctl_json_print (json);
+      pq_json_add_string (json, "name", *preset);
+      pq_json_add_strv (json, "events", (const char *const *) events);
+      ctl_print_json (json);
     }
   return n_found;
 }
@@ -154,7 +154,7 @@ list_metrics (gboolean as_json, const char *wanted)
   for (const char *const *metric = perfq_list_metrics (); *metric != NULL; metric++)
     {
       const char *description = perfq_metric_get_description (*metric);
-      g_autoptr (JsonBuilder) json = ctl_json_new ();
+      g_autoptr (GString) json = pq_json_new ();
 
       if (!contains (*metric, wanted) && !contains (description, wanted))
         continue;
@@ -167,10 +167,10 @@ list_metrics (gboolean as_json, const char *wanted)
           ctl_table_add (table, CTL_STYLE_PLAIN, description);
           continue;
         }
-      ctl_json_add_string (json, "name", *metric);
-      ctl_json_add_string (json, "unit", perfq_metric_get_unit (*metric));
-      ctl_json_add_string (json, "description", description);
-      ctl_json_print (json);
+      pq_json_add_string (json, "name", *metric);
+      pq_json_add_string (json, "unit", perfq_metric_get_unit (*metric));
+      pq_json_add_string (json, "description", description);
+      ctl_print_json (json);
     }
 
   if (!as_json && n_found > 0)

@@ -95,24 +95,24 @@ write_apps (GDBusConnection *bus,
 static void
 print_json (GPtrArray *apps, guint32 pending)
 {
-  g_autoptr (JsonBuilder) json = ctl_json_new ();
+  g_autoptr (GString) json = pq_json_new ();
 
-  ctl_json_add_count (json, "pending", pending);
-  ctl_json_begin_array (json, "apps");
+  pq_json_add_count (json, "pending", pending);
+  pq_json_begin_array (json, "apps");
   for (guint i = 0; i < apps->len; i++)
     {
       const CtlApp *app = apps->pdata[i];
 
-      ctl_json_begin_object (json, NULL);
-      ctl_json_add_string (json, "app", app->name);
-      ctl_json_add_count (json, "pid", app->pid);
-      ctl_json_add_boolean (json, "enabled", app->settings.enabled);
-      ctl_json_add_strv (json, "events", app->settings.events);
-      ctl_json_add_count (json, "sample_every", app->settings.sample_every);
-      json_builder_end_object (json);
+      pq_json_begin_object (json, NULL);
+      pq_json_add_string (json, "app", app->name);
+      pq_json_add_count (json, "pid", app->pid);
+      pq_json_add_boolean (json, "enabled", app->settings.enabled);
+      pq_json_add_strv (json, "events", app->settings.events);
+      pq_json_add_count (json, "sample_every", app->settings.sample_every);
+      pq_json_end_object (json);
     }
-  json_builder_end_array (json);
-  ctl_json_print (json);
+  pq_json_end_array (json);
+  ctl_print_json (json);
 }
 
 static void

@@ -15,62 +15,62 @@ overrides (const CtlRoot *root, const char *setting)
 static void
 print_root_json (const CtlRoot *root)
 {
-  g_autoptr (JsonBuilder) json = ctl_json_new ();
+  g_autoptr (GString) json = pq_json_new ();
 
-  ctl_json_add_string (json, "type", "service");
-  ctl_json_add_string (json, "version", root->version);
+  pq_json_add_string (json, "type", "service");
+  pq_json_add_string (json, "version", root->version);
   if (overrides (root, "Enabled"))
-    ctl_json_add_boolean (json, "enabled", root->settings.enabled);
+    pq_json_add_boolean (json, "enabled", root->settings.enabled);
   if (overrides (root, "Events"))
-    ctl_json_add_strv (json, "events", root->settings.events);
+    pq_json_add_strv (json, "events", root->settings.events);
   if (overrides (root, "SampleEvery"))
-    ctl_json_add_count (json, "sample_every", root->settings.sample_every);
-  ctl_json_add_count (json, "results_received", root->received);
-  ctl_json_add_count (json, "results_dropped", root->dropped);
+    pq_json_add_count (json, "sample_every", root->settings.sample_every);
+  pq_json_add_count (json, "results_received", root->received);
+  pq_json_add_count (json, "results_dropped", root->dropped);
   if (*root->log_path != '\0')
     {
-      ctl_json_add_string (json, "log_path", root->log_path);
-      ctl_json_add_count (json, "log_rows_written", root->log_written);
-      ctl_json_add_count (json, "log_rows_rate_limited", root->log_rate_limited);
-      ctl_json_add_count (json, "log_rows_failed", root->log_failed);
+      pq_json_add_string (json, "log_path", root->log_path);
+      pq_json_add_count (json, "log_rows_written", root->log_written);
+      pq_json_add_count (json, "log_rows_rate_limited", root->log_rate_limited);
+      pq_json_add_count (json, "log_rows_failed", root->log_failed);
     }
   if (*root->log_error != '\0')
-    ctl_json_add_string (json, "log_error", root->log_error);
-  ctl_json_print (json);
+    pq_json_add_string (json, "log_error", root->log_error);
+  ctl_print_json (json);
 }
 
 static void
 print_app_json (const CtlApp *app)
 {
-  g_autoptr (JsonBuilder) json = ctl_json_new ();
+  g_autoptr (GString) json = pq_json_new ();
 
-  ctl_json_add_string (json, "type", "app");
-  ctl_json_add_string (json, "app", app->name);
-  ctl_json_add_count (json, "pid", app->pid);
-  ctl_json_add_count (json, "uid", app->uid);
-  ctl_json_add_string (json, "path", app->path);
-  ctl_json_add_string (json, "version", app->library_version);
-  ctl_json_add_boolean (json, "enabled", app->settings.enabled);
-  ctl_json_add_strv (json, "events", app->settings.events);
-  ctl_json_add_count (json, "sample_every", app->settings.sample_every);
-  ctl_json_add_count (json, "descriptors", app->descriptors);
-  ctl_json_add_count (json, "results_made", app->made);
-  ctl_json_add_count (json, "results_delivered", app->delivered);
-  ctl_json_add_count (json, "results_dropped", app->dropped);
+  pq_json_add_string (json, "type", "app");
+  pq_json_add_string (json, "app", app->name);
+  pq_json_add_count (json, "pid", app->pid);
+  pq_json_add_count (json, "uid", app->uid);
+  pq_json_add_string (json, "path", app->path);
+  pq_json_add_string (json, "version", app->library_version);
+  pq_json_add_boolean (json, "enabled", app->settings.enabled);
+  pq_json_add_strv (json, "events", app->settings.events);
+  pq_json_add_count (json, "sample_every", app->settings.sample_every);
+  pq_json_add_count (json, "descriptors", app->descriptors);
+  pq_json_add_count (json, "results_made", app->made);
+  pq_json_add_count (json, "results_delivered", app->delivered);
+  pq_json_add_count (json, "results_dropped", app->dropped);
   if (*app->settings_error != '\0')
-    ctl_json_add_string (json, "settings_error", app->settings_error);
+    pq_json_add_string (json, "settings_error", app->settings_error);
 
-  ctl_json_begin_object (json, "event_status");
+  pq_json_begin_object (json, "event_status");
   for (guint i = 0; i < app->states->len; i++)
     {
       const CtlEventState *state = &g_array_index (app->states, CtlEventState, i);
 
-      ctl_json_begin_object (json, state->name);
+      pq_json_begin_object (json, state->name);
       ctl_event_state_add_json (state, json);
-      json_builder_end_object (json);
+      pq_json_end_object (json);
     }
-  json_builder_end_object (json);
-  ctl_json_print (json);
+  pq_json_end_object (json);
+  ctl_print_json (json);
 }
 
 static void

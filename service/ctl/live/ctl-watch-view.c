@@ -2,6 +2,7 @@
 
 #include "ctl-watch-view.h"
 
+#include "ctl-batch-reader.h"
 #include "ctl-caveats.h"
 #include "ctl-table.h"
 #include "pq-format.h"
@@ -162,46 +163,13 @@ start_table (CtlWatchView *self)
   ctl_table_add_column (self->table, "QUERY", CTL_COLUMN_ELASTIC);
 }
 
-static void
-add_cell (CtlWatchView *self, const PqResult *result, const CtlField *field)
-{
-  PerfEventStatus status = PERF_EVENT_STATUS_NOT_COUNTED;
-  gsize event = find_event (result->batch, field->name);
-  double number = 0;
-
-  if (field->kind == CTL_FIELD_METRIC)
-    status = pq_result_get_metric (result, field->name, &number);
-  else if (event < result->batch->n_events)
-    {
-      PqValue value =
-          self->use_self ? pq_result_get_self (result, event) : pq_result_get_total (result, event);
-
-      status = value.status;
-      number = (double) value.count * result->batch->scales[event];
-    }
-  ctl_table_add_value (self->table, number, field->unit, status);
-}
-
-static void
-note_caveats (CtlWatchView *self, const PqResult *result)
-{
-  for (gsize e = 0; e < result->batch->n_events; e++)
-    {
-      PqValue value = pq_result_get_total (result, e);
-
-      if (pq_status_has_number (value.status))
-        ctl_caveats_add_flags (&self->caveats, value.flags, result->batch->events[e]);
-      else
-        ctl_caveats_add (&self->caveats, perf_event_status_to_string (value.status),
-                         result->batch->events[e]);
-    }
-}
-
 void
 ctl_watch_view_print (CtlWatchView *self, GPtrArray *results)
 {
   g_autofree char *caveats = NULL;
+  CtlBatchReader reader;
 
+  ctl_batch_reader_init (&reader, ((PqResult *) results->pdata[0])->batch);
   if (!self->chosen)
     follow_event_list (self, results);
   if (self->table == NULL)
@@ -209,15 +177,15 @@ ctl_watch_view_print (CtlWatchView *self, GPtrArray *results)
 
   for (guint r = 0; r < results->len; r++)
     {
-      const PqResult *result = results->pdata[r];
+      const CtlRecord *record = ctl_batch_reader_get (&reader, results->pdata[r]);
 
-      ctl_table_take (self->table, CTL_STYLE_DIM, pq_format_time ((gint64) result->start_ns, "%T"));
-      ctl_table_add (self->table, CTL_STYLE_PLAIN, result->batch->app);
-      ctl_table_add_duration (self->table, (double) result->wall_ns);
+      ctl_table_take (self->table, CTL_STYLE_DIM, pq_format_time (record->start_ns, "%T"));
+      ctl_table_add (self->table, CTL_STYLE_PLAIN, record->app);
+      ctl_table_add_duration (self->table, (double) record->wall_ns);
       for (guint i = 0; i < self->columns->len; i++)
-        add_cell (self, result, &column_at (self, i)->field);
-      ctl_table_add (self->table, CTL_STYLE_PLAIN, result->name);
-      note_caveats (self, result);
+        ctl_record_add_cell (record, self->table, &column_at (self, i)->field, self->use_self);
+      ctl_table_add (self->table, CTL_STYLE_PLAIN, record->name);
+      ctl_caveats_add_record (&self->caveats, record);
     }
 
   caveats = ctl_caveats_take_new (&self->caveats);

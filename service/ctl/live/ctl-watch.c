@@ -3,10 +3,11 @@
 #include <math.h>
 
 #include "ctl-apps.h"
+#include "ctl-batch-reader.h"
 #include "ctl-commands.h"
 #include "ctl-output.h"
 #include "ctl-parse.h"
-#include "ctl-result-json.h"
+#include "ctl-record-json.h"
 #include "ctl-statistics.h"
 #include "ctl-watch-view.h"
 
@@ -16,6 +17,7 @@ typedef struct
 {
   const CtlOptions *options;
   CtlWatchView *view; /* (nullable) with --json */
+  gboolean use_self;
   guint64 results_left;
 
   /* Each subscription has its own connection, so nothing of an old one can reach the next. */
@@ -39,7 +41,7 @@ is_done (const Watch *self)
 static void
 report_drops (Watch *self, guint64 total, guint64 *seen, const char *where, const char *cause)
 {
-  g_autoptr (JsonBuilder) json = NULL;
+  g_autoptr (GString) json = NULL;
   guint64 count = total - MIN (total, *seen);
 
   *seen += count;
@@ -51,11 +53,11 @@ report_drops (Watch *self, guint64 total, guint64 *seen, const char *where, cons
       return;
     }
 
-  json = ctl_json_new ();
-  ctl_json_add_string (json, "type", "dropped");
-  ctl_json_add_string (json, "where", where);
-  ctl_json_add_count (json, "count", count);
-  ctl_json_print (json);
+  json = pq_json_new ();
+  pq_json_add_string (json, "type", "dropped");
+  pq_json_add_string (json, "where", where);
+  pq_json_add_count (json, "count", count);
+  ctl_print_json (json);
 }
 
 static void
@@ -64,21 +66,28 @@ print_table (Watch *self, GVariant *table)
   const CtlFilter *filter = &self->options->filter;
   g_autoptr (PqBatch) batch = pq_batch_new (table, &self->error);
   g_autoptr (GPtrArray) results = g_ptr_array_new ();
+  g_autoptr (GString) line = g_string_new (NULL);
+  CtlBatchReader reader;
 
-  for (gsize i = 0; batch != NULL && i < batch->n_results && results->len < self->results_left; i++)
+  if (batch == NULL)
+    return;
+
+  ctl_batch_reader_init (&reader, batch);
+  for (gsize i = 0; i < batch->n_results && self->results_left > 0; i++)
     {
-      PqResult *result = &batch->results[i];
+      const CtlRecord *record = ctl_batch_reader_get (&reader, &batch->results[i]);
 
-      if (ctl_filter_accepts_name (filter, result->name) &&
-          ctl_filter_accepts_values (filter, result->wall_ns, pq_result_lookup, result))
-        g_ptr_array_add (results, result);
+      if (!ctl_filter_accepts_name (filter, record->name) ||
+          !ctl_record_passes (record, filter->conditions, self->use_self))
+        continue;
+      self->results_left--;
+      if (self->view != NULL)
+        g_ptr_array_add (results, &batch->results[i]);
+      else
+        ctl_record_print_json (record, line);
     }
-
-  self->results_left -= results->len;
-  if (self->view != NULL && results->len > 0)
+  if (results->len > 0)
     ctl_watch_view_print (self->view, results);
-  for (guint i = 0; self->view == NULL && i < results->len; i++)
-    ctl_result_print_json (results->pdata[i]);
 }
 
 static void
@@ -150,7 +159,7 @@ on_signal (GDBusConnection *bus,
 }
 
 /* perfqd leaves out what cannot pass, so that a rare match is not lost among the rest. Its
- * bounds are inclusive and whole, so every condition is applied here too. */
+ * bounds are inclusive, whole and on totals, so every condition is applied here too. */
 static GVariant *
 make_subscription_options (const CtlFilter *filter)
 {
@@ -287,17 +296,16 @@ ctl_command_watch (CtlOptions *options, GError **error)
 {
   g_autofree char *limit = NULL;
   g_autofree char *columns_text = NULL;
-  gboolean use_self = FALSE;
+  Watch self = { options, .results_left = G_MAXUINT64 };
   const GOptionEntry entries[] = {
     { "limit", 'n', 0, G_OPTION_ARG_FILENAME, &limit, "Stop after N results", "N" },
     { "columns", 'c', 0, G_OPTION_ARG_FILENAME, &columns_text, "Show these events and metrics",
       "LIST" },
-    { "self", 0, 0, G_OPTION_ARG_NONE, &use_self, "Leave out the events of child queries" },
+    { "self", 0, 0, G_OPTION_ARG_NONE, &self.use_self, "Leave out the events of child queries" },
     G_OPTION_ENTRY_NULL,
   };
   g_autoptr (GArray) columns = NULL;
   g_autoptr (CtlWatchView) view = NULL;
-  Watch self = { options, .results_left = G_MAXUINT64 };
 
   if (!ctl_options_parse (options,
                           CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP | CTL_OPTIONS_NAME |
@@ -309,6 +317,6 @@ ctl_command_watch (CtlOptions *options, GError **error)
     return FALSE;
 
   if (!options->json)
-    self.view = view = ctl_watch_view_new (columns, use_self);
+    self.view = view = ctl_watch_view_new (columns, self.use_self);
   return run (&self, error);
 }

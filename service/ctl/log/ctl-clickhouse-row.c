@@ -2,8 +2,8 @@
 
 #include "ctl-clickhouse-row.h"
 
-#include "ctl-line.h"
 #include "pq-format.h"
+#include "pq-json.h"
 
 #define NS_PER_SECOND 1000000000
 #define SECONDS_PER_DAY 86400
@@ -145,12 +145,12 @@ add_times (CtlClickhouseRows *self, const CtlRecord *record, GString *body)
     }
 
   /* Ten digits in quotes are seconds since 1970 to every version, in any time zone. */
-  ctl_line_add_string (body, "event_date", self->date);
+  pq_json_add_string (body, "event_date", self->date);
   g_string_append_printf (body, ",\"event_time\":\"%010u\",\"query_start_time\":\"%010u\"",
                           (guint) end, (guint) MIN (start_ns / NS_PER_SECOND, LAST_SECOND));
-  ctl_line_add_count (body, "query_duration_ms", record->wall_ns / 1000000);
-  ctl_line_add_count (body, "start_ns", start_ns);
-  ctl_line_add_count (body, "wall_ns", record->wall_ns);
+  pq_json_add_count (body, "query_duration_ms", record->wall_ns / 1000000);
+  pq_json_add_count (body, "start_ns", start_ns);
+  pq_json_add_count (body, "wall_ns", record->wall_ns);
 }
 
 /* The log has each coverage as a ratio, so the times are made to give the lowest one. A thread's
@@ -198,14 +198,14 @@ add_events (CtlClickhouseRows *self, const CtlRecord *record, gboolean is_self, 
       names[n++] = "PerfMinEnabledRunningTime";
     }
 
-  ctl_line_open (body, is_self ? "SelfProfileEvents.Names" : "ProfileEvents.Names", '[');
+  pq_json_begin_array (body, is_self ? "SelfProfileEvents.Names" : "ProfileEvents.Names");
   for (guint i = 0; i < n; i++)
-    ctl_line_add_string (body, NULL, names[i]);
-  ctl_line_open (g_string_append_c (body, ']'),
-                 is_self ? "SelfProfileEvents.Values" : "ProfileEvents.Values", '[');
+    pq_json_add_string (body, NULL, names[i]);
+  pq_json_end_array (body);
+  pq_json_begin_array (body, is_self ? "SelfProfileEvents.Values" : "ProfileEvents.Values");
   for (guint i = 0; i < n; i++)
-    ctl_line_add_count (body, NULL, values[i]);
-  g_string_append_c (body, ']');
+    pq_json_add_count (body, NULL, values[i]);
+  pq_json_end_array (body);
 }
 
 static void
@@ -218,68 +218,70 @@ add_statuses (CtlClickhouseRows *self, const CtlRecord *record, GString *body)
     if (record->events[i].status != PERF_EVENT_STATUS_COUNTED || record->events[i].flags != 0)
       events[n++] = &record->events[i];
 
-  ctl_line_open (body, "EventStatus.Names", '[');
+  pq_json_begin_array (body, "EventStatus.Names");
   for (guint i = 0; i < n; i++)
-    ctl_line_add_string (body, NULL, translate (self, events[i])->name);
-  ctl_line_open (g_string_append_c (body, ']'), "EventStatus.Status", '[');
+    pq_json_add_string (body, NULL, translate (self, events[i])->name);
+  pq_json_end_array (body);
+  pq_json_begin_array (body, "EventStatus.Status");
   for (guint i = 0; i < n; i++)
-    ctl_line_add_string (body, NULL, perf_event_status_to_string (events[i]->status));
-  ctl_line_open (g_string_append_c (body, ']'), "EventStatus.Coverage", '[');
+    pq_json_add_string (body, NULL, perf_event_status_to_string (events[i]->status));
+  pq_json_end_array (body);
+  pq_json_begin_array (body, "EventStatus.Coverage");
   for (guint i = 0; i < n; i++)
-    ctl_line_add_double (body, NULL,
-                         pq_status_has_number (events[i]->status) ? events[i]->coverage : 0);
-  ctl_line_open (g_string_append_c (body, ']'), "EventStatus.Flags", '[');
+    pq_json_add_double (body, NULL,
+                        pq_status_has_number (events[i]->status) ? events[i]->coverage : 0);
+  pq_json_end_array (body);
+  pq_json_begin_array (body, "EventStatus.Flags");
   for (guint i = 0; i < n; i++)
     {
       g_auto (GStrv) words = events[i]->flags != 0 ? pq_flags_to_strv (events[i]->flags) : NULL;
       g_autofree char *flags = words != NULL ? g_strjoinv (",", words) : NULL;
 
-      ctl_line_add_string (body, NULL, flags != NULL ? flags : "");
+      pq_json_add_string (body, NULL, flags != NULL ? flags : "");
     }
-  g_string_append_c (body, ']');
+  pq_json_end_array (body);
 }
 
 static void
 add_labels (const CtlRecord *record, GString *body)
 {
-  g_autoptr (GList) keys = record->labels != NULL ? json_object_get_members (record->labels) : NULL;
-
-  ctl_line_open (body, "Labels.Names", '[');
-  for (GList *key = keys; key != NULL; key = key->next)
-    ctl_line_add_string (body, NULL, key->data);
-  ctl_line_open (g_string_append_c (body, ']'), "Labels.Values", '[');
-  for (GList *key = keys; key != NULL; key = key->next)
-    ctl_line_add_string (body, NULL, json_object_get_string_member (record->labels, key->data));
-  g_string_append_c (body, ']');
+  for (guint side = 0; side < 2; side++)
+    {
+      pq_json_begin_array (body, side == 0 ? "Labels.Names" : "Labels.Values");
+      for (const char *const *pair = record->labels; pair != NULL && *pair != NULL; pair += 2)
+        pq_json_add_string (body, NULL, pair[side]);
+      pq_json_end_array (body);
+    }
 }
 
 static void
 add_query_id (GString *body, const char *key, gboolean exists, guint64 id)
 {
-  ctl_line_open (body, key, '"');
+  pq_json_add_key (body, key);
+  g_string_append_c (body, '"');
   if (exists)
-    ctl_line_append_digits (body, id);
+    pq_json_append_digits (body, id);
   g_string_append_c (body, '"');
 }
 
 void
 ctl_clickhouse_rows_append (CtlClickhouseRows *self, const CtlRecord *record, GString *body)
 {
-  ctl_line_append_digits (g_string_truncate (self->id, self->id_prefix_length),
-                          (guint64) record->row);
+  pq_json_append_digits (g_string_truncate (self->id, self->id_prefix_length),
+                         (guint64) record->row);
 
-  ctl_line_open (body, NULL, '{');
-  ctl_line_add_string (body, "id", self->id->str);
-  ctl_line_add_string (body, "hostname", g_get_host_name ());
-  ctl_line_add_string (body, "app", record->app);
-  ctl_line_add_count (body, "pid", record->pid);
-  ctl_line_add_count (body, "uid", record->uid);
+  pq_json_begin_object (body, NULL);
+  pq_json_add_string (body, "id", self->id->str);
+  pq_json_add_string (body, "hostname", g_get_host_name ());
+  pq_json_add_string (body, "app", record->app);
+  pq_json_add_count (body, "pid", record->pid);
+  pq_json_add_count (body, "uid", record->uid);
   add_times (self, record, body);
-  ctl_line_add_string (body, "query", record->name);
+  pq_json_add_string (body, "query", record->name);
   add_query_id (body, "query_id", TRUE, record->id);
   add_query_id (body, "parent_query_id", record->parent_id != 0, record->parent_id);
-  ctl_line_add_count (body, "is_initial_query", record->parent_id == 0);
-  ctl_line_add_count (body, "sample_every", record->sample_every);
+  pq_json_add_count (body, "is_initial_query", record->parent_id == 0);
+  pq_json_add_count (body, "sample_every", record->sample_every);
   add_events (self, record, FALSE, body);
   add_events (self, record, TRUE, body);
   add_statuses (self, record, body);

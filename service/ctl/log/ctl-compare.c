@@ -145,40 +145,40 @@ list_rows (const Comparison *self)
 }
 
 static void
-add_period_json (JsonBuilder *json, const char *key, const Period *period, const CtlRow *row)
+add_period_json (GString *json, const char *key, const Period *period, const CtlRow *row)
 {
-  ctl_json_begin_object (json, key);
-  ctl_json_add_count (json, "since_ns", (guint64) period->since_ns);
-  ctl_json_add_count (json, "until_ns", (guint64) period->until_ns);
+  pq_json_begin_object (json, key);
+  pq_json_add_count (json, "since_ns", (guint64) period->since_ns);
+  pq_json_add_count (json, "until_ns", (guint64) period->until_ns);
   if (row != NULL)
     ctl_totals_add_json (json, row);
   else
-    ctl_json_add_count (json, "count", 0);
-  json_builder_end_object (json);
+    pq_json_add_count (json, "count", 0);
+  pq_json_end_object (json);
 }
 
 static void
 print_json (const Comparison *self, const Pair *pair, GArray *fields)
 {
-  g_autoptr (JsonBuilder) json = ctl_json_new ();
+  g_autoptr (GString) json = pq_json_new ();
 
-  ctl_json_add_string (json, "app", pair->row->app);
-  ctl_json_add_count (json, "uid", pair->row->uid);
-  ctl_json_add_string (json, "name", pair->row->name);
+  pq_json_add_string (json, "app", pair->row->app);
+  pq_json_add_count (json, "uid", pair->row->uid);
+  pq_json_add_string (json, "name", pair->row->name);
   add_period_json (json, "before", &self->before, pair->before);
   add_period_json (json, "after", &self->after, pair->after);
 
-  ctl_json_begin_object (json, "change_percent");
+  pq_json_begin_object (json, "change_percent");
   for (guint i = 0; i < fields->len; i++)
     {
       const CtlField *field = &g_array_index (fields, CtlField, i);
       double change = get_change (self, pair, field, NULL);
 
       if (isfinite (change))
-        ctl_json_add_double (json, field->name, change);
+        pq_json_add_double (json, field->name, change);
     }
-  json_builder_end_object (json);
-  ctl_json_print (json);
+  pq_json_end_object (json);
+  ctl_print_json (json);
 }
 
 static void

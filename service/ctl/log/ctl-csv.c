@@ -46,7 +46,7 @@ add_count (GString *line, gboolean has_number, guint64 count)
 {
   g_string_append_c (line, ',');
   if (has_number)
-    ctl_line_append_digits (line, count);
+    pq_json_append_digits (line, count);
 }
 
 static void
@@ -86,7 +86,7 @@ describe_statuses (GString *text, const CtlRecord *record)
 static void
 write_row (GString *line, GString *scratch, const CtlRecord *record, GPtrArray *events)
 {
-  ctl_line_append_digits (g_string_truncate (line, 0), (guint64) record->row);
+  pq_json_append_digits (g_string_truncate (line, 0), (guint64) record->row);
   add_time (line, record->start_ns);
   add_count (line, TRUE, (guint64) record->start_ns);
   add_count (line, TRUE, record->wall_ns);
@@ -118,8 +118,8 @@ write_row (GString *line, GString *scratch, const CtlRecord *record, GPtrArray *
 static void
 write_titles (GString *line, GPtrArray *events)
 {
-  g_string_assign (
-      line, "row,time,start_ns,wall_ns,app,pid,uid,name,id,parent_id,sample_every,status,labels");
+  g_string_assign (line, "id,time,start_ns,wall_ns,app,pid,uid,name,query_id,parent_query_id,"
+                         "sample_every,status,labels");
   for (guint i = 0; i < events->len; i++)
     {
       g_autofree char *self_title = g_strconcat ("self ", events->pdata[i], NULL);

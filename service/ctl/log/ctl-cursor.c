@@ -3,7 +3,7 @@
 #include "ctl-cursor.h"
 
 #include "ctl-output.h"
-#include "pq-format.h"
+#include "ctl-record-parse.h"
 
 /* A transaction of about a millisecond, and under 64 MiB of the largest rows. */
 #define PAGE_ROWS 256
@@ -51,7 +51,7 @@ struct _CtlCursor
   const Row *parsed;    /* (nullable) the latest row of @page to be read */
   guint64 values[CTL_RECORD_MAX_EVENTS];
   guint64 self_values[CTL_RECORD_MAX_EVENTS];
-  JsonObject *labels; /* (owned) (nullable) */
+  GStrv labels; /* (owned) (nullable) */
 };
 
 CtlCursor *
@@ -81,7 +81,7 @@ ctl_cursor_free (CtlCursor *self)
   g_clear_error (&self->error);
   g_string_chunk_free (self->texts);
   g_hash_table_unref (self->statuses);
-  g_clear_pointer (&self->labels, json_object_unref);
+  g_clear_pointer (&self->labels, g_strfreev);
   g_free (self);
 }
 
@@ -204,7 +204,7 @@ parse_row (CtlCursor *self, Row *row)
 {
   self->events = get_events (self, row);
   self->parsed = row;
-  g_clear_pointer (&self->labels, json_object_unref);
+  g_clear_pointer (&self->labels, g_strfreev);
 
   if (self->events == NULL ||
       !ctl_record_parse_values (self->events, row->events, FALSE, self->values) ||
@@ -222,26 +222,8 @@ parse_row (CtlCursor *self, Row *row)
   row->record.events = (const CtlRecordEvent *) self->events->data;
   row->record.values = self->values;
   row->record.self_values = self->self_values;
-  row->record.labels = self->labels;
+  row->record.labels = (const char *const *) self->labels;
   return TRUE;
-}
-
-static gboolean
-passes_thresholds (CtlCursor *self, const CtlRecord *record)
-{
-  GArray *conditions = self->filter->conditions;
-  gboolean passes = TRUE;
-
-  for (guint i = 0; passes && i < conditions->len; i++)
-    {
-      const CtlCondition *condition = &g_array_index (conditions, CtlCondition, i);
-      long double value;
-
-      passes = pq_status_has_number (
-                   ctl_record_get (record, &condition->field, self->use_self, &value)) &&
-               ctl_condition_holds (condition, value);
-    }
-  return passes;
 }
 
 const CtlRecord *
@@ -258,7 +240,8 @@ ctl_cursor_next (CtlCursor *self)
         }
 
       row = &self->page[self->next++];
-      if (parse_row (self, row) && passes_thresholds (self, &row->record))
+      if (parse_row (self, row) &&
+          ctl_record_passes (&row->record, self->filter->conditions, self->use_self))
         return &row->record;
     }
   return NULL;

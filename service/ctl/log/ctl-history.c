@@ -39,15 +39,15 @@ find_step_end (const History *self, gint64 time_ns)
 static void
 print_json (const History *self, const CtlRow *row)
 {
-  g_autoptr (JsonBuilder) json = ctl_json_new ();
+  g_autoptr (GString) json = pq_json_new ();
 
-  ctl_json_add_string (json, "app", row->app);
-  ctl_json_add_count (json, "uid", row->uid);
-  ctl_json_add_string (json, "name", row->name);
-  ctl_json_add_count (json, "since_ns", row->first_ns);
-  ctl_json_add_count (json, "until_ns", (guint64) find_step_end (self, (gint64) row->first_ns));
+  pq_json_add_string (json, "app", row->app);
+  pq_json_add_count (json, "uid", row->uid);
+  pq_json_add_string (json, "name", row->name);
+  pq_json_add_count (json, "since_ns", row->first_ns);
+  pq_json_add_count (json, "until_ns", (guint64) find_step_end (self, (gint64) row->first_ns));
   ctl_totals_add_json (json, row);
-  ctl_json_print (json);
+  ctl_print_json (json);
 }
 
 static void

@@ -188,22 +188,11 @@ add_to_table (View *self, const CtlRecord *record)
   ctl_table_take (self->table, CTL_STYLE_DIM, pq_format_time (record->start_ns, "%F %T"));
   ctl_table_add (self->table, CTL_STYLE_PLAIN, record->app);
   for (guint i = 0; i < self->columns->len; i++)
-    {
-      const CtlField *field = &g_array_index (self->columns, CtlField, i);
-      long double value;
-      PerfEventStatus status = ctl_record_get (record, field, self->listing->use_self, &value);
-
-      ctl_table_add_value (self->table, (double) value, field->unit, status);
-    }
+    ctl_record_add_cell (record, self->table, &g_array_index (self->columns, CtlField, i),
+                         self->listing->use_self);
   ctl_table_add (self->table, CTL_STYLE_PLAIN, record->name);
 
-  for (const CtlRecordEvent *event = record->events; event < record->events + record->n_events;
-       event++)
-    if (pq_status_has_number (event->status))
-      ctl_caveats_add_flags (&self->caveats, event->flags, event->field.name);
-    else
-      ctl_caveats_add (&self->caveats, perf_event_status_to_string (event->status),
-                       event->field.name);
+  ctl_caveats_add_record (&self->caveats, record);
 
   if (++self->n_shown % CTL_LISTING_PAGE == 0)
     ctl_table_print (self->table);

@@ -240,12 +240,12 @@ ctl_totals_check_fields (const CtlFilter *filter,
 }
 
 void
-ctl_totals_add_json (JsonBuilder *json, const CtlRow *row)
+ctl_totals_add_json (GString *json, const CtlRow *row)
 {
-  ctl_json_add_count (json, "count", row->count);
-  ctl_json_add_count (json, "estimated_count", row->estimated_count);
-  ctl_json_add_count (json, "wall_sum_ns", row->wall_sum_ns);
-  ctl_json_add_count (json, "wall_mean_ns", row->wall_sum_ns / row->count);
-  ctl_json_add_count (json, "wall_max_ns", row->wall_max_ns);
+  pq_json_add_count (json, "count", row->count);
+  pq_json_add_count (json, "estimated_count", row->estimated_count);
+  pq_json_add_count (json, "wall_sum_ns", row->wall_sum_ns);
+  pq_json_add_count (json, "wall_mean_ns", row->wall_sum_ns / row->count);
+  pq_json_add_count (json, "wall_max_ns", row->wall_max_ns);
   ctl_row_add_events_json (json, row);
 }

@@ -2,9 +2,9 @@
 
 #pragma once
 
-#include "ctl-json.h"
 #include "ctl-log-file.h"
 #include "ctl-statistics.h"
+#include "pq-json.h"
 
 #define CTL_MINUTE_NS (G_GINT64_CONSTANT (60) * 1000 * 1000 * 1000)
 
@@ -34,7 +34,7 @@ gboolean ctl_totals_check_fields (const CtlFilter *filter,
                                   GError **error);
 
 /* The members from "count" to "metrics", as "perfqctl stats --json" has them. */
-void ctl_totals_add_json (JsonBuilder *json, const CtlRow *row);
+void ctl_totals_add_json (GString *json, const CtlRow *row);
 
 static inline gint64
 ctl_floor_minute (gint64 time_ns)

@@ -22,10 +22,10 @@ open_event (Trace *self, const char *phase, const char *name, const CtlRecord *r
 {
   g_string_append (self->text, self->started ? ",\n{" : "\n{");
   self->started = TRUE;
-  ctl_line_add_string (self->text, "ph", phase);
-  ctl_line_add_string (self->text, "name", name);
-  ctl_line_add_count (self->text, "pid", record->pid);
-  ctl_line_add_count (self->text, "tid", record->pid);
+  pq_json_add_string (self->text, "ph", phase);
+  pq_json_add_string (self->text, "name", name);
+  pq_json_add_count (self->text, "pid", record->pid);
+  pq_json_add_count (self->text, "tid", record->pid);
 }
 
 static void
@@ -38,8 +38,8 @@ name_process (Trace *self, const CtlRecord *record)
 
   *slot = (guint64) record->pid + 1;
   open_event (self, "M", "process_name", record);
-  ctl_line_open (self->text, "args", '{');
-  ctl_line_add_string (self->text, "name", record->app);
+  pq_json_begin_object (self->text, "args");
+  pq_json_add_string (self->text, "name", record->app);
   g_string_append (self->text, "}}");
 }
 
@@ -63,16 +63,16 @@ write_record (Trace *self, const CtlRecord *record)
 
   name_process (self, record);
   open_edge (self, "b", record, 0);
-  ctl_line_open (text, "args", '{');
-  ctl_line_add_count (text, "id", record->id);
+  pq_json_begin_object (text, "args");
+  pq_json_add_count (text, "query_id", record->id);
   if (record->parent_id != 0)
-    ctl_line_add_count (text, "parent_id", record->parent_id);
-  ctl_line_add_count (text, "sample_every", record->sample_every);
+    pq_json_add_count (text, "parent_query_id", record->parent_id);
+  pq_json_add_count (text, "sample_every", record->sample_every);
   ctl_record_add_measurements (record, text);
   g_string_append (text, "}}");
 
   open_edge (self, "e", record, record->wall_ns);
-  g_string_append_c (text, '}');
+  pq_json_end_object (text);
   ctl_write (text->str, text->len);
 }
 

@@ -1,4 +1,4 @@
-perfd_log_deps = [libperfq_dep, dependency('sqlite3', version: '>= 3.38')]
+perfd_log_deps = [perfq_common_dep, dependency('sqlite3', version: '>= 3.38')]
 
 perfd_log_dep = declare_dependency(
   link_with: static_library('perfd-log',

@@ -2,56 +2,8 @@
 
 #include "perfd-log-json.h"
 
-static gboolean
-has_number (guint8 status)
-{
-  return status <= PERF_EVENT_STATUS_PARTIAL;
-}
-
-static void
-append_string (GString *json, const char *text)
-{
-  g_string_append_c (json, '"');
-  for (const char *c = text; *c != '\0'; c++)
-    {
-      if (*c == '"' || *c == '\\')
-        g_string_append_c (json, '\\');
-      if ((guint8) *c < ' ')
-        g_string_append_printf (json, "\\u%04x", (guint8) *c);
-      else
-        g_string_append_c (json, *c);
-    }
-  g_string_append_c (json, '"');
-}
-
-static void
-append_count (GString *json, guint64 count)
-{
-  char digits[20];
-  char *first = digits + sizeof digits;
-
-  do
-    *--first = (char) ('0' + count % 10);
-  while ((count /= 10) != 0);
-  g_string_append_len (json, first, digits + sizeof digits - first);
-}
-
-static void
-append_double (GString *json, const char *format, double value)
-{
-  char text[G_ASCII_DTOSTR_BUF_SIZE];
-
-  g_string_append (json, g_ascii_formatd (text, sizeof text, format, value));
-}
-
-static void
-begin_member (GString *json, const char *key)
-{
-  if (json->str[json->len - 1] != '{')
-    g_string_append_c (json, ',');
-  append_string (json, key);
-  g_string_append_c (json, ':');
-}
+#include "pq-format.h"
+#include "pq-json.h"
 
 void
 perfd_log_json_values (GString *json,
@@ -61,28 +13,20 @@ perfd_log_json_values (GString *json,
 {
   g_string_assign (json, "{");
   for (guint i = 0; i < schema->n_events; i++)
-    if (has_number (status[i]))
-      {
-        begin_member (json, schema->events[i].name);
-        append_count (json, values[i]);
-      }
-  g_string_append_c (json, '}');
+    if (pq_status_has_number (status[i]))
+      pq_json_add_count (json, schema->events[i].name, values[i]);
+  pq_json_end_object (json);
 }
 
+/* Six digits, since a row with scaled values stores one for each. */
 static void
-append_flags (GString *json, PerfEventFlags flags)
+add_coverage (GString *json, double coverage)
 {
-  g_autoptr (GFlagsClass) class = g_type_class_ref (PERF_TYPE_EVENT_FLAGS);
+  char text[G_ASCII_DTOSTR_BUF_SIZE];
 
-  g_string_append_c (json, '[');
-  for (guint i = 0; i < class->n_values; i++)
-    if (flags & class->values[i].value)
-      {
-        if (json->str[json->len - 1] != '[')
-          g_string_append_c (json, ',');
-        append_string (json, class->values[i].value_nick);
-      }
-  g_string_append_c (json, ']');
+  pq_json_add_key (json, "coverage");
+  g_string_append (json,
+                   coverage < 1 ? g_ascii_formatd (text, sizeof text, "%.6g", coverage) : "1.0");
 }
 
 void
@@ -91,30 +35,17 @@ perfd_log_json_status (GString *json, const PerfdLogRow *row)
   g_string_assign (json, "{");
   for (guint i = 0; i < row->schema->n_events; i++)
     {
-      begin_member (json, row->schema->events[i].name);
-      g_string_append (json, "{\"status\":");
-      append_string (json, perf_event_status_to_string (row->status[i]));
-      if (has_number (row->status[i]))
-        {
-          begin_member (json, "coverage");
-          if (row->coverage != NULL && row->coverage[i] < 1)
-            append_double (json, "%.6g", row->coverage[i]);
-          else
-            g_string_append (json, "1.0");
-        }
+      pq_json_begin_object (json, row->schema->events[i].name);
+      pq_json_add_string (json, "status", perf_event_status_to_string (row->status[i]));
+      if (pq_status_has_number (row->status[i]))
+        add_coverage (json, row->coverage != NULL ? row->coverage[i] : 1);
       if (row->self_status[i] != row->status[i])
-        {
-          begin_member (json, "self_status");
-          append_string (json, perf_event_status_to_string (row->self_status[i]));
-        }
+        pq_json_add_string (json, "self_status", perf_event_status_to_string (row->self_status[i]));
       if (row->flags[i] != 0)
-        {
-          begin_member (json, "flags");
-          append_flags (json, row->flags[i]);
-        }
-      g_string_append_c (json, '}');
+        pq_json_add_flags (json, "flags", row->flags[i]);
+      pq_json_end_object (json);
     }
-  g_string_append_c (json, '}');
+  pq_json_end_object (json);
 }
 
 void
@@ -127,14 +58,12 @@ perfd_log_json_units (GString *json, const PerfdSchema *schema)
 
       if (*event->unit == '\0' && event->scale == 1)
         continue;
-      begin_member (json, event->name);
-      g_string_append (json, "{\"unit\":");
-      append_string (json, event->unit);
-      begin_member (json, "scale");
-      append_double (json, "%.17g", event->scale);
-      g_string_append_c (json, '}');
+      pq_json_begin_object (json, event->name);
+      pq_json_add_string (json, "unit", event->unit);
+      pq_json_add_double (json, "scale", event->scale);
+      pq_json_end_object (json);
     }
-  g_string_append_c (json, '}');
+  pq_json_end_object (json);
 }
 
 void
@@ -145,10 +74,10 @@ perfd_log_json_labels (GString *json, const PerfdLogRow *row)
   g_string_assign (json, "{");
   for (guint i = 0; i < row->n_labels; i++)
     {
-      begin_member (json, text);
-      text += strlen (text) + 1;
-      append_string (json, text);
-      text += strlen (text) + 1;
+      const char *value = text + strlen (text) + 1;
+
+      pq_json_add_string (json, text, value);
+      text = value + strlen (value) + 1;
     }
-  g_string_append_c (json, '}');
+  pq_json_end_object (json);
 }

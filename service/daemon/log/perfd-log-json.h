@@ -4,8 +4,7 @@
 
 #include "perfd-log-rows.h"
 
-/* The JSON columns of a row. Each replaces what @json held. json-glib has no
- * unsigned 64-bit numbers, and is ten times too slow for the log's rate. */
+/* The JSON columns of a row. Each replaces what @json held. */
 
 void perfd_log_json_values (GString *json,
                             const PerfdSchema *schema,

@@ -19,7 +19,7 @@ def test_json_has_the_whole_result(bus, perfqd):
 
     child, parent = sorted(objects(watching.finish()), key=lambda found: found["name"] != "pay")
     assert (parent["app"], parent["pid"], parent["name"]) == ("shop", app.pid, AWKWARD)
-    assert (child["parent_id"], parent["wall_ns"]) == (made["id"], made["wall_ns"])
+    assert (child["parent_query_id"], parent["wall_ns"]) == (made["id"], made["wall_ns"])
     assert (parent["events"], parent["self"]) == ({"page-faults": 130}, {"page-faults": 100})
     assert parent["status"] == {"page-faults": "counted", "context-switches:u": "unsupported"}
     assert parent["labels"] == {"k": AWKWARD}
@@ -66,6 +66,7 @@ def test_filters(bus, perfqd):
         ("--where=faults>=10",): "ten",
         ("--where=faults>9.5", "--where=faults!=10"): "eleven",
         ("--where=faults<1",): "none",
+        ("--where=faults=2", "--self"): "parent",
         ("--where=faults>=9", "--where=faults>=11", "--where=faults>2"): "eleven",
     }
     watching = {arguments: watch(bus, "--json", "-n1", *arguments) for arguments in expected}
@@ -74,6 +75,7 @@ def test_filters(bus, perfqd):
         result("ten", {"page-faults": 10}),
         result("eleven", {"page-faults": 11}),
         result("none", {"page-faults": 0}),
+        result("parent", {"page-faults": 9}, own={"page-faults": 2}),
         result("Größe", {"page-faults": 1}),
         result("slow", {"page-faults": 1}, wall_ns=2001),
     )

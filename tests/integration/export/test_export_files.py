@@ -32,12 +32,12 @@ def test_jsonl(bus):
     assert (parent["self"]["page-faults"], parent["metrics"]) == (70, {"cpu-utilization": 50})
     assert odd | {"pid": 0, "uid": 0, "self": 0, "status": odd["status"]["cache-misses"]} == {
         "type": "result",
-        "row": 3,
+        "id": 3,
         "app": "=report",
         "pid": 0,
         "uid": 0,
         "name": AWKWARD_NAME,
-        "id": 7,
+        "query_id": 7,
         "start_ns": NOON + 59_999_999_999,
         "wall_ns": 2_000_000_000,
         "sample_every": 10,
@@ -64,7 +64,7 @@ def test_jsonl(bus):
 def test_csv(bus):
     child, parent, odd = read_csv(export(stored_sample(bus), "csv"))
     assert (child["time"], child["start_ns"]) == ("2026-03-01T12:00:00.000001Z", str(NOON + 1500))
-    assert (child["parent_id"], parent["parent_id"]) == ("1", "")
+    assert (child["parent_query_id"], parent["parent_query_id"]) == ("1", "")
     assert (parent["page-faults"], parent["self page-faults"], parent["cycles"]) == (
         "100",
         "70",
@@ -117,7 +117,7 @@ def test_trace(bus):
         ("e", AWKWARD_NAME, "0x3", 61_999_999_998),
     ]
     assert {edge["cat"] for edge in edges} == {"query"}
-    assert edges[0]["args"]["parent_id"] == edges[2]["args"]["id"]
+    assert edges[0]["args"]["parent_query_id"] == edges[2]["args"]["query_id"]
     assert edges[2]["args"]["events"]["page-faults"] == 100
     assert edges[4]["args"]["events"]["mem_load.l1_miss"] == LARGEST
 

@@ -48,8 +48,8 @@ def test_the_log_shows_the_latest_rows_and_says_that_there_are_more(shop):
     assert table[1] == ["2026-02-28 12:00:00", "batch", "1.00 ms", "516", "step 588"]
     assert table[20] == ["2026-03-01 13:59:00", "shop", "2.00 ms", "-", "Wishlist"]
     assert table[-1] == ["denied: page-faults"]
-    assert [row["row"] for row in shop.json("log", "--limit", " ALL")] == list(range(1, 609))
-    assert [row["row"] for row in shop.json("log", "-n300")] == list(range(309, 609))
+    assert [row["id"] for row in shop.json("log", "--limit", " ALL")] == list(range(1, 609))
+    assert [row["id"] for row in shop.json("log", "-n300")] == list(range(309, 609))
 
 
 @pytest.mark.parametrize(
@@ -106,8 +106,8 @@ def test_json_is_that_of_watch(bus):
     log.add_sample()
 
     logged = log.json("log")
-    assert [row.pop("row") for row in logged] == [1, 2, 3]
-    assert [row.pop("units") for row in logged][0] == {"task-clock": {"unit": "ns", "scale": 1}}
+    assert [row.pop("id") for row in logged] == [1, 2, 3]
+    assert logged[0]["units"] == {"task-clock": {"unit": "ns", "scale": 1}}
     assert logged == [json.loads(line) for line in watch.stdout]
 
 
@@ -126,7 +126,7 @@ def test_it_finds_the_log_with_and_without_perfqd(bus):
 
 def test_a_damaged_row_is_an_error_and_not_a_zero(bus):
     log = stored_sample(bus)
-    for events in "{}", '{"task-clock":1,"page-faults":"x"}', '{"task-clock', '{"\\', "":
+    for events in "{}", '{"task-clock":1,"page-faults":"x"}', '{"page-faults":1,"task-clock":2}', '{"task-clock', '{"\\', "":
         log.sql("UPDATE results SET events = ? WHERE id = 2", events)
         done = log.ctl("export", check=False)
         assert done.returncode == 1 and "Row 2 of the query log" in done.stderr

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "ctl-filter.h"
 #include "ctl-parse.h"
+#include "ctl-record.h"
 
 #define SECOND G_GINT64_CONSTANT (1000000000)
 
@@ -124,29 +124,25 @@ test_times (void)
     g_assert_false (ctl_parse_time (refused[i], now, &ns, NULL));
 }
 
-/* A result of 10 ms, with 100 faults and 5 ms on the CPU. */
-static gboolean
-lookup (const char *event, guint64 *value, gpointer unused)
-{
-  *value = g_str_equal (event, "page-faults") ? 100 : 5000000;
-  return g_str_equal (event, "page-faults") || g_str_equal (event, "task-clock");
-}
-
+/* Of a result of 10 ms, with 100 faults and 5 ms on the CPU. */
 static gboolean
 passes (const char *text)
 {
+  const CtlRecordEvent events[] = {
+    { ctl_field_for_event ("page-faults", "", 1), PERF_EVENT_STATUS_COUNTED },
+    { ctl_field_for_event ("task-clock", "ns", 1), PERF_EVENT_STATUS_COUNTED },
+  };
+  const guint64 values[] = { 100, 5000000 };
+  const CtlRecord record = {
+    .wall_ns = 10000000, .n_events = 2, .events = events, .values = values
+  };
+  g_autoptr (GArray) conditions = g_array_new (FALSE, FALSE, sizeof (CtlCondition));
   g_autoptr (GError) error = NULL;
   CtlCondition condition;
-  CtlFilter filter;
-  gboolean passed;
 
   ctl_condition_parse (&condition, text, FALSE, &error);
   g_assert_no_error (error);
-  ctl_filter_init (&filter);
-  g_array_append_val (filter.conditions, condition);
-  passed = ctl_filter_accepts_values (&filter, 10000000, lookup, NULL);
-  ctl_filter_clear (&filter);
-  return passed;
+  return ctl_record_passes (&record, g_array_append_val (conditions, condition), FALSE);
 }
 
 static void

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "ctl-json.h"
+#include <json-glib/json-glib.h>
+
 #include "live/ctl-caveats.h"
 #include "pq-format.h"
+#include "pq-json.h"
 #include "pq-text.h"
 
 #define assert_takes(text, expected)                                                               \
@@ -78,38 +80,39 @@ test_widths (void)
 static void
 test_json_counts (void)
 {
-  g_autoptr (JsonBuilder) json = ctl_json_new ();
+  g_autoptr (GString) json = pq_json_new ();
 
-  ctl_json_add_count (json, "a", G_MAXINT64);
-  ctl_json_add_count (json, "b", G_MAXUINT64);
-  ctl_json_add_string (json, "c",
-                       "\xff"
-                       "1");
-  assert_takes (ctl_json_finish (json),
-                "{\"a\":9223372036854775807,\"b\":18446744073709551615,\"c\":\"\uFFFD1\"}");
+  pq_json_add_count (json, "a", G_MAXINT64);
+  pq_json_add_count (json, "b", G_MAXUINT64);
+  pq_json_add_string (json, "c",
+                      "\xff"
+                      "1");
+  pq_json_end_object (json);
+  g_assert_cmpstr (json->str, ==,
+                   "{\"a\":9223372036854775807,\"b\":18446744073709551615,\"c\":\"\uFFFD1\"}");
 }
 
 static void
 test_every_character (void)
 {
   g_autoptr (GString) text = g_string_new (NULL);
-  g_autoptr (JsonBuilder) json = ctl_json_new ();
+  g_autoptr (GString) json = pq_json_new ();
   g_autoptr (JsonNode) parsed = NULL;
-  g_autofree char *line = NULL;
+
   g_autofree char *plain = NULL;
 
   for (gunichar c = 1; c < 0x3000; c++)
     g_string_append_unichar (text, c);
   g_string_append_unichar (text, 0xe0041);
-  ctl_json_add_string (json, "name", text->str);
-  line = ctl_json_finish (json);
+  pq_json_add_string (json, "name", text->str);
+  pq_json_end_object (json);
   plain = pq_text_plain (text->str);
 
-  parsed = json_from_string (line, NULL);
+  parsed = json_from_string (json->str, NULL);
   g_assert_cmpstr (json_object_get_string_member (json_node_get_object (parsed), "name"), ==,
                    text->str);
   g_assert_false (g_regex_match_simple ("[\\p{Cc}\\x{2028}-\\x{202e}\\x{2066}-\\x{2069}\\x{e0041}]",
-                                        line, 0, 0));
+                                        json->str, 0, 0));
   g_assert_false (g_regex_match_simple ("[\\p{Cc}\\x{2028}-\\x{202e}\\x{2066}-\\x{2069}\\x{e0041}]",
                                         plain, 0, 0));
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "ctl-record.h"
+#include "ctl-record-parse.h"
+
+#include <json-glib/json-glib.h>
 
 #include "pq-format.h"
 
@@ -93,21 +95,29 @@ ctl_record_parse_events (const char *status, const char *units)
   return events;
 }
 
-/* Returns what follows @name as a JSON key, or NULL if @json starts with something else. */
+/* Returns what follows a JSON key, or NULL if that is not @name. No real event's name needs an
+ * escape, so a key that has one is known by its place alone. */
 static const char *
 skip_key (const char *json, const char *name)
 {
+  gboolean differs = FALSE;
+  gboolean is_escaped = FALSE;
+
   if (*json++ != '"')
     return NULL;
+  for (; *json != '"' && *json != '\0'; json++)
+    if (*json == '\\' && json[1] != '\0')
+      {
+        is_escaped = TRUE;
+        json++;
+      }
+    else if (*json == *name)
+      name++;
+    else
+      differs = TRUE;
 
-  for (; *name != '\0'; name++, json++)
-    {
-      if (g_str_has_prefix (json, "\\u00") && strnlen (json, 6) == 6)
-        json += 5;
-      else if (*(json += *json == '\\') != *name)
-        return NULL;
-    }
-  return g_str_has_prefix (json, "\":") ? json + 2 : NULL;
+  return g_str_has_prefix (json, "\":") && (is_escaped || (!differs && *name == '\0')) ? json + 2
+                                                                                       : NULL;
 }
 
 /* Neither json-glib nor SQLite keeps the digits of a count past 63 bits. */
@@ -131,68 +141,20 @@ ctl_record_parse_values (GArray *events, const char *json, gboolean is_self, gui
   return g_str_equal (json, separator == '{' ? "{}" : "}");
 }
 
-JsonObject *
+GStrv
 ctl_record_parse_labels (const char *json)
 {
   g_autoptr (JsonObject) labels = parse_object (json);
   g_autoptr (GList) keys = labels != NULL ? json_object_get_members (labels) : NULL;
+  g_autoptr (GStrvBuilder) pairs = g_strv_builder_new ();
 
   for (GList *key = keys; key != NULL; key = key->next)
-    if (get_string (labels, key->data, NULL) == NULL)
-      return NULL;
-  return g_steal_pointer (&labels);
-}
-
-int
-ctl_record_find_event (const CtlRecord *self, const char *name)
-{
-  for (guint i = 0; i < self->n_events; i++)
-    if (self->events[i].field.name == name)
-      return (int) i;
-  return -1;
-}
-
-typedef struct
-{
-  const CtlRecord *record;
-  gboolean inexact; /* whether any value looked up so far was */
-} MetricInputs;
-
-static gboolean
-lookup_total (const char *name, guint64 *value, gpointer user_data)
-{
-  MetricInputs *inputs = user_data;
-  const CtlRecord *record = inputs->record;
-
-  for (guint i = 0; i < record->n_events; i++)
-    if (pq_status_has_number (record->events[i].status) &&
-        g_str_equal (record->events[i].field.name, name))
-      {
-        inputs->inexact |= record->events[i].status != PERF_EVENT_STATUS_COUNTED;
-        *value = record->values[i];
-        return TRUE;
-      }
-  return FALSE;
-}
-
-PerfEventStatus
-ctl_record_get (const CtlRecord *self, const CtlField *field, gboolean use_self, long double *value)
-{
-  MetricInputs inputs = { self };
-  int i;
-
-  *value = 0;
-  if (field->kind != CTL_FIELD_EVENT)
     {
-      if (!ctl_field_get (field, self->wall_ns, lookup_total, &inputs, value))
-        return PERF_EVENT_STATUS_NOT_COUNTED;
-      return inputs.inexact ? PERF_EVENT_STATUS_SCALED : PERF_EVENT_STATUS_COUNTED;
-    }
+      const char *value = get_string (labels, key->data, NULL);
 
-  i = ctl_record_find_event (self, field->name);
-  if (i < 0)
-    return PERF_EVENT_STATUS_NOT_COUNTED;
-  *value =
-      (long double) (use_self ? self->self_values : self->values)[i] * self->events[i].field.scale;
-  return use_self ? self->events[i].self_status : self->events[i].status;
+      if (value == NULL)
+        return NULL;
+      g_strv_builder_add_many (pairs, key->data, value, NULL);
+    }
+  return labels != NULL ? g_strv_builder_end (pairs) : NULL;
 }

@@ -2,13 +2,14 @@
 
 #pragma once
 
-#include <json-glib/json-glib.h>
-
 #include "ctl-field.h"
+#include "ctl-table.h"
 
+/* As many as perfqd accepts. */
 #define CTL_RECORD_MAX_EVENTS 64
+#define CTL_RECORD_MAX_LABELS 16
 
-/* All about one event of a row but its numbers. */
+/* All about one event of a result but its numbers. */
 typedef struct
 {
   CtlField field;
@@ -18,10 +19,10 @@ typedef struct
   double coverage;
 } CtlRecordEvent;
 
-/* One row of the query log. All of it is borrowed from the cursor that gave it. */
+/* One result, from the query log or from the bus. All of it is borrowed. */
 typedef struct
 {
-  gint64 row;
+  gint64 row; /* its id in the log; 0 from the bus */
   gint64 start_ns;
   guint64 wall_ns;
   const char *app;
@@ -36,16 +37,8 @@ typedef struct
   const CtlRecordEvent *events;
   const guint64 *values; /* each is meaningless if its status has no number */
   const guint64 *self_values;
-  JsonObject *labels; /* (nullable) of strings */
+  const char *const *labels; /* (nullable) keys and values in turn, then NULL */
 } CtlRecord;
-
-/* Reads a row's JSON columns. Each returns NULL or FALSE if they are not as perfqd writes them. */
-
-/* A new array of CtlRecordEvent. */
-GArray *ctl_record_parse_events (const char *status, const char *units);
-gboolean
-ctl_record_parse_values (GArray *events, const char *json, gboolean is_self, guint64 *values);
-JsonObject *ctl_record_parse_labels (const char *json);
 
 /* The index of the event with this interned name, or -1. */
 int ctl_record_find_event (const CtlRecord *self, const char *name);
@@ -55,3 +48,11 @@ PerfEventStatus ctl_record_get (const CtlRecord *self,
                                 const CtlField *field,
                                 gboolean use_self,
                                 long double *value);
+
+/* Whether every CtlCondition holds. A value that has no number passes none. */
+gboolean ctl_record_passes (const CtlRecord *self, GArray *conditions, gboolean use_self);
+
+void ctl_record_add_cell (const CtlRecord *self,
+                          CtlTable *table,
+                          const CtlField *field,
+                          gboolean use_self);
