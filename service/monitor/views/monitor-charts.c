@@ -136,7 +136,7 @@ static void
 monitor_charts_init (MonitorCharts *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
-  monitor_access_name_drop_down (self->metric_chooser, "Metric");
-  monitor_access_name_drop_down (self->group_chooser, "Query name");
+  monitor_access_mend_drop_down (self->metric_chooser, "Metric");
+  monitor_access_mend_drop_down (self->group_chooser, "Query name");
   monitor_access_hide_other_pages (GTK_WIDGET (self->stack));
 }

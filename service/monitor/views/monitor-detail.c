@@ -14,6 +14,9 @@
 /* Deeper queries would be pushed out of their column. */
 #define MAX_INDENT 8
 
+/* Shorter text need not wrap, and GTK 4.8 mismeasures a wrapping label of one character. */
+#define LONG_TEXT 20
+
 struct _MonitorDetail
 {
   MonitorView parent_instance;
@@ -133,12 +136,23 @@ remove_rows_from (GtkGrid *grid, int row)
     gtk_grid_remove_row (grid, row);
 }
 
+/* A hyphen at a line's end would look like part of a name or a label. */
+static void
+set_words (GtkLabel *label, const char *text)
+{
+  g_autoptr (PangoAttrList) attributes = pango_attr_list_new ();
+
+  pango_attr_list_insert (attributes, pango_attr_insert_hyphens_new (FALSE));
+  g_object_set (label, "label", text, "wrap", strlen (text) > LONG_TEXT, "wrap-mode",
+                PANGO_WRAP_WORD_CHAR, "attributes", attributes, NULL);
+}
+
 static GtkWidget *
 add_words (GtkGrid *grid, int column, int row, const char *text)
 {
-  GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "yalign", 0.0,
-                                   "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, NULL);
+  GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "xalign", 0.0, "yalign", 0.0, NULL);
 
+  set_words (GTK_LABEL (label), text);
   gtk_grid_attach (grid, label, column, row, 1, 1);
   return label;
 }
@@ -218,7 +232,7 @@ monitor_detail_show (MonitorDetail *self, MonitorRecord *record)
   self->root = root;
   self->record = record;
 
-  gtk_label_set_text (self->name, record->name);
+  set_words (self->name, record->name);
   show_facts (self);
   show_values (self);
   monitor_detail_refresh (MONITOR_VIEW (self), monitor_view_get_target (self));

@@ -129,7 +129,7 @@ monitor_top_init (MonitorTop *self)
 {
   self->rows = g_ptr_array_new ();
   gtk_widget_init_template (GTK_WIDGET (self));
-  monitor_access_name_drop_down (self->metric_chooser, "Metric");
+  monitor_access_mend_drop_down (self->metric_chooser, "Metric");
   monitor_table_set_source (self->table, "Top queries", get_cell, self);
   monitor_table_bar_attach (self->bar, self->table, (MonitorOrder){ MONITOR_STAT_MEAN, TRUE });
 }

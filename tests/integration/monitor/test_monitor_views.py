@@ -85,6 +85,12 @@ def test_top_and_charts(shop, window):
     window.click(window.find("button", "Maximum"))
     window.until(lambda: timeline.description.startswith("Maximum of page-faults: 40 at"))
 
+    for _ in range(2):
+        window.press("ctrl+f")
+        window.until(lambda: "search box" in dict(window.root.walk()).values())
+        window.press("Escape")
+        window.until(lambda: "search box" not in dict(window.root.walk()).values())
+
     window.choose("Metric", "End")
     window.shows("No Values for This Metric")
 
@@ -93,7 +99,7 @@ def test_detail_by_keyboard(bus, perfqd, window):
     app = App(bus, "shop", enabled=True, events="page-faults")
     window.shows("Waiting for Queries")
     work = {"pages": 100, "child": "<i>scan", "child_pages": 20, "helper_pages": 3}
-    app.query("checkout", labels={"user": "<ann>"}, **work)
+    app.query("checkout", labels={"user": "<ann>", "a": "b" * 500}, **work)
     live = window.table("Live queries")
     window.until(lambda: len(live.read()) == 2)
     window.press("ctrl+f", "Return", "Return")

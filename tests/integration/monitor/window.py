@@ -14,6 +14,11 @@ REGISTRY = "/usr/libexec/at-spi2-registryd"
 ATSPI = "org.a11y.atspi"
 # The frame that GTK draws around a window where there is no compositor.
 BORDER = 5
+SETTINGS = """[Settings]
+gtk-cursor-blink=0
+gtk-enable-animations=0
+gtk-font-name=Cantarell 11
+"""
 LEAVES = {"checkbox", "image", "label", "scroll bar", "tab", "tree grid"}
 
 
@@ -113,7 +118,7 @@ class Window:
         }
         settings = bus.folder / "gtk-4.0/settings.ini"
         settings.parent.mkdir()
-        settings.write_text("[Settings]\ngtk-enable-animations=0\ngtk-font-name=Cantarell 11\n")
+        settings.write_text(SETTINGS)
 
         self.registry = bus.spawn(REGISTRY, env=self.env, stdout=subprocess.DEVNULL)
         bus.run("gdbus", "wait", "--session", "--timeout=30", f"{ATSPI}.Registry")
