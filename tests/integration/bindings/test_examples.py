@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 
@@ -32,6 +33,11 @@ def run(*argv):
 def needs(*paths):
     missing = [str(path) for path in paths if not shutil.which(path, mode=0)]
     return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
+
+
+def test_the_readme_quotes_the_example():
+    (quoted,) = re.findall(r"```c\n(.*?)```", (SOURCE / "README.md").read_text(), re.DOTALL)
+    assert textwrap.indent(quoted, "  ") in (EXAMPLES / "hello.c").read_text()
 
 
 def test_c_counts_without_a_bus(bus):
