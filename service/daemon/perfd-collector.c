@@ -97,6 +97,7 @@ add_app (PerfdCollector *self, const PerfdCaller *caller, const char *name, GVar
   g_hash_table_insert (self->apps, app->peer, app);
   perfd_app_configure (app, settings);
   g_variant_lookup (state, "delivered", "t", &app->n_delivered);
+  g_variant_lookup (state, "dropped-before", "t", &app->n_dropped);
   update_app (self, app, state);
   perfd_app_publish (app);
 
@@ -180,6 +181,8 @@ handle_submit (PerfdCollector *self,
 
   app->n_delivered += n_results;
   perfd_results_add_batch (self->results, app->decoder, batch, &app->log_quota);
+  if (is_sync (state))
+    perfd_broadcast_flush (self->results->broadcast);
   update_app (self, app, state);
   perfd_app_send_settings (app);
   if (is_sync (state))

@@ -3,20 +3,11 @@
 #include "perfd-results.h"
 
 #include "perfd-catalogue.h"
-#include "perfd-signal.h"
-#include "perfq-bus.h"
-
-/* A signal costs some 300 times what a result in a batch does. */
-#define SIGNALS_PER_SECOND 1000
-/* A flood is this many results in a second, with more coming straight after. */
-#define FLOOD_RESULTS 50000
-#define FLOOD_GAP_US (50 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct
 {
   PerfdResults *results;
   PerfdLogQuota *log_quota;
-  guint64 max_signals;
 } Delivery;
 
 PerfdResults *
@@ -24,10 +15,10 @@ perfd_results_new (PerfdBus *bus)
 {
   PerfdResults *self = g_new0 (PerfdResults, 1);
 
-  self->bus = bus;
   self->skeleton = perfq_dbus_results_skeleton_new ();
   self->statistics = perfd_statistics_new ();
   self->subscriptions = perfd_subscriptions_new (bus);
+  self->broadcast = perfd_broadcast_new (bus);
   perfq_dbus_results_set_version (self->skeleton, PACKAGE_VERSION);
   perfd_catalogue_serve (self->skeleton);
   perfd_bus_export (bus, self->skeleton);
@@ -38,6 +29,7 @@ void
 perfd_results_free (PerfdResults *self)
 {
   g_clear_pointer (&self->log, perfd_log_free);
+  perfd_broadcast_free (self->broadcast);
   perfd_subscriptions_free (self->subscriptions);
   perfd_statistics_free (self->statistics);
   g_object_unref (self->skeleton);
@@ -74,36 +66,7 @@ add_result (const PerfdResult *result, gpointer user_data)
   perfd_subscriptions_offer (self->subscriptions, result);
   if (self->log != NULL)
     perfd_log_add (self->log, delivery->log_quota, result);
-
-  if (self->n_signals < delivery->max_signals && perfd_bus_may_broadcast (self->bus))
-    {
-      self->n_signals++;
-      perfd_bus_emit (self->bus, NULL, PERFQ_RESULTS_INTERFACE, "QueryFinished",
-                      perfd_signal_describe (result));
-    }
-}
-
-/* What the count of signals may rise to now. A second's worth at once holds up
- * applications for a tenth of it, so in a lasting flood they are spread out. */
-static guint64
-get_max_signals (PerfdResults *self)
-{
-  gint64 now = g_get_monotonic_time ();
-  gint64 elapsed = now - self->second_began_at;
-
-  if (elapsed >= G_TIME_SPAN_SECOND)
-    {
-      self->is_flooded = elapsed < G_TIME_SPAN_SECOND + FLOOD_GAP_US &&
-                         self->n_received - self->n_received_before > FLOOD_RESULTS;
-      self->second_began_at = now;
-      self->n_received_before = self->n_received;
-      self->n_signals_before = self->n_signals;
-      elapsed = 0;
-    }
-
-  if (!self->is_flooded)
-    return self->n_signals_before + SIGNALS_PER_SECOND;
-  return self->n_signals_before + 1 + elapsed * SIGNALS_PER_SECOND / G_TIME_SPAN_SECOND;
+  self->n_signals += perfd_broadcast_offer (self->broadcast, result);
 }
 
 void
@@ -115,8 +78,8 @@ perfd_results_add_batch (PerfdResults *self,
   if (g_bytes_get_size (batch) == 0)
     return;
 
-  perfd_decoder_read (decoder, batch, add_result,
-                      &(Delivery){ self, log_quota, get_max_signals (self) });
+  perfd_broadcast_begin_batch (self->broadcast);
+  perfd_decoder_read (decoder, batch, add_result, &(Delivery){ self, log_quota });
   perfd_subscriptions_flush (self->subscriptions);
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "log/perfd-log.h"
-#include "perfd-bus.h"
+#include "perfd-broadcast.h"
 #include "perfd-decoder.h"
 #include "perfd-statistics.h"
 #include "perfd-subscriptions.h"
@@ -13,21 +13,15 @@
  * QueryFinished, and keeps the counts of the Results interface. */
 typedef struct
 {
-  PerfdBus *bus;
   PerfqDBusResults *skeleton;        /* (owned) */
   PerfdStatistics *statistics;       /* (owned) */
   PerfdSubscriptions *subscriptions; /* (owned) */
+  PerfdBroadcast *broadcast;         /* (owned) */
   PerfdLog *log;                     /* (owned) (nullable) */
 
   guint64 n_received;
   guint64 n_dropped;
   guint64 n_signals;
-
-  /* The limit on QueryFinished. */
-  gint64 second_began_at;
-  guint64 n_received_before; /* that second */
-  guint64 n_signals_before;
-  gboolean is_flooded; /* the second before it had too many results */
 } PerfdResults;
 
 PerfdResults *perfd_results_new (PerfdBus *bus);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
+#include "perfd-dict.h"
 #include "perfd-row-private.h"
 
 #include <math.h>
@@ -9,12 +10,6 @@ typedef struct
   const PerfdColumn *columns[2 * PERFD_MAX_EVENTS];
   guint n;
 } Columns;
-
-static void
-add (GVariantBuilder *row, const char *key, GVariant *value)
-{
-  g_variant_builder_add (row, "{sv}", key, value);
-}
 
 static GVariant *
 new_array (const char *type, gconstpointer items, gsize n, gsize size)
@@ -69,21 +64,21 @@ add_events (GVariantBuilder *row, const PerfdRow *self)
       counted.columns[counted.n++] = column;
     }
 
-  add (row, "events", g_variant_new_strv (names, counted.n));
-  add (row, "units", g_variant_new_strv (units, counted.n));
-  add (row, "scales", GATHER (&counted, "d", event.scale));
-  add (row, "flags", GATHER (&counted, "y", flags));
-  add (row, "total-count", GATHER (&counted, "t", total.count));
-  add (row, "total-sum", GATHER (&counted, "t", total.sum));
-  add (row, "total-mean", new_array ("d", total_means, counted.n, sizeof (double)));
-  add (row, "total-max", GATHER (&counted, "t", total.max));
-  add (row, "self-count", GATHER (&counted, "t", self.count));
-  add (row, "self-sum", GATHER (&counted, "t", self.sum));
-  add (row, "self-mean", new_array ("d", self_means, counted.n, sizeof (double)));
-  add (row, "self-max", GATHER (&counted, "t", self.max));
-  add (row, "scaled-count", GATHER (&counted, "t", n_scaled));
-  add (row, "partial-count", GATHER (&counted, "t", n_partial));
-  add (row, "missing", g_variant_builder_end (&missing));
+  perfd_dict_add (row, "events", g_variant_new_strv (names, counted.n));
+  perfd_dict_add (row, "units", g_variant_new_strv (units, counted.n));
+  perfd_dict_add (row, "scales", GATHER (&counted, "d", event.scale));
+  perfd_dict_add (row, "flags", GATHER (&counted, "y", flags));
+  perfd_dict_add (row, "total-count", GATHER (&counted, "t", total.count));
+  perfd_dict_add (row, "total-sum", GATHER (&counted, "t", total.sum));
+  perfd_dict_add (row, "total-mean", new_array ("d", total_means, counted.n, sizeof (double)));
+  perfd_dict_add (row, "total-max", GATHER (&counted, "t", total.max));
+  perfd_dict_add (row, "self-count", GATHER (&counted, "t", self.count));
+  perfd_dict_add (row, "self-sum", GATHER (&counted, "t", self.sum));
+  perfd_dict_add (row, "self-mean", new_array ("d", self_means, counted.n, sizeof (double)));
+  perfd_dict_add (row, "self-max", GATHER (&counted, "t", self.max));
+  perfd_dict_add (row, "scaled-count", GATHER (&counted, "t", n_scaled));
+  perfd_dict_add (row, "partial-count", GATHER (&counted, "t", n_partial));
+  perfd_dict_add (row, "missing", g_variant_builder_end (&missing));
 }
 
 typedef struct
@@ -148,23 +143,23 @@ perfd_row_describe (const PerfdRow *self)
 {
   g_auto (GVariantBuilder) row = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
 
-  add (&row, "app", g_variant_new_string (self->key.app));
-  add (&row, "uid", g_variant_new_uint32 (self->key.uid));
-  add (&row, "name", g_variant_new_string (self->key.name));
-  add (&row, "overflow", g_variant_new_boolean (self->key.overflow));
-  add (&row, "count", g_variant_new_uint64 (self->wall.count));
-  add (&row, "estimated-count", g_variant_new_uint64 (self->estimated_count));
-  add (&row, "first-ns", g_variant_new_uint64 (self->first_ns));
-  add (&row, "last-ns", g_variant_new_uint64 (self->last_ns));
-  add (&row, "wall-sum-ns", g_variant_new_uint64 (self->wall.sum));
-  add (&row, "wall-min-ns", g_variant_new_uint64 (self->wall_min));
-  add (&row, "wall-max-ns", g_variant_new_uint64 (self->wall.max));
-  add (&row, "wall-p50-ns", describe_percentile (self, 50));
-  add (&row, "wall-p95-ns", describe_percentile (self, 95));
-  add (&row, "wall-p99-ns", describe_percentile (self, 99));
-  add (&row, "wall-buckets", describe_buckets (self));
+  perfd_dict_add (&row, "app", g_variant_new_string (self->key.app));
+  perfd_dict_add (&row, "uid", g_variant_new_uint32 (self->key.uid));
+  perfd_dict_add (&row, "name", g_variant_new_string (self->key.name));
+  perfd_dict_add (&row, "overflow", g_variant_new_boolean (self->key.overflow));
+  perfd_dict_add (&row, "count", g_variant_new_uint64 (self->wall.count));
+  perfd_dict_add (&row, "estimated-count", g_variant_new_uint64 (self->estimated_count));
+  perfd_dict_add (&row, "first-ns", g_variant_new_uint64 (self->first_ns));
+  perfd_dict_add (&row, "last-ns", g_variant_new_uint64 (self->last_ns));
+  perfd_dict_add (&row, "wall-sum-ns", g_variant_new_uint64 (self->wall.sum));
+  perfd_dict_add (&row, "wall-min-ns", g_variant_new_uint64 (self->wall_min));
+  perfd_dict_add (&row, "wall-max-ns", g_variant_new_uint64 (self->wall.max));
+  perfd_dict_add (&row, "wall-p50-ns", describe_percentile (self, 50));
+  perfd_dict_add (&row, "wall-p95-ns", describe_percentile (self, 95));
+  perfd_dict_add (&row, "wall-p99-ns", describe_percentile (self, 99));
+  perfd_dict_add (&row, "wall-buckets", describe_buckets (self));
   add_events (&row, self);
-  add (&row, "metrics", describe_metrics (self));
+  perfd_dict_add (&row, "metrics", describe_metrics (self));
   return g_variant_builder_end (&row);
 }
 

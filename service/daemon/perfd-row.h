@@ -22,6 +22,7 @@ typedef struct
   const char *name;
   guint32 uid;
   gboolean overflow;
+  guint hash;
 } PerfdRowKey;
 
 PerfdRow *perfd_row_new (const PerfdRowKey *key, guint64 serial);

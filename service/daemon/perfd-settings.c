@@ -58,7 +58,6 @@ load (PerfdSettings *self)
     }
 }
 
-/* The file need not outlive the machine, so nothing waits for the disk. */
 static void
 save (PerfdSettings *self)
 {

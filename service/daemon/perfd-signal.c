@@ -2,13 +2,8 @@
 
 #include "perfd-signal.h"
 
+#include "perfd-dict.h"
 #include "perfd-schema.h"
-
-static void
-add (GVariantBuilder *details, const char *key, GVariant *value)
-{
-  g_variant_builder_add (details, "{sv}", key, value);
-}
 
 static void
 add_unless_empty (GVariantBuilder *details, const char *key, GVariantBuilder *items)
@@ -16,7 +11,7 @@ add_unless_empty (GVariantBuilder *details, const char *key, GVariantBuilder *it
   g_autoptr (GVariant) value = g_variant_ref_sink (g_variant_builder_end (items));
 
   if (g_variant_n_children (value) > 0)
-    add (details, key, value);
+    perfd_dict_add (details, key, value);
 }
 
 static GVariant *
@@ -66,7 +61,7 @@ add_marks (GVariantBuilder *details, const PerfdResult *result)
         g_variant_builder_add (&flags, "{s@as}", event, describe_flags (total->flags[i]));
     }
 
-  add (details, "status", g_variant_builder_end (&status));
+  perfd_dict_add (details, "status", g_variant_builder_end (&status));
   add_unless_empty (details, "self-status", &self_status);
   add_unless_empty (details, "coverage", &coverage);
   add_unless_empty (details, "flags", &flags);
@@ -102,7 +97,7 @@ add_lists (GVariantBuilder *details, const PerfdResult *result)
   add_unless_empty (details, "metrics", &metrics);
 
   if (result->n_threads == 1)
-    add (details, "thread-id", g_variant_new_int32 (result->threads[0].thread_id));
+    perfd_dict_add (details, "thread-id", g_variant_new_int32 (result->threads[0].thread_id));
   else
     for (guint i = 0; i < result->n_threads; i++)
       g_variant_builder_add (&threads, "(i@a{st})", result->threads[i].thread_id,
@@ -115,13 +110,13 @@ perfd_signal_describe (const PerfdResult *result)
 {
   g_auto (GVariantBuilder) details = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
 
-  add (&details, "id", g_variant_new_uint64 (result->id));
-  add (&details, "parent-id", g_variant_new_uint64 (result->parent_id));
-  add (&details, "pid", g_variant_new_uint32 (result->origin->pid));
-  add (&details, "uid", g_variant_new_uint32 (result->origin->uid));
-  add (&details, "start-ns", g_variant_new_uint64 (result->start_ns));
-  add (&details, "sample-every", g_variant_new_uint32 (result->sample_every));
-  add (&details, "self", describe_values (result->schema, &result->self));
+  perfd_dict_add (&details, "id", g_variant_new_uint64 (result->id));
+  perfd_dict_add (&details, "parent-id", g_variant_new_uint64 (result->parent_id));
+  perfd_dict_add (&details, "pid", g_variant_new_uint32 (result->origin->pid));
+  perfd_dict_add (&details, "uid", g_variant_new_uint32 (result->origin->uid));
+  perfd_dict_add (&details, "start-ns", g_variant_new_uint64 (result->start_ns));
+  perfd_dict_add (&details, "sample-every", g_variant_new_uint32 (result->sample_every));
+  perfd_dict_add (&details, "self", describe_values (result->schema, &result->self));
   add_marks (&details, result);
   add_lists (&details, result);
 

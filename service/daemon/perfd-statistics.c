@@ -2,6 +2,7 @@
 
 #include "perfd-statistics.h"
 
+#include "perfd-hash.h"
 #include "perfd-row.h"
 
 #define MAX_ROWS 10000
@@ -12,27 +13,25 @@
 #define NAMED_BYTES ((gsize) 24 * 1024 * 1024)
 #define ALL_BYTES ((gsize) 28 * 1024 * 1024)
 
-/* Building a reply holds up every application, and one that lies unread counts
- * against our connection. */
-#define PAGE_BYTES ((gsize) 256 * 1024)
+/* Building a reply holds up every application, this much for some 4 ms, and one
+ * that lies unread counts against our connection. */
+#define PAGE_BYTES ((gsize) 64 * 1024)
 
 struct _PerfdStatistics
 {
   GPtrArray *rows;   /* (owned) (element-type PerfdRow) by serial */
   GHashTable *index; /* (owned) the same, as a set of PerfdRowKey */
+  guint64 seed;
   guint n_overflow;
   guint64 last_serial;
   guint64 since_ns;
   PerfdRowBudget budget;
 };
 
-/* Not the application's name: few of those share a query name, and this runs for every result. */
 static guint
-hash_key (gconstpointer data)
+get_hash (gconstpointer key)
 {
-  const PerfdRowKey *key = data;
-
-  return g_str_hash (key->overflow ? key->app : key->name) + (guchar) key->app[0];
+  return ((const PerfdRowKey *) key)->hash;
 }
 
 static gboolean
@@ -50,7 +49,8 @@ perfd_statistics_new (void)
   PerfdStatistics *self = g_new0 (PerfdStatistics, 1);
 
   self->rows = g_ptr_array_new_with_free_func ((GDestroyNotify) perfd_row_free);
-  self->index = g_hash_table_new (hash_key, equal_keys);
+  self->index = g_hash_table_new (get_hash, equal_keys);
+  self->seed = perfd_hash_new_seed ();
   self->since_ns = g_get_real_time () * 1000;
   self->budget = (PerfdRowBudget){ .limit = ALL_BYTES, .texts = g_hash_table_new (NULL, NULL) };
   return self;
@@ -75,10 +75,13 @@ keep_row (PerfdStatistics *self, PerfdRow *row)
 }
 
 static PerfdRow *
-find_row (PerfdStatistics *self, const PerfdRowKey *key, gboolean may_add)
+find_row (PerfdStatistics *self, PerfdRowKey *key, gboolean may_add)
 {
-  PerfdRow *row = g_hash_table_lookup (self->index, key);
+  guint64 hash = perfd_hash_text (self->seed + key->uid, key->app, strlen (key->app));
+  PerfdRow *row;
 
+  key->hash = (guint) perfd_hash_text (hash, key->name, strlen (key->name));
+  row = g_hash_table_lookup (self->index, key);
   if (row == NULL && may_add)
     {
       row = perfd_row_new (key, ++self->last_serial);

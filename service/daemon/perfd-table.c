@@ -2,6 +2,7 @@
 
 #include "perfd-table.h"
 
+#include "perfd-dict.h"
 #include "perfd-schema.h"
 
 /* The keys and the event names of a usual table. */
@@ -201,12 +202,6 @@ perfd_table_add (PerfdTable *self, const PerfdResult *result)
     }
 }
 
-static void
-add (GVariantBuilder *table, const char *key, GVariant *value)
-{
-  g_variant_builder_add (table, "{sv}", key, value);
-}
-
 GVariant *
 perfd_table_describe (const PerfdTable *self)
 {
@@ -224,21 +219,24 @@ perfd_table_describe (const PerfdTable *self)
       scales[i] = self->schema->events[i].scale;
     }
 
-  add (&table, "app", g_variant_new_string (self->origin->app));
-  add (&table, "app-path", g_variant_new_object_path (self->origin->path));
-  add (&table, "pid", g_variant_new_uint32 (self->origin->pid));
-  add (&table, "uid", g_variant_new_uint32 (self->origin->uid));
-  add (&table, "events", g_variant_new_strv (names, n_events));
-  add (&table, "units", g_variant_new_strv (units, n_events));
-  add (&table, "scales",
-       g_variant_new_fixed_array (G_VARIANT_TYPE_DOUBLE, scales, n_events, sizeof (double)));
-  add (&table, "strings",
-       g_variant_new_strv ((const char *const *) self->strings->pdata, self->strings->len));
+  perfd_dict_add (&table, "app", g_variant_new_string (self->origin->app));
+  perfd_dict_add (&table, "app-path", g_variant_new_object_path (self->origin->path));
+  perfd_dict_add (&table, "pid", g_variant_new_uint32 (self->origin->pid));
+  perfd_dict_add (&table, "uid", g_variant_new_uint32 (self->origin->uid));
+  perfd_dict_add (&table, "events", g_variant_new_strv (names, n_events));
+  perfd_dict_add (&table, "units", g_variant_new_strv (units, n_events));
+  perfd_dict_add (
+      &table, "scales",
+      g_variant_new_fixed_array (G_VARIANT_TYPE_DOUBLE, scales, n_events, sizeof (double)));
+  perfd_dict_add (
+      &table, "strings",
+      g_variant_new_strv ((const char *const *) self->strings->pdata, self->strings->len));
 
   for (Column i = 0; i < (self->has_coverage ? N_COLUMNS : COLUMN_TOTAL_COVERAGE); i++)
-    add (&table, columns[i].key,
-         g_variant_new_fixed_array (G_VARIANT_TYPE (columns[i].type), self->cells[i]->str,
-                                    self->cells[i]->len / columns[i].size, columns[i].size));
+    perfd_dict_add (
+        &table, columns[i].key,
+        g_variant_new_fixed_array (G_VARIANT_TYPE (columns[i].type), self->cells[i]->str,
+                                   self->cells[i]->len / columns[i].size, columns[i].size));
 
   /* As a tree it takes many times its size, and it may have to wait. */
   description = g_variant_ref_sink (g_variant_builder_end (&table));

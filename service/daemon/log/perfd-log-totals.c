@@ -2,6 +2,8 @@
 
 #include "perfd-log-totals.h"
 
+#include "../perfd-hash.h"
+
 /* Each coarser kind of total gets memory that the finer kinds cannot take. */
 #define NAMES_BYTES (4096 * 1024)
 #define APPS_BYTES (NAMES_BYTES + 512 * 1024)
@@ -12,7 +14,7 @@ struct _PerfdLogTotals
 {
   GHashTable *table; /* (owned) a set of PerfdLogTotal */
   guint64 generation;
-  guint64 seed; /* so that names cannot be chosen to collide */
+  guint64 seed;
   gsize bytes;
   gint64 latest_minute_ns; /* known not to be in the future */
 };
@@ -54,7 +56,7 @@ perfd_log_totals_new (guint64 generation)
 
   self->table = g_hash_table_new_full (total_hash, (GEqualFunc) total_equal, total_free, NULL);
   self->generation = generation;
-  self->seed = (guint64) g_random_int () << 32 | g_random_int ();
+  self->seed = perfd_hash_new_seed ();
   return self;
 }
 
@@ -65,41 +67,19 @@ perfd_log_totals_free (PerfdLogTotals *self)
   g_free (self);
 }
 
-static guint64
-mix (guint64 hash, guint64 word)
-{
-  unsigned __int128 product = (unsigned __int128) (hash ^ word) * 0x9e3779b97f4a7c15U;
-
-  return (guint64) product ^ (guint64) (product >> 64);
-}
-
-/* Eight bytes at a time: g_str_hash() of an SQL statement would cost more than all the rest. */
-static guint64
-mix_text (guint64 hash, const char *text, gsize length)
-{
-  guint64 word;
-
-  for (; length >= 8; text += 8, length -= 8)
-    {
-      memcpy (&word, text, 8);
-      hash = mix (hash, word);
-    }
-  for (word = 0; length > 0; length--)
-    word = word << 8 | (guint8) *text++;
-  return mix (hash, word);
-}
-
 /* Makes the total if it is new and the table is under @max_bytes. */
 static PerfdLogTotal *
 find_total (PerfdLogTotals *self, PerfdLogTotal *key, gsize max_bytes)
 {
   gsize app_length = strlen (key->app);
-  guint64 hash = mix (mix (self->seed, key->minute_ns + key->uid), schema_serial (key->schema));
+  guint64 hash = perfd_hash_word (self->seed, key->minute_ns + key->uid);
   PerfdLogTotal *total;
   gsize text_offset;
   gsize size;
 
-  key->hash = (guint) mix_text (mix_text (hash, key->app, app_length), key->name, key->name_length);
+  hash = perfd_hash_word (hash, schema_serial (key->schema));
+  hash = perfd_hash_text (hash, key->app, app_length);
+  key->hash = (guint) perfd_hash_text (hash, key->name, key->name_length);
   total = g_hash_table_lookup (self->table, key);
   if (total != NULL || self->bytes >= max_bytes)
     return total;
