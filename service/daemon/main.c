@@ -153,9 +153,8 @@ serve (Options *options, GError **error)
   g_autoptr (PerfdResults) results = perfd_results_new (bus);
   g_autoptr (PerfdCollector) collector = perfd_collector_new (bus, settings, results);
   G_GNUC_UNUSED g_autoptr (PerfdControl) control = perfd_control_new (bus, settings, collector);
-  PerfdReaders readers = { results, collector };
+  G_GNUC_UNUSED g_autoptr (PerfdReaders) readers = perfd_readers_new (bus, results, collector);
 
-  perfd_readers_serve (&readers);
   g_signal_connect_swapped (bus, "lost", G_CALLBACK (on_lost), loop);
   g_unix_signal_add (SIGTERM, on_signal, loop);
   g_unix_signal_add (SIGINT, on_signal, loop);

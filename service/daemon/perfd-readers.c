@@ -11,6 +11,47 @@ static const char *const subscribe_options[] = { NAME_FILTERS, "pid", "min-wall-
 static const char *const statistics_options[] = { NAME_FILTERS, "cursor", NULL };
 static const char *const reset_options[] = { NAME_FILTERS, NULL };
 
+/* A caller's authority, which holds for all the pages of its statistics: polkit
+ * could ask for a password for each, or change its mind halfway. */
+typedef struct
+{
+  guint32 uid;
+  GError *doubt; /* (owned) (nullable) */
+} Verdict;
+
+struct _PerfdReaders
+{
+  PerfdBus *bus;
+  PerfdResults *results;
+  PerfdCollector *collector;
+  GHashTable *verdicts; /* (owned) by unique name, of those that have more pages to come */
+};
+
+static void
+verdict_free (gpointer data)
+{
+  Verdict *verdict = data;
+
+  g_clear_error (&verdict->doubt);
+  g_free (verdict);
+}
+
+static void
+keep_verdict (PerfdReaders *self, const PerfdCaller *caller)
+{
+  Verdict *verdict = g_new (Verdict, 1);
+
+  *verdict = (Verdict){ caller->uid, caller->doubt != NULL ? g_error_copy (caller->doubt) : NULL };
+  if (g_hash_table_insert (self->verdicts, g_strdup (caller->peer), verdict))
+    perfd_bus_check_peer (self->bus, caller->peer);
+}
+
+static void
+forget_verdict (PerfdReaders *self, const char *peer)
+{
+  g_hash_table_remove (self->verdicts, peer);
+}
+
 static gboolean
 is_process_of_another (PerfdReaders *self, guint64 pid, guint32 uid)
 {
@@ -68,6 +109,9 @@ get_statistics (GDBusMethodInvocation *invocation, const PerfdCaller *caller, gp
 {
   g_auto (GVariantDict) info = G_VARIANT_DICT_INIT (NULL);
   PerfdReaders *self = user_data;
+  const PerfdFilter *asked = g_object_get_data (G_OBJECT (invocation), "filter");
+  /* polkit is not asked about a caller's own rows, so that says nothing of its authority. */
+  gboolean is_verdict = asked->uid != caller->uid;
   g_autoptr (PerfdFilter) filter = confine (self, invocation, caller, &info);
   GVariant *rows;
 
@@ -75,6 +119,10 @@ get_statistics (GDBusMethodInvocation *invocation, const PerfdCaller *caller, gp
     return;
 
   rows = perfd_statistics_describe (self->results->statistics, filter, &info);
+  if (is_verdict && g_variant_dict_contains (&info, "cursor"))
+    keep_verdict (self, caller);
+  else
+    forget_verdict (self, caller->peer);
   perfq_dbus_results_complete_get_statistics (NULL, invocation, rows, g_variant_dict_end (&info));
 }
 
@@ -103,15 +151,22 @@ begin (PerfdReaders *self,
       g_variant_get_child_value (g_dbus_method_invocation_get_parameters (invocation), 0);
   GError *error = NULL;
   PerfdFilter *filter = perfd_filter_new (options, allowed, &error);
+  const char *peer = g_dbus_method_invocation_get_sender (invocation);
+  const Verdict *verdict = g_hash_table_lookup (self->verdicts, peer);
 
   if (filter == NULL)
-    g_dbus_method_invocation_take_error (invocation, error);
-  else
     {
-      g_object_set_data_full (G_OBJECT (invocation), "filter", filter,
-                              (GDestroyNotify) perfd_filter_free);
-      perfd_access_check (invocation, action, filter->uid, func, self);
+      g_dbus_method_invocation_take_error (invocation, error);
+      return G_DBUS_METHOD_INVOCATION_HANDLED;
     }
+
+  g_object_set_data_full (G_OBJECT (invocation), "filter", filter,
+                          (GDestroyNotify) perfd_filter_free);
+  if (func == get_statistics && filter->cursor != 0 && verdict != NULL)
+    func (invocation, &(PerfdCaller){ .peer = peer, .uid = verdict->uid, .doubt = verdict->doubt },
+          self);
+  else
+    perfd_access_check (invocation, action, filter->uid, func, self);
   return G_DBUS_METHOD_INVOCATION_HANDLED;
 }
 
@@ -163,9 +218,14 @@ handle_unsubscribe (PerfdReaders *self, GDBusMethodInvocation *invocation, guint
   return complete (invocation, error);
 }
 
-void
-perfd_readers_serve (PerfdReaders *self)
+PerfdReaders *
+perfd_readers_new (PerfdBus *bus, PerfdResults *results, PerfdCollector *collector)
 {
+  PerfdReaders *self = g_new (PerfdReaders, 1);
+
+  *self = (PerfdReaders){ bus, results, collector,
+                          g_hash_table_new_full (g_str_hash, g_str_equal, g_free, verdict_free) };
+  g_signal_connect_swapped (bus, "peer-gone", G_CALLBACK (forget_verdict), self);
   g_object_connect (self->results->skeleton,                                                  //
                     "swapped-signal::handle-subscribe", handle_subscribe, self,               //
                     "swapped-signal::handle-acknowledge", handle_acknowledge, self,           //
@@ -173,4 +233,14 @@ perfd_readers_serve (PerfdReaders *self)
                     "swapped-signal::handle-get-statistics", handle_get_statistics, self,     //
                     "swapped-signal::handle-reset-statistics", handle_reset_statistics, self, //
                     NULL);
+  return self;
+}
+
+void
+perfd_readers_free (PerfdReaders *self)
+{
+  g_signal_handlers_disconnect_by_data (self->bus, self);
+  g_signal_handlers_disconnect_by_data (self->results->skeleton, self);
+  g_hash_table_unref (self->verdicts);
+  g_free (self);
 }

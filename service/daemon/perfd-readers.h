@@ -6,11 +6,10 @@
 
 /* Serves the methods that read results, subscriptions and statistics, and
  * confines a caller without authority to its own. */
-typedef struct
-{
-  PerfdResults *results;
-  PerfdCollector *collector;
-} PerfdReaders;
+typedef struct _PerfdReaders PerfdReaders;
 
-/* @self must stay for as long as the main loop runs. */
-void perfd_readers_serve (PerfdReaders *self);
+/* It must stay for as long as the main loop runs. */
+PerfdReaders *perfd_readers_new (PerfdBus *bus, PerfdResults *results, PerfdCollector *collector);
+void perfd_readers_free (PerfdReaders *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PerfdReaders, perfd_readers_free)

@@ -158,8 +158,9 @@ class SystemBus(Bus):
         if Path("/etc/polkit-1").exists():
             mounts.append("mount -t tmpfs none /etc/polkit-1")
         polkitd = self.polkit / "usr/lib/polkit-1/polkitd"
-        self.spawn(*with_mounts(*mounts), polkitd, "--no-debug", env=self.polkit_env)
+        process = self.spawn(*with_mounts(*mounts), polkitd, "--no-debug", env=self.polkit_env)
         self.wait_for_name("org.freedesktop.PolicyKit1")
+        return process
 
     def app(self, uid, name, **settings):
         program = self.folder / PROGRAM.name

@@ -6,6 +6,7 @@ import shutil
 import socket
 import struct
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -154,6 +155,31 @@ def test_without_polkit_only_root_has_authority(bare):
     with pytest.raises(Refused, match=f"{NEEDS_CONTROL}.*polkit could not be asked"):
         bare.connect(OPERATOR).call("Control.SetEnabled", "b", True)
     assert bare.connect(0).call("Control.SetEnabled", "b", True) == (0,)
+
+
+def test_authority_is_checked_once_for_all_pages(bare):
+    def read_page(client, **options):
+        rows, info = client.call("Results.GetStatistics", "a{sv}", vardict(**options))
+        return rows, info["cursor"]
+
+    def count_rows(client, **options):
+        return Counter(row["uid"] for row in client.statistics(**options))
+
+    polkitd = bare.start_polkit()
+    for uid in ALICE, BOB:
+        app = bare.connect(uid, Submitter)
+        app.submit(*(result(f"q{i}", {"cycles": 1}) for i in range(300)))
+
+    alice, reader = bare.connect(ALICE), bare.connect(READER)
+    for options in {}, {"uid": ALICE}:
+        rows, cursor = read_page(alice, **options)
+        assert count_rows(alice, cursor=cursor) == {ALICE: 300 - len(rows)}
+
+    rows, cursor = read_page(reader)
+    polkitd.kill()
+    polkitd.wait()
+    assert count_rows(reader, cursor=cursor) == {ALICE: 300 - len(rows), BOB: 300}
+    assert count_rows(reader, cursor=cursor) == count_rows(reader) == {}
 
 
 def test_service_user_passes_on_a_tracepoint_that_it_cannot_look_up(bare):
