@@ -33,7 +33,8 @@
       @name: The application's name; cut at 255 bytes.
       @format: The version of the records that it will submit. There is only 1 so far.
       @state: Its whole state, with `library-version` (s). One that has been registered before
-        adds `delivered` (t), its count so far, and the last `generation` (t) that it saw.
+        adds `delivered` (t), its count so far; `dropped-before` (t), the part of `dropped` that it
+        has reported already; and the last `generation` (t) that it saw.
       @app: Its object.
       @settings: What the root has been given since that generation. If the service still knows
         the caller, also `delivered` (t), which tells whether an unanswered batch arrived.

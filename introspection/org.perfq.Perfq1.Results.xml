@@ -21,8 +21,11 @@
     with a value. Flags are words, or in columns bits: 1 `user-only`, 2 `machine-wide`,
     4 `stand-in`. Coverage is the part of the time, from 0 to 1, for which an event was counting.
 
-    Dictionaries that the service sends may gain keys. An option that it does not know, or of the
-    wrong type, is refused with `InvalidArgument`. An integer option may have any integer type.
+    Dictionaries that the service sends may gain keys, and there may come to be more flags, kinds of
+    event, and statuses that have no value.
+
+    An option that the service does not know, or of the wrong type, is refused with
+    `InvalidArgument`. An integer option may have any integer type.
 
     These filters are options of `Subscribe`, `GetStatistics` and `ResetStatistics`. All that are
     given must match.
@@ -47,7 +50,8 @@
 
       Broadcast for every result, up to 1,000 a second; `SignalsNotSent` counts the others. Never
       sent on the system bus, where anybody could read it, nor by a service that was told not to.
-      The details are:
+      Signals keep the order in which their results arrived, but give way to other work, so one may
+      come after its application has gone. The details are:
 
       `id` (t), `parent-id` (t; 0 for a root), `pid` (u), `uid` (u), `start-ns` (t),
       `sample-every` (u).
@@ -75,8 +79,8 @@
 
     <!--
       Subscribe:
-      @options: The filters above, and `pid` (u); `min-wall-ns` (t); `min-values` (a{st}), which
-        each named event's total must reach, in any spelling of its name.
+      @options: The filters above, and `pid` (u); `min-wall-ns` (t); `min-values` (a{st}, or a{sv}
+        of integers), which each named event's total must reach, in any spelling of its name.
       @subscription: Its number, which only this connection can use.
       @info: `own-only` (b).
 
@@ -156,6 +160,9 @@
       @info: `cursor` (t), present only if there are more rows: call again with it. `since-ns` (t),
         when the service started or was last reset whole. `bucket-bounds-ns` (at). `own-only` (b).
 
+      Each page has its rows as they were at that call. The authority that a connection had for the
+      first page holds for the rest, so polkit is asked once.
+
       Rows outlive their applications. Past 10,000 rows, or 24 MiB, new names go to one row for
       each application, named `(other)`; past 1,000 of those, to one for each user, whose `app` is
       `(other)` too. A row keeps 128 events at most. Sums stop at 2⁶⁴ − 1. A row has:
@@ -172,8 +179,8 @@
       `events` (as): those that have had a number. These arrays run parallel to it: `units` (as),
       `scales` (ad), `flags` (ay; all that were seen); `total-count` (at; the results that had a
       number), `total-sum` (at), `total-mean` (ad), `total-max` (at); `self-count`, `self-sum`,
-      `self-mean` and `self-max` likewise, which mean nothing where `self-count` is 0;
-      `scaled-count` and `partial-count` (at; the totals with that status).
+      `self-mean` and `self-max` likewise, but where `self-count` is 0 they mean nothing, and the
+      mean is NaN; `scaled-count` and `partial-count` (at; the totals with that status).
 
       `missing` (a{ss}): the latest status of each event that has never had a number.
 
@@ -242,7 +249,7 @@
     -->
     <property name="ResultsReceived" type="t" access="read"/>
 
-    <!-- ResultsDropped: The drops that applications have reported to it, departed ones too. -->
+    <!-- ResultsDropped: Those that applications have reported lost since then, departed ones too. -->
     <property name="ResultsDropped" type="t" access="read"/>
 
     <!-- SignalsNotSent: The results for which there was no `QueryFinished`. -->

@@ -141,10 +141,12 @@ disconnect (PerfClient *self, gboolean for_good)
       return;
     }
 
+  perf_cancel_block ();
   g_mutex_lock (&self->connecting);
   disconnect_locked (self);
   self->closed |= for_good;
   g_mutex_unlock (&self->connecting);
+  perf_cancel_unblock ();
 }
 
 static PerfLink *
@@ -266,6 +268,7 @@ perf_events_counters_connect_service (PerfEventsCounters *self,
     app_name = g_get_prgname () != NULL ? g_get_prgname () : program_invocation_short_name;
 
   client = self->client;
+  perf_cancel_block ();
   g_mutex_lock (&client->connecting);
   disconnect_locked (client);
   if (!client->closed)
@@ -280,6 +283,7 @@ perf_events_counters_connect_service (PerfEventsCounters *self,
         }
     }
   g_mutex_unlock (&client->connecting);
+  perf_cancel_unblock ();
 
   if (error != NULL && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED))
     perf_report_queue (g_strdup_printf ("Results will not be sent to perfqd. %s.", error->message));

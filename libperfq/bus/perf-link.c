@@ -5,6 +5,7 @@
 #include "bus/perf-batch-private.h"
 #include "bus/perf-channel-private.h"
 #include "bus/perf-sender-private.h"
+#include "perf-lock-private.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -344,7 +345,9 @@ perf_link_begin_sync (PerfLink *self)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   guint64 ticket = ++self->requested;
 
+  perf_cancel_block ();
   perf_channel_wake (self->channel);
+  perf_cancel_unblock ();
   return ticket;
 }
 

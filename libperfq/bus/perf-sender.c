@@ -16,8 +16,9 @@ struct _PerfSender
   char *name;       /* (owned) */
   PerfState *state; /* (owned) */
 
-  guint64 n_delivered; /* without @batch */
-  guint64 n_dropped_before;
+  guint64 n_delivered;        /* without @batch */
+  guint64 n_dropped_at_start; /* by earlier connections, which had the same queue */
+  guint64 n_dropped_told;
   GBytes *batch; /* (owned) (nullable) taken from the queue, not yet acknowledged */
   guint batch_results;
   gboolean batch_in_doubt; /* it was sent, and may have arrived */
@@ -36,7 +37,7 @@ perf_sender_new (PerfEventsCounters *counters,
   self->channel = channel;
   self->name = perf_text_repair (name);
   self->state = perf_state_new (counters);
-  self->n_dropped_before = perf_queue_get_n_dropped (queue);
+  self->n_dropped_at_start = perf_queue_get_n_dropped (queue);
   return self;
 }
 
@@ -62,11 +63,13 @@ settle_batch (PerfSender *self, gboolean delivered)
   self->has_batch = FALSE;
 }
 
-static void
+static guint64
 add_dropped (PerfSender *self, GVariantDict *state)
 {
-  g_variant_dict_insert (state, "dropped", "t",
-                         perf_queue_get_n_dropped (self->queue) - self->n_dropped_before);
+  guint64 n_dropped = perf_queue_get_n_dropped (self->queue) - self->n_dropped_at_start;
+
+  g_variant_dict_insert (state, "dropped", "t", n_dropped);
+  return n_dropped;
 }
 
 void
@@ -80,10 +83,11 @@ perf_sender_register (PerfSender *self, GError **error)
 {
   g_auto (GVariantDict) state = G_VARIANT_DICT_INIT (NULL);
   g_autoptr (GVariant) settings = NULL;
+  guint64 n_dropped = add_dropped (self, &state);
   guint64 n_arrived;
 
   perf_state_add_all (self->state, &state);
-  add_dropped (self, &state);
+  g_variant_dict_insert (&state, "dropped-before", "t", self->n_dropped_told);
   g_variant_dict_insert (&state, "delivered", "t", self->n_delivered);
 
   settings = perf_channel_register (
@@ -92,6 +96,7 @@ perf_sender_register (PerfSender *self, GError **error)
       error);
   if (settings == NULL)
     return FALSE;
+  self->n_dropped_told = n_dropped;
 
   /* Sending it again could count it twice, unless the service knows that it never came. */
   if (self->batch_in_doubt && !g_variant_lookup (settings, "delivered", "t", &n_arrived))
@@ -142,15 +147,16 @@ perf_sender_submit (PerfSender *self, gboolean sync, GError **error)
 {
   g_auto (GVariantDict) state = G_VARIANT_DICT_INIT (NULL);
   GVariant *records = g_variant_new_from_bytes (G_VARIANT_TYPE_BYTESTRING, self->batch, TRUE);
+  guint64 n_dropped = add_dropped (self, &state);
 
   perf_state_add_changes (self->state, &state);
-  add_dropped (self, &state);
   if (sync)
     g_variant_dict_insert (&state, "sync", "b", TRUE);
 
   if (submit_patiently (self, g_variant_new ("(@a{sv}@ay)", g_variant_dict_end (&state), records),
                         error))
     {
+      self->n_dropped_told = n_dropped;
       settle_batch (self, TRUE);
       return TRUE;
     }

@@ -120,7 +120,7 @@ perfd_app_update (PerfdApp *self, GVariant *state)
   take_text (state, "library-version", MAX_VERSION_BYTES, self->facts);
   g_variant_lookup (state, "descriptors", "u", &self->n_descriptors);
   g_variant_lookup (state, "dropped", "t", &n_dropped);
-  self->n_dropped = CLAMP (n_dropped, n_before, G_MAXINT64);
+  self->n_dropped = MAX (n_before, MIN (n_dropped, G_MAXINT64));
   return self->n_dropped - n_before;
 }
 

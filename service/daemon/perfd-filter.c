@@ -113,13 +113,16 @@ take_thresholds (GVariant *options, GArray *thresholds, GError **error)
   for (gsize i = 0; i < g_variant_n_children (values); i++)
     {
       g_autoptr (GVariant) value = NULL;
+      g_autoptr (GVariant) inner = NULL;
       g_autoptr (PerfEventInfo) event = NULL;
       g_autoptr (GError) unknown = NULL;
       PerfdThreshold threshold = { 0 };
       const char *spelling;
 
       g_variant_get_child (values, i, "{&s*}", &spelling, &value);
-      if (!read_number (value, &threshold.value))
+      if (g_variant_is_of_type (value, G_VARIANT_TYPE_VARIANT))
+        inner = g_variant_get_variant (value);
+      if (!read_number (inner ?: value, &threshold.value))
         return refuse (error, "min-values", wanted);
 
       event = perf_event_info_lookup (spelling, &unknown);

@@ -5,6 +5,7 @@
 
 #include <gio/gio.h>
 #include <perfq.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -275,6 +276,40 @@ find_command (const char *name)
   g_error ("There is no command %s", name);
 }
 
+typedef struct
+{
+  Command run;
+  GVariant *in;
+  GVariantDict *out;
+  GError **error;
+  gboolean succeeded;
+} Doomed;
+
+static void *
+run_doomed (void *data)
+{
+  Doomed *doomed = data;
+
+  pthread_cancel (pthread_self ());
+  doomed->succeeded = doomed->run (doomed->in, doomed->out, doomed->error);
+  return NULL;
+}
+
+/* With the argument "cancelled", on a thread that dies at its first cancellation point. */
+static gboolean
+run_command (Command run, GVariant *in, GVariantDict *out, GError **error)
+{
+  Doomed doomed = { run, in, out, error };
+  pthread_t thread;
+
+  if (!get_number (in, "cancelled", FALSE))
+    return run (in, out, error);
+
+  g_assert_cmpint (pthread_create (&thread, NULL, run_doomed, &doomed), ==, 0);
+  pthread_join (thread, NULL);
+  return doomed.succeeded;
+}
+
 static void
 obey (const char *line)
 {
@@ -289,8 +324,8 @@ obey (const char *line)
 
   g_assert_no_error (error);
   g_variant_get (request, "(&s@a{sv})", &name, &in);
-  if (!find_command (name) (in, &out, &error))
-    g_variant_dict_insert (&out, "error", "s", error->message);
+  if (!run_command (find_command (name), in, &out, &error))
+    g_variant_dict_insert (&out, "error", "s", error != NULL ? error->message : "cancelled");
 
   reply = g_variant_ref_sink (g_variant_dict_end (&out));
   text = g_variant_print (reply, TRUE);

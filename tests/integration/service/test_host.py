@@ -128,3 +128,23 @@ def test_child_of_a_host_that_used_gdbus_does_not_hang(bus, perfqd):
     app.query()
     assert app.query(pages=100)["values"] == {"page-faults": 100}
     assert app.do("exit") == {"status": 0}
+
+
+def test_cancelled_thread_leaves_the_connection_whole(bus, client):
+    app = App(bus, enabled=True)
+    app.query()
+    app.do("sync", cancelled=True)
+    app.do("connect", name="again", cancelled=True)
+    app.query()
+    app.do("disconnect", cancelled=True)
+    wait_for(lambda: client.properties()["ResultsReceived"] == 2)
+    app.exit()
+
+
+def test_name_and_bus_have_defaults(bus, client):
+    app = App(bus, None, env={"DBUS_SESSION_BUS_ADDRESS": ""})
+    assert "has not connected" in app.attempt("sync")["error"]
+    # The harness's bus is at $XDG_RUNTIME_DIR/bus.
+    app.do("connect")
+    app.sync()
+    assert client.app("scripted-app")["Pid"] == app.pid

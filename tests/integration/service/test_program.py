@@ -97,3 +97,24 @@ def test_damaged_settings_file_is_reported_and_replaced(bus, perfqd, client):
     assert "sample-every" in file.read_text()
     perfqd.terminate()
     assert "Ignoring the settings in" in perfqd.communicate()[1]
+
+
+def test_settings_apply_even_if_they_cannot_be_saved(bus):
+    (bus.folder / "perfq").write_text("in the way")
+    perfqd = bus.start_perfqd(stderr=subprocess.PIPE)
+    client = Client(bus)
+    client.call("Control.SetEnabled", "b", True)
+    assert client.properties("Control")["Enabled"]
+    perfqd.terminate()
+    assert "The settings will not outlive perfqd" in perfqd.communicate()[1]
+
+
+def test_it_exits_when_another_process_takes_its_name(bus):
+    perfqd = bus.start_perfqd(stderr=subprocess.PIPE)
+    successor, replace = Client(bus), 2
+    successor.ask_bus("RequestName", "su", NAME, replace)
+    assert "Another process has taken" in perfqd.communicate()[1]
+
+    app = App(bus, None)
+    app.do("connect", name="app")
+    assert "Cannot reach perfqd" in app.attempt("sync")["error"]

@@ -191,3 +191,44 @@ def test_stopped_listener_does_not_silence_perfqd(tmp_path, kind):
         assert (counts["path"], counts["ResultsDropped"]) == (path, 0)
         assert counts["ResultsDelivered"] == client.statistics(app="app")[0]["count"] == 3001
         assert client.call("Control.SetEnabled", "b", False) == (0,)
+
+
+def test_new_perfqd_does_not_count_old_drops_again(bus, perfqd, client):
+    app = App(bus, enabled=True, events="page-faults")
+    perfqd.send_signal(signal.SIGSTOP)
+    app.query("x" * 1000, repeat=20000)
+    perfqd.send_signal(signal.SIGCONT)
+    app.sync()
+    dropped = client.properties()["ResultsDropped"]
+    assert dropped > 2500
+
+    kill_perfqd(client, perfqd)
+    bus.start_perfqd()
+    app.sync()
+    counts = client.app("app")
+    assert (counts["ResultsMade"], counts["ResultsDropped"]) == (20000, dropped)
+    assert client.properties()["ResultsDropped"] == 0
+
+
+def test_disconnecting_counts_what_it_could_not_deliver(bus):
+    app = App(bus, None, enabled=True)
+    app.do("connect", name="alone")
+    app.query(repeat=3000)
+    app.do("disconnect")
+    assert app.do("dropped") == {"dropped": 3000}
+
+
+def test_list_that_an_application_cannot_resolve_spoils_no_other_setting(bus, perfqd, client):
+    client.call("Control.SetEvents", "s", "cs")
+    client.call("Control.SetSampleEvery", "u", 4)
+    kill_perfqd(client, perfqd)
+    # As a later perfqd, which knows more events, would have left it.
+    (file,) = (bus.folder / "perfq").iterdir()
+    file.write_text(file.read_text().replace("'cs'", "'future-event'"))
+    bus.start_perfqd()
+
+    app = App(bus, events="page-faults")
+    assert app.settings() == {"enabled": False, "events": "page-faults", "sample_every": 4}
+    assert "future-event" in client.app("app")["SettingsError"]
+    client.call("Control.SetEvents", "s", "cs", path=client.app("app")["path"])
+    assert client.app("app")["SettingsError"] == ""

@@ -54,6 +54,32 @@ def test_signals_stop_at_1000_a_second_and_the_rest_are_counted(bus, client):
     assert (counts["ResultsReceived"], counts["SignalsNotSent"]) == (3000, 2000)
 
 
+def test_signals_that_wait_keep_their_contents_and_order(bus, client):
+    signals = client.listen("QueryFinished")
+    app = Submitter(bus)
+    for first in range(0, 300, 100):
+        batch = (
+            result(f"q{i}", {"cycles": cell(i, "scaled", 0.5)}, labels={"n": str(i)})
+            for i in range(first, first + 100)
+        )
+        app.submit(*batch, sync=False)
+    app.close()
+
+    until(lambda: len(signals) == 300)
+    assert [
+        (name, values, details["labels"], details["coverage"])
+        for _, name, _, values, details in signals
+    ] == [(f"q{i}", {"cycles": i}, {"n": str(i)}, {"cycles": 0.5}) for i in range(300)]
+
+
+def test_sync_is_answered_after_its_signals(bus, perfqd):
+    app = Submitter(bus)
+    signals = app.listen("QueryFinished")
+    app.submit(result("q", {"cycles": 1}) * 500)
+    perfqd.kill()
+    until(lambda: len(signals) == 500)
+
+
 def test_invalid_and_long_names_are_repaired(bus, client):
     app = App(bus, b"caf\xe9" + b"x" * 5000, enabled=True)
     for name in b"bad \xff\xfe end", "é" * 512, "x" + "é" * 100000, b"\xff" * 1024, "":
@@ -96,6 +122,13 @@ def test_statistics_are_filtered_paged_and_reset(bus, client):
     assert client.statistics() == []
 
 
+def test_integer_option_may_have_any_type(bus, client):
+    Submitter(bus).submit(*(result(name, {"cycles": 1}) for name in "abc"))
+    for kind in "ynqiuxt":
+        rows = client.statistics(cursor=GLib.Variant(kind, 2))
+        assert [row["name"] for row in rows] == ["b", "c"]
+
+
 def test_bad_options_are_refused_by_name(client):
     for method, options, complaint in [
         ("GetStatistics", vardict(application="a"), "Unknown option “application”.*app, uid"),
@@ -103,6 +136,7 @@ def test_bad_options_are_refused_by_name(client):
         ("ResetStatistics", vardict(uid=GLib.Variant("i", -1)), "“uid” must be an integer"),
         ("Subscribe", vardict(name="x" * 1025), "1,024 bytes"),
         ("Subscribe", vardict(min_values={"cycels": 1}), "Did you mean “cycles”"),
+        ("Subscribe", vardict(min_values=GLib.Variant("a{ss}", {"cs": "1"})), "with integers"),
         ("ListMetrics", vardict(all=True), "Unknown option “all”"),
         ("ListEvents", vardict(list=1), "“list” must be a string"),
     ]:

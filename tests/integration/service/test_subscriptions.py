@@ -7,6 +7,7 @@ import pytest
 from apps import App
 from batches import Submitter, cell, result
 from client import Client, Refused, until, vardict
+from gi.repository import GLib
 from harness import SOURCE, wait_for
 
 NO_VALUE = 2**64 - 1
@@ -90,6 +91,7 @@ def test_filters(bus, perfqd):
         (Subscriber(bus, app="made", name="s*"), ["slow", "small"]),
         (Subscriber(bus, min_wall_ns=10**12), ["slow"]),
         (Subscriber(bus, min_values={"FAULTS": 1000}), ["large"]),
+        (Subscriber(bus, min_values=GLib.Variant("a{sv}", vardict(faults=1000))), ["large"]),
     ]
     Submitter(bus, "made").submit(
         result("denied", {"page-faults": cell(5000, "denied")}),

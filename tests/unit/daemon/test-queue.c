@@ -202,6 +202,37 @@ test_round_trip (Fixture *f, gconstpointer data)
 }
 
 static void
+expect_scaled (const PerfdResult *read, gpointer user_data)
+{
+  g_assert_cmpuint (read->total.values[0], ==, 400);
+  g_assert_cmpint (read->total.status[0], ==, PERF_EVENT_STATUS_SCALED);
+  g_assert_cmpfloat (read->total.coverage[0], ==, 0.25);
+  ((Fixture *) user_data)->n_read++;
+}
+
+/* Few machines multiplex, so the counts are put in by hand. */
+static void
+test_coverage (Fixture *f, gconstpointer data)
+{
+  g_autoptr (PerfQuery) query = perf_query_begin (f->counters[1], "shared");
+  g_autoptr (GBytes) batch = NULL;
+  PerfResult *result;
+  guint n_results;
+
+  perf_query_end (query);
+  result = perf_query_get_result (query);
+  perf_tally_reset (&result->self, result->set->n_events);
+  perf_tally_add_timed (&result->self, 0, 100, 4000, 1000);
+  perf_tally_settle (&result->self);
+  perf_queue_push (f->queue, result, 0);
+
+  perf_queue_seal (f->queue);
+  batch = perf_queue_take (f->queue, &n_results);
+  perfd_decoder_read (f->decoder, batch, expect_scaled, f);
+  g_assert_cmpuint (f->n_read, ==, 1);
+}
+
+static void
 test_largest_result (Fixture *f, gconstpointer data)
 {
   g_autofree char *text = g_strnfill (1024, 'x');
@@ -303,6 +334,7 @@ main (int argc, char **argv)
 
 #define ADD(path, func) g_test_add ("/queue/" path, Fixture, NULL, set_up, func, tear_down)
   ADD ("results-of-many-threads-arrive-unchanged", test_round_trip);
+  ADD ("scaled-value-keeps-its-coverage", test_coverage);
   ADD ("largest-result-arrives", test_largest_result);
   ADD ("full-queue-drops-and-counts", test_full_queue);
   ADD ("emptied-queue-leaves-its-room-to-others", test_idle_queue);
