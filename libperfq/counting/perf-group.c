@@ -14,7 +14,9 @@ _Thread_local PerfOwnReads perf_own_reads;
 static gboolean
 is_software (const PerfEventInfo *event, guint64 configs)
 {
-  return event->kind == PERF_EVENT_KIND_SOFTWARE && event->n_encodings == 1 &&
+  /* The second kind is one that is spelt by its number, as in "software/config=3/". */
+  return (event->kind == PERF_EVENT_KIND_SOFTWARE || event->kind == PERF_EVENT_KIND_PMU) &&
+         event->n_encodings == 1 && event->encodings[0].type == PERF_TYPE_SOFTWARE &&
          event->encodings[0].config < 64 && (configs & PERF_BIT (event->encodings[0].config));
 }
 

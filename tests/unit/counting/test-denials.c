@@ -180,10 +180,11 @@ test_pmu_without_modes (void)
 static void
 test_switches_in_user_mode (void)
 {
-  g_autoptr (PerfEventsCounters) counters = new_counters ("context-switches:u");
+  g_autoptr (PerfEventsCounters) counters = new_counters ("context-switches:u,software/config=3/u");
   g_autoptr (PerfQuery) query = run_touching (counters, 1);
 
   assert_missing (query, "context-switches:u", PERF_EVENT_STATUS_UNSUPPORTED, "always read 0");
+  assert_missing (query, "software/config=3/u", PERF_EVENT_STATUS_UNSUPPORTED, "always read 0");
 }
 
 static int
