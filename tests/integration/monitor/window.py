@@ -14,8 +14,10 @@ REGISTRY = "/usr/libexec/at-spi2-registryd"
 ATSPI = "org.a11y.atspi"
 # The frame that GTK draws around a window where there is no compositor.
 BORDER = 5
+# A column's title ignores the second click of a double click, so there are to be none.
 SETTINGS = """[Settings]
 gtk-cursor-blink=0
+gtk-double-click-time=1
 gtk-enable-animations=0
 gtk-font-name=Cantarell 11
 """
