@@ -105,6 +105,10 @@ main (int argc, char **argv)
       g_print ("perfq-monitor %s\n", PACKAGE_VERSION);
       return EXIT_SUCCESS;
     }
+
+  /* Text that changes twice a second needs no GPU, and on a server or a virtual machine without
+   * one, OpenGL in software takes more memory than all the results. */
+  g_setenv ("GSK_RENDERER", "cairo", FALSE);
   if (!gtk_init_check ())
     {
       g_printerr ("perfq-monitor: Cannot open a display. “perfqctl top” works in a terminal.\n");

@@ -114,7 +114,6 @@ class Window:
             "DISPLAY": f":{int(self.xvfb.stdout.readline())}",
             "AT_SPI_BUS_ADDRESS": bus.address,
             "GDK_BACKEND": "x11",
-            "GSK_RENDERER": "cairo",
             "GSETTINGS_BACKEND": "memory",
             "XDG_CONFIG_HOME": str(bus.folder),
         }
