@@ -14,6 +14,8 @@
 #define N_APPS 100
 #define N_TURNS 201
 #define TURN_QUERIES 5000
+#define N_BURSTS 3
+#define BURST_QUERIES 1000
 #define SYNC_MS 20000
 
 static gboolean json;
@@ -154,7 +156,7 @@ measure_statistics (const char *pace, double rate)
   GSubprocess *perfqd = start_perfqd (NULL);
   PerfEventsCounters *app = new_app ("bench");
   double start = read_clock (CLOCK_MONOTONIC);
-  guint64 made = run_at_rate (app, rate, 2), received;
+  guint64 made = run_at_rate (app, rate, 1.5), received;
   char what[100];
 
   sync_app (app);
@@ -201,6 +203,65 @@ get_mebibytes (GSubprocess *process, const char *field)
   return g_ascii_strtod (strstr (status, field) + strlen (field), NULL) / 1024;
 }
 
+static GVariant *
+call_root (const char *interface, const char *method, GVariant *parameters)
+{
+  g_autoptr (GError) error = NULL;
+  GVariant *reply =
+      g_dbus_connection_call_sync (connection, PERFQ_BUS_NAME, PERFQ_ROOT_PATH, interface, method,
+                                   parameters, NULL, 0, -1, NULL, &error);
+
+  check (error);
+  return reply;
+}
+
+static gpointer
+read_statistics (gpointer done)
+{
+  gboolean more = TRUE;
+
+  for (guint64 cursor = 0; more;)
+    {
+      g_autoptr (GVariant) reply = call_root (PERFQ_RESULTS_INTERFACE, "GetStatistics",
+                                              g_variant_new_parsed ("({'cursor': <%t>},)", cursor));
+      g_autoptr (GVariant) info = g_variant_get_child_value (reply, 1);
+
+      more = g_variant_lookup (info, "cursor", "t", &cursor);
+    }
+  g_atomic_int_set ((int *) done, TRUE);
+  return NULL;
+}
+
+/* With a flood and an operator's calls at the same time. */
+static void
+measure_reading (GSubprocess *perfqd, PerfEventsCounters *app)
+{
+  double cpu = get_cpu_seconds (perfqd), slowest = 0;
+  guint64 dropped = perf_events_counters_get_n_dropped (app);
+  GThread *reader;
+  int done;
+
+  read_statistics (&done);
+  report ("Reading 10,000 rows: perfqd's CPU", (get_cpu_seconds (perfqd) - cpu) * 1e3, "ms");
+
+  done = FALSE;
+  reader = g_thread_new ("reader", read_statistics, &done);
+  while (!g_atomic_int_get (&done))
+    {
+      double start;
+
+      run_at_rate (app, 600000, 0.25);
+      start = read_clock (CLOCK_MONOTONIC);
+      g_variant_unref (
+          call_root (PERFQ_CONTROL_INTERFACE, "SetEnabled", g_variant_new ("(b)", TRUE)));
+      slowest = MAX (slowest, read_clock (CLOCK_MONOTONIC) - start);
+    }
+  g_thread_join (reader);
+  report ("Reading them amid 600,000 a second: dropped",
+          (double) (perf_events_counters_get_n_dropped (app) - dropped), "results");
+  report ("Reading them amid 600,000 a second: slowest setter", slowest * 1e3, "ms");
+}
+
 /* Each application is a connection of its own, and together they fill all 10,000 rows. */
 static void
 measure_memory (void)
@@ -222,8 +283,10 @@ measure_memory (void)
           "MiB");
   report ("Resident, at most", get_mebibytes (perfqd, "VmHWM:"), "MiB");
 
-  for (guint i = 0; i < N_APPS; i++)
+  for (guint i = 1; i < N_APPS; i++)
     g_object_unref (apps[i]);
+  measure_reading (perfqd, apps[0]);
+  g_object_unref (apps[0]);
   stop_perfqd (perfqd);
 }
 
@@ -287,6 +350,34 @@ measure_sending (void)
   stop_perfqd (perfqd);
 }
 
+/* perfqd's CPU time for one second's allowance of signals, with nobody listening. */
+static double
+time_burst (const char *option)
+{
+  GSubprocess *perfqd = start_perfqd (option);
+  PerfEventsCounters *app = new_app ("bench");
+  double start = get_cpu_seconds (perfqd), seconds;
+
+  run_queries (app, BURST_QUERIES, 0);
+  sync_app (app);
+  seconds = get_cpu_seconds (perfqd) - start;
+  g_assert_cmpuint (get_count ("SignalsNotSent"), ==, option != NULL ? BURST_QUERIES : 0);
+  g_object_unref (app);
+  stop_perfqd (perfqd);
+  return seconds;
+}
+
+static void
+measure_broadcast (void)
+{
+  double added[N_BURSTS];
+
+  for (guint i = 0; i < N_BURSTS; i++)
+    added[i] = (time_burst (NULL) - time_burst ("--no-signals")) * 1e6 / BURST_QUERIES;
+  report ("QueryFinished: perfqd's CPU (median)", get_quartiles (added, N_BURSTS).median,
+          "us/signal");
+}
+
 static void
 remove_folder (void)
 {
@@ -320,6 +411,7 @@ main (int argc, char **argv)
   if (!json)
     printf ("perfqd, default list, with its log on\n");
   measure_sending ();
+  measure_broadcast ();
   measure_statistics ("600,000 a second", 600000);
   measure_statistics ("2,000,000 a second", 2000000);
   measure_statistics ("flat out", G_MAXUINT);
