@@ -163,9 +163,10 @@
       Each page has its rows as they were at that call. The authority that a connection had for the
       first page holds for the rest, so polkit is asked once.
 
-      Rows outlive their applications. Past 10,000 rows, or 24 MiB, new names go to one row for
-      each application, named `(other)`; past 1,000 of those, to one for each user, whose `app` is
-      `(other)` too. A row keeps 128 events at most. Sums stop at 2⁶⁴ − 1. A row has:
+      Rows outlive their applications. Past 10,000 rows or 24 MiB, or 7,500 rows of one user other
+      than the superuser and the service's own, new names go to one row for each application, named
+      `(other)`; past 1,000 of those, to one for each user, whose `app` is `(other)` too. A row
+      keeps 128 events at most. Sums stop at 2⁶⁴ − 1. A row has:
 
       `app` (s), `uid` (u), `name` (s), `overflow` (b; whether it is such a row).
 
@@ -249,7 +250,7 @@
     -->
     <property name="ResultsReceived" type="t" access="read"/>
 
-    <!-- ResultsDropped: Those that applications have reported lost since then, departed ones too. -->
+    <!-- ResultsDropped: Those that applications have reported lost, departed ones too. -->
     <property name="ResultsDropped" type="t" access="read"/>
 
     <!-- SignalsNotSent: The results for which there was no `QueryFinished`. -->

@@ -20,6 +20,12 @@ typedef struct
   PerfdCaller caller;
 } Check;
 
+gboolean
+perfd_access_trusts (guint32 uid)
+{
+  return uid == 0 || uid == geteuid ();
+}
+
 static GError *
 explain (const Check *check, gboolean is_challenge, GError *failure)
 {
@@ -91,8 +97,7 @@ on_credentials (GObject *connection, GAsyncResult *result, gpointer user_data)
     }
 
   g_variant_lookup (credentials, "ProcessID", "u", &caller->pid);
-  caller->trusted = caller->uid == 0 || caller->uid == geteuid ();
-  if (check->action == NULL || caller->trusted || caller->uid == check->owner)
+  if (check->action == NULL || perfd_access_trusts (caller->uid) || caller->uid == check->owner)
     check->func (check->invocation, caller, check->user_data);
   else
     ask_polkit (g_steal_pointer (&check));

@@ -13,9 +13,11 @@ typedef struct
   const char *peer;
   guint32 uid;
   guint32 pid;         /* 0 if the bus cannot tell */
-  gboolean trusted;    /* the superuser, or our own user */
   const GError *doubt; /* (nullable) why it lacks the action; NULL if it has it */
 } PerfdCaller;
+
+/* Whether it is the superuser or our own user, who need no authority and have no quota. */
+gboolean perfd_access_trusts (guint32 uid);
 
 /* Must answer @invocation. */
 typedef void (*PerfdCallerFunc) (GDBusMethodInvocation *invocation,

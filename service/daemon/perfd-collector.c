@@ -82,7 +82,7 @@ has_room_for (PerfdCollector *self, const PerfdCaller *caller)
   while (g_hash_table_iter_next (&iter, NULL, &app))
     n_of_user += ((PerfdApp *) app)->origin->uid == caller->uid;
   return g_hash_table_size (self->apps) < MAX_APPS &&
-         (caller->trusted || n_of_user < MAX_APPS_OF_USER);
+         (perfd_access_trusts (caller->uid) || n_of_user < MAX_APPS_OF_USER);
 }
 
 static PerfdApp *

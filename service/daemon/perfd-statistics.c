@@ -6,6 +6,8 @@
 #include "perfd-row.h"
 
 #define MAX_ROWS 10000
+/* So that one user whose names never repeat leaves some to the others. */
+#define MAX_ROWS_OF_USER 7500
 #define MAX_APP_OVERFLOW_ROWS 1000
 #define OVERFLOW_NAME "(other)"
 
@@ -21,6 +23,7 @@ struct _PerfdStatistics
 {
   GPtrArray *rows;   /* (owned) (element-type PerfdRow) by serial */
   GHashTable *index; /* (owned) the same, as a set of PerfdRowKey */
+  GHashTable *users; /* (owned) the number of named rows, by uid */
   guint64 seed;
   guint n_overflow;
   guint64 last_serial;
@@ -50,6 +53,7 @@ perfd_statistics_new (void)
 
   self->rows = g_ptr_array_new_with_free_func ((GDestroyNotify) perfd_row_free);
   self->index = g_hash_table_new (get_hash, equal_keys);
+  self->users = g_hash_table_new (NULL, NULL);
   self->seed = perfd_hash_new_seed ();
   self->since_ns = g_get_real_time () * 1000;
   self->budget = (PerfdRowBudget){ .limit = ALL_BYTES, .texts = g_hash_table_new (NULL, NULL) };
@@ -60,29 +64,52 @@ void
 perfd_statistics_free (PerfdStatistics *self)
 {
   g_hash_table_unref (self->budget.texts);
+  g_hash_table_unref (self->users);
   g_hash_table_unref (self->index);
   g_ptr_array_unref (self->rows);
   g_free (self);
 }
 
+static guint
+count_rows_of (PerfdStatistics *self, guint32 uid)
+{
+  return GPOINTER_TO_UINT (g_hash_table_lookup (self->users, GUINT_TO_POINTER (uid)));
+}
+
 static void
 keep_row (PerfdStatistics *self, PerfdRow *row)
 {
+  const PerfdRowKey *key = (const PerfdRowKey *) row;
+
   g_ptr_array_add (self->rows, row);
   g_hash_table_add (self->index, row);
-  self->n_overflow += ((const PerfdRowKey *) row)->overflow;
+  if (key->overflow)
+    self->n_overflow++;
+  else
+    g_hash_table_insert (self->users, GUINT_TO_POINTER (key->uid),
+                         GUINT_TO_POINTER (count_rows_of (self, key->uid) + 1));
   perfd_row_charge (row, &self->budget);
 }
 
+static gboolean
+has_room_for (PerfdStatistics *self, const PerfdRowKey *key)
+{
+  if (key->overflow)
+    return self->n_overflow < MAX_APP_OVERFLOW_ROWS && self->budget.used < ALL_BYTES;
+  return self->rows->len - self->n_overflow < MAX_ROWS && self->budget.used < NAMED_BYTES &&
+         (count_rows_of (self, key->uid) < MAX_ROWS_OF_USER || perfd_access_trusts (key->uid));
+}
+
+/* Adds the row if it is new, and there is room or it is the @last_resort. */
 static PerfdRow *
-find_row (PerfdStatistics *self, PerfdRowKey *key, gboolean may_add)
+find_row (PerfdStatistics *self, PerfdRowKey *key, gboolean last_resort)
 {
   guint64 hash = perfd_hash_text (self->seed + key->uid, key->app, strlen (key->app));
   PerfdRow *row;
 
   key->hash = (guint) perfd_hash_text (hash, key->name, strlen (key->name));
   row = g_hash_table_lookup (self->index, key);
-  if (row == NULL && may_add)
+  if (row == NULL && (last_resort || has_room_for (self, key)))
     {
       row = perfd_row_new (key, ++self->last_serial);
       keep_row (self, row);
@@ -94,15 +121,13 @@ void
 perfd_statistics_add (PerfdStatistics *self, const PerfdResult *result)
 {
   PerfdRowKey key = { result->origin->app, result->name, result->origin->uid, FALSE };
-  PerfdRow *row = find_row (
-      self, &key, self->rows->len - self->n_overflow < MAX_ROWS && self->budget.used < NAMED_BYTES);
+  PerfdRow *row = find_row (self, &key, FALSE);
 
   if (row == NULL)
     {
       key.name = OVERFLOW_NAME;
       key.overflow = TRUE;
-      row = find_row (self, &key,
-                      self->n_overflow < MAX_APP_OVERFLOW_ROWS && self->budget.used < ALL_BYTES);
+      row = find_row (self, &key, FALSE);
     }
   if (row == NULL)
     {
@@ -128,6 +153,7 @@ perfd_statistics_reset (PerfdStatistics *self, const PerfdFilter *filter)
   g_autofree PerfdRow **rows = (PerfdRow **) g_ptr_array_steal (self->rows, &n_rows);
 
   g_hash_table_remove_all (self->index);
+  g_hash_table_remove_all (self->users);
   g_hash_table_remove_all (self->budget.texts);
   self->budget.used = 0;
   self->n_overflow = 0;

@@ -98,7 +98,7 @@ perfd_subscriptions_add (PerfdSubscriptions *self,
     n_of_user += ((Subscription *) self->all->pdata[i])->uid == caller->uid;
 
   if (self->all->len >= MAX_SUBSCRIPTIONS ||
-      (n_of_user >= MAX_SUBSCRIPTIONS_OF_USER && !caller->trusted))
+      (n_of_user >= MAX_SUBSCRIPTIONS_OF_USER && !perfd_access_trusts (caller->uid)))
     {
       perfd_filter_free (filter);
       g_set_error (error, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_LIMIT_EXCEEDED,

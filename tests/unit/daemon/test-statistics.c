@@ -4,6 +4,7 @@
 #include "perfd-statistics.h"
 
 #include <malloc.h>
+#include <unistd.h>
 
 typedef struct
 {
@@ -227,6 +228,25 @@ test_rows_are_limited (Fixture *f, gconstpointer data)
 }
 
 static void
+test_rows_of_a_user_are_limited (Fixture *f, gconstpointer data)
+{
+  f->origin.uid = geteuid () + 1;
+  for (guint i = 0; i < 50000; i++)
+    add_numbered (f, i);
+  expect (f, "app", "q7499", "count", "1");
+  expect (f, "app", "(other)", "count", "42500");
+
+  f->origin.uid++;
+  add (f, "of another");
+  expect (f, "app", "of another", "count", "1");
+
+  f->origin.uid--;
+  perfd_statistics_reset (f->statistics, &(PerfdFilter){ .uid = f->origin.uid });
+  add (f, "q7500");
+  expect (f, "app", "q7500", "count", "1");
+}
+
+static void
 test_memory_is_limited (Fixture *f, gconstpointer data)
 {
   gsize before = mallinfo2 ().uordblks;
@@ -259,6 +279,7 @@ main (int argc, char **argv)
   ADD ("sums-saturate", test_sums_saturate);
   ADD ("buckets-include-their-bound", test_buckets);
   ADD ("rows-are-limited", test_rows_are_limited);
+  ADD ("one-user-leaves-rows-to-others", test_rows_of_a_user_are_limited);
   ADD ("memory-is-limited", test_memory_is_limited);
   return g_test_run ();
 }
