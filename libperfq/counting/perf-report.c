@@ -119,10 +119,37 @@ perf_report_bypass_glib (void)
   bypassing = TRUE;
 }
 
+/* The query may be running inside the host's log handler, which cannot be told
+ * from here, and GLib aborts on a message from there unless these masks say not to. */
+static void
+log_without_aborting (const char *text)
+{
+  static guint n_logging; /* guarded by the global lock, as is the next */
+  static GLogLevelFlags was_fatal;
+
+  perf_global_lock ();
+  if (n_logging++ == 0)
+    {
+      GLogLevelFlags ours = g_log_set_fatal_mask (G_LOG_DOMAIN, G_LOG_LEVEL_ERROR);
+
+      g_log_set_fatal_mask (G_LOG_DOMAIN, ours & ~G_LOG_FLAG_RECURSION);
+      was_fatal = g_log_set_always_fatal (G_LOG_LEVEL_ERROR);
+      g_log_set_always_fatal (was_fatal & ~G_LOG_FLAG_RECURSION);
+    }
+  perf_global_unlock ();
+
+  g_message ("%s", text);
+
+  perf_global_lock ();
+  if (--n_logging == 0)
+    g_log_set_always_fatal (was_fatal);
+  perf_global_unlock ();
+}
+
 void
 perf_report_flush (void)
 {
-  /* GLib aborts on a message from inside a log handler. */
+  /* A handler's own queries leave their messages to this loop. */
   static _Thread_local gboolean flushing;
 
   if (!has_pending || flushing)
@@ -145,7 +172,7 @@ perf_report_flush (void)
       if (bypassing)
         dprintf (STDERR_FILENO, "perfq-Message: %s\n", plain);
       else
-        g_message ("%s", plain);
+        log_without_aborting (plain);
     }
   perf_cancel_unblock ();
   flushing = FALSE;

@@ -375,6 +375,27 @@ test_log_handler_runs_queries (void)
   assert_counts_exactly (counters);
 }
 
+static void
+count_in_handler (const char *domain, GLogLevelFlags level, const char *text, gpointer n_calls)
+{
+  set_list (counters, "page-faults,context-switches:u");
+  assert_counts_exactly (counters);
+  ++*(guint *) n_calls;
+}
+
+static void
+test_first_query_in_log_handler (void)
+{
+  GLogLevelFlags fatal = G_LOG_FATAL_MASK | G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL;
+  guint n_calls = 0;
+
+  g_log_set_always_fatal (fatal);
+  g_log_set_handler ("host", G_LOG_LEVEL_MESSAGE, count_in_handler, &n_calls);
+  g_log ("host", G_LOG_LEVEL_MESSAGE, "to be written to a database");
+  g_assert_cmpuint (n_calls, ==, 1);
+  g_assert_cmpint (g_log_set_always_fatal (fatal), ==, fatal);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -400,5 +421,6 @@ main (int argc, char **argv)
   add_test ("/hosts/reuses-our-descriptors", NEEDS_PERF, test_host_reuses_our_descriptors);
   add_test ("/hosts/errno-is-kept", ANYWHERE, test_errno_is_kept);
   add_test ("/hosts/log-handler-runs-queries", ANYWHERE, test_log_handler_runs_queries);
+  add_test ("/hosts/first-query-in-a-log-handler", ANYWHERE, test_first_query_in_log_handler);
   return g_test_run ();
 }
