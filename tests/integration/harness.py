@@ -3,6 +3,7 @@
 import os
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 BUILD = Path(os.environ["PERFQ_BUILD_DIR"])
@@ -60,6 +61,11 @@ class Bus:
 
     def __exit__(self, *_):
         for child in reversed(self.children):
+            # gcov writes its counts only at an orderly exit.
+            if "PERFQ_COVERAGE" in os.environ:
+                child.terminate()
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(2)
             child.kill()
             child.wait()
 

@@ -126,7 +126,14 @@ def test_it_finds_the_log_with_and_without_perfqd(bus):
 
 def test_a_damaged_row_is_an_error_and_not_a_zero(bus):
     log = stored_sample(bus)
-    for events in "{}", '{"task-clock":1,"page-faults":"x"}', '{"page-faults":1,"task-clock":2}', '{"task-clock', '{"\\', "":
+    for events in (
+        "{}",
+        '{"task-clock":1,"page-faults":"x"}',
+        '{"page-faults":1,"task-clock":2}',
+        '{"task-clock',
+        '{"\\',
+        "",
+    ):
         log.sql("UPDATE results SET events = ? WHERE id = 2", events)
         done = log.ctl("export", check=False)
         assert done.returncode == 1 and "Row 2 of the query log" in done.stderr

@@ -8,7 +8,7 @@ integration_programs += executable('scripted-app', 'scripted-app.c',
 )
 
 # For file capabilities, with which the loader would not find the shared library.
-executable('scripted-app-static', 'scripted-app.c', dependencies: libperfq_internal_dep)
+integration_programs += executable('scripted-app-static', 'scripted-app.c', dependencies: libperfq_internal_dep)
 
 integration_tests += [
   'service/test_collector.py',
