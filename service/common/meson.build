@@ -2,6 +2,7 @@
 perfq_common_deps = [libperfq_dep, cc.find_library('m')]
 
 perfq_common = static_library('perfq-common',
+  'pq-amount.c',
   'pq-batch.c',
   'pq-columns.c',
   'pq-format.c',

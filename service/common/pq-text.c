@@ -84,3 +84,21 @@ pq_text_ellipsize (const char *text, guint width)
     end = g_utf8_next_char (end);
   return g_strdup_printf ("%.*s…", (int) (end - text), text);
 }
+
+GStrv
+pq_text_match (const char *pattern, const char *text)
+{
+  g_autoptr (GRegex) regex = g_regex_new (pattern, 0, 0, NULL);
+  g_autoptr (GMatchInfo) info = NULL;
+  GStrv groups;
+  int n_groups = g_regex_get_capture_count (regex) + 1;
+
+  if (!g_regex_match (regex, text, 0, &info))
+    return NULL;
+
+  groups = g_new0 (char *, n_groups + 1);
+  for (int i = 0; i < n_groups; i++)
+    groups[i] =
+        i < g_match_info_get_match_count (info) ? g_match_info_fetch (info, i) : g_strdup ("");
+  return groups;
+}

@@ -15,3 +15,6 @@ guint pq_text_width (const char *text);
 
 /* Plain @text in at most @width columns, ending in an ellipsis if it was cut. */
 char *pq_text_ellipsize (const char *text, guint width);
+
+/* The whole match and every group of @pattern, "" for one that took no part; or NULL. */
+GStrv pq_text_match (const char *pattern, const char *text);

@@ -2,7 +2,7 @@
 
 #include "ctl-field.h"
 
-#include "ctl-parse.h"
+#include "pq-amount.h"
 
 static const struct
 {
@@ -42,14 +42,16 @@ ctl_field_for_metric (const char *name)
 }
 
 static gboolean
-parse_event (CtlField *field, const char *name, GError **error)
+parse_event (CtlField *field, const char *name, gboolean summary, GError **error)
 {
   g_autoptr (GError) unknown = NULL;
   g_autoptr (PerfEventInfo) event = perf_event_info_lookup (name, &unknown);
 
   if (event == NULL)
     {
-      g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, unknown->message);
+      g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                   "%s A field may also be a metric, or %s.", unknown->message,
+                   summary ? "count, sum, mean, p50, p95, p99 or max" : "wall");
       return FALSE;
     }
 
@@ -86,7 +88,7 @@ ctl_field_parse (CtlField *field, const char *text, gboolean summary, GError **e
         return TRUE;
       }
 
-  return parse_event (field, name, error);
+  return parse_event (field, name, summary, error);
 }
 
 void
@@ -165,12 +167,19 @@ ctl_condition_parse (CtlCondition *condition, const char *text, gboolean summary
   name = g_strstrip (g_strndup (text, start - text));
   typed = g_strndup (start, end - start);
 
+  if (strpbrk (name, "<>") != NULL)
+    {
+      g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                   "“%s” is more than one threshold. Give each its own --where.", text);
+      return FALSE;
+    }
+
   for (guint i = 0; *name != '\0' && i < G_N_ELEMENTS (relations); i++)
     if (g_str_equal (typed, relations[i].typed))
       {
         condition->relation = relations[i].relation;
         return ctl_field_parse (&condition->field, name, summary, error) &&
-               ctl_parse_quantity (end, condition->field.unit, &condition->limit, error);
+               pq_parse_quantity (end, condition->field.unit, &condition->limit, error);
       }
 
   g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,

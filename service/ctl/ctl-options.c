@@ -3,7 +3,7 @@
 #include "ctl-options.h"
 
 #include "ctl-output.h"
-#include "ctl-parse.h"
+#include "ctl-time.h"
 
 /* A letter means the same in every command. */
 #define SHORT_OPTIONS_WITH_VALUE "acinsw"

@@ -3,8 +3,10 @@
 #include "ctl-output.h"
 
 #include <errno.h>
+#include <glib-unix.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "pq-text.h"
@@ -178,4 +180,20 @@ ctl_output_flush (GError **error)
   if (write_errno == 0 && fflush (stdout) != 0)
     write_errno = errno;
   return ctl_output_check (error);
+}
+
+static gboolean
+on_reader_gone (int fd, GIOCondition condition, gpointer unused)
+{
+  write_errno = EPIPE;
+  return G_SOURCE_REMOVE;
+}
+
+void
+ctl_output_watch_reader (void)
+{
+  struct stat info;
+
+  if (fstat (STDOUT_FILENO, &info) == 0 && S_ISFIFO (info.st_mode))
+    g_unix_fd_add (STDOUT_FILENO, G_IO_ERR, on_reader_gone, NULL);
 }

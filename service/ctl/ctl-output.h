@@ -40,6 +40,10 @@ void ctl_warn (const char *format, ...) G_GNUC_PRINTF (1, 2);
 gboolean ctl_output_check (GError **error);
 gboolean ctl_output_flush (GError **error);
 
+/* Makes them FALSE as soon as the main context sees a pipe's reader leave, so that
+ * "perfqctl watch | head" ends without waiting for one more result. */
+void ctl_output_watch_reader (void);
+
 /* FALSE, and no size, when standard output is not a terminal that knows escape sequences. */
 gboolean ctl_output_get_size (guint *columns, guint *rows);
 

@@ -4,6 +4,7 @@
 
 #include <perfq.h>
 
+#include "ctl-field.h"
 #include "ctl-output.h"
 
 typedef enum
@@ -22,6 +23,13 @@ void ctl_table_free (CtlTable *self);
 
 void ctl_table_add_column (CtlTable *self, const char *title, CtlColumnKind kind);
 
+/* A narrow terminal keeps the columns that the user asked for, the count and the wall time; then
+ * one percentile and the events; then the rest. */
+void ctl_table_add_field_column (CtlTable *self, const CtlField *field, gboolean is_asked_for);
+
+/* It gives way to the events when it is the same in every row. */
+void ctl_table_add_app_column (CtlTable *self, gboolean is_constant);
+
 void ctl_table_add (CtlTable *self, CtlStyle style, const char *text);
 void ctl_table_take (CtlTable *self, CtlStyle style, char *text);
 void ctl_table_add_count (CtlTable *self, guint64 count);
@@ -29,9 +37,6 @@ void ctl_table_add_duration (CtlTable *self, double ns);
 
 /* With its unit and mark; "-" when @status has no number. */
 void ctl_table_add_value (CtlTable *self, double value, const char *unit, PerfEventStatus status);
-
-/* The column added last is shown only in room that the optional ones leave. */
-void ctl_table_make_spare (CtlTable *self);
 
 /* Cuts lines at the terminal's edge, for a screen that must not scroll. */
 void ctl_table_set_clipped (CtlTable *self);

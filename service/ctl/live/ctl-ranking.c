@@ -3,7 +3,7 @@
 #include "ctl-ranking.h"
 
 #include "ctl-caveats.h"
-#include "ctl-parse.h"
+#include "pq-amount.h"
 #include "pq-format.h"
 
 static gboolean
@@ -40,7 +40,7 @@ ctl_ranking_parse (CtlRanking *self,
                           entries, error) ||
       !ctl_field_parse (&self->sort, self->sort_text != NULL ? self->sort_text : "sum", TRUE,
                         error) ||
-      (self->limit_text != NULL && !ctl_parse_limit (self->limit_text, G_MAXUINT, &limit, error)) ||
+      (self->limit_text != NULL && !pq_parse_limit (self->limit_text, G_MAXUINT, &limit, error)) ||
       (self->columns_text != NULL &&
        (self->columns = ctl_fields_parse_list (self->columns_text, TRUE, error)) == NULL))
     return FALSE;
@@ -195,23 +195,8 @@ ctl_ranking_list_columns (const CtlRanking *self, GPtrArray *rows)
   return fields;
 }
 
-static void
-add_column (const CtlRanking *self, CtlTable *table, const CtlField *field)
-{
-  gboolean named = field->kind == CTL_FIELD_EVENT || field->kind == CTL_FIELD_METRIC;
-  gboolean needed = self->columns != NULL || g_str_equal (field->name, self->sort.name) ||
-                    field->kind == CTL_FIELD_COUNT || field->kind == CTL_FIELD_MEAN;
-  g_autofree char *title = named ? g_strdup (field->name) : g_ascii_strup (field->name, -1);
-
-  ctl_table_add_column (table, title, needed ? CTL_COLUMN_NUMBER : CTL_COLUMN_OPTIONAL);
-
-  /* In a narrow window one percentile is enough, and the events matter more. */
-  if (!needed && field->kind >= CTL_FIELD_P50 && field->kind != CTL_FIELD_P95)
-    ctl_table_make_spare (table);
-}
-
-static gboolean
-have_one_app (GPtrArray *rows)
+gboolean
+ctl_ranking_has_one_app (GPtrArray *rows)
 {
   for (guint i = 1; i < rows->len; i++)
     if (!g_str_equal (((CtlRow *) rows->pdata[i])->app, ((CtlRow *) rows->pdata[0])->app))
@@ -240,11 +225,14 @@ ctl_ranking_make_table (const CtlRanking *self, GPtrArray *rows)
   g_autoptr (GArray) fields = ctl_ranking_list_columns (self, rows);
   CtlTable *table = ctl_table_new ();
 
-  ctl_table_add_column (table, "APP", CTL_COLUMN_TEXT);
-  if (have_one_app (rows))
-    ctl_table_make_spare (table);
+  ctl_table_add_app_column (table, ctl_ranking_has_one_app (rows));
   for (guint i = 0; i < fields->len; i++)
-    add_column (self, table, &g_array_index (fields, CtlField, i));
+    {
+      const CtlField *field = &g_array_index (fields, CtlField, i);
+
+      ctl_table_add_field_column (
+          table, field, self->columns != NULL || g_str_equal (field->name, self->sort.name));
+    }
   ctl_table_add_column (table, "QUERY", CTL_COLUMN_ELASTIC);
 
   for (guint r = 0; r < rows->len; r++)

@@ -5,7 +5,7 @@
 #include "ctl-statistics.h"
 #include "ctl-table.h"
 
-/* How "stats" and "top" choose, order and show rows of statistics. */
+/* How "stats", "top", "compare" and "log --totals" choose, order and show rows of statistics. */
 typedef struct
 {
   const CtlFilter *filter;
@@ -39,6 +39,8 @@ GPtrArray *ctl_ranking_select (const CtlRanking *self, const CtlStatistics *stat
 
 /* The CtlFields that a table of @rows has. */
 GArray *ctl_ranking_list_columns (const CtlRanking *self, GPtrArray *rows);
+
+gboolean ctl_ranking_has_one_app (GPtrArray *rows);
 
 void ctl_ranking_add_cell (const CtlRanking *self,
                            CtlTable *table,

@@ -7,8 +7,8 @@
 #include "ctl-apps.h"
 #include "ctl-commands.h"
 #include "ctl-output.h"
-#include "ctl-parse.h"
 #include "ctl-statistics.h"
+#include "pq-amount.h"
 
 #define SHARED_OPTIONS (CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP)
 
@@ -186,7 +186,7 @@ parse_sample_every (const char *text, Change *change, GError **error)
 {
   guint64 every;
 
-  if (!ctl_parse_count (text, 1, G_MAXUINT32, &every, error))
+  if (!pq_parse_count (text, 1, G_MAXUINT32, &every, error))
     return FALSE;
   change->sample_every = (guint32) every;
   return TRUE;

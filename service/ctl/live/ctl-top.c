@@ -2,9 +2,9 @@
 
 #include "ctl-apps.h"
 #include "ctl-commands.h"
-#include "ctl-parse.h"
 #include "ctl-screen.h"
 #include "ctl-top-view.h"
+#include "pq-amount.h"
 
 #define DEFAULT_INTERVAL_MS 2000
 #define MIN_INTERVAL_MS 100
@@ -138,7 +138,7 @@ parse_interval (const char *text, guint *interval_ms, GError **error)
   gboolean bare = text[strspn (text, "0123456789. ")] == '\0';
   guint64 ns;
 
-  if (!ctl_parse_duration (bare ? seconds : text, &ns, error))
+  if (!pq_parse_duration (bare ? seconds : text, &ns, error))
     return FALSE;
   if (ns / 1000000 < MIN_INTERVAL_MS || ns / 1000000 > MAX_INTERVAL_MS)
     return ctl_usage_error (error, "--interval must be from 100ms to 24h.");
@@ -190,7 +190,7 @@ ctl_command_top (CtlOptions *options, GError **error)
       "A FIELD is count; sum or mean of the wall time; an event; or a metric.\n");
   if (!ctl_ranking_parse (&ranking, options, entries, error) ||
       (interval != NULL && !parse_interval (interval, &interval_ms, error)) ||
-      (reports != NULL && !ctl_parse_count (reports, 1, G_MAXUINT32, &self.reports_left, error)))
+      (reports != NULL && !pq_parse_count (reports, 1, G_MAXUINT32, &self.reports_left, error)))
     return FALSE;
 
   self.all |= needs_spread (&self);

@@ -6,10 +6,10 @@
 #include "ctl-batch-reader.h"
 #include "ctl-commands.h"
 #include "ctl-output.h"
-#include "ctl-parse.h"
 #include "ctl-record-json.h"
 #include "ctl-statistics.h"
 #include "ctl-watch-view.h"
+#include "pq-amount.h"
 
 #define RETRY_US (250 * G_TIME_SPAN_MILLISECOND)
 
@@ -277,8 +277,9 @@ wait_for_service (Watch *self)
 static gboolean
 run (Watch *self, GError **error)
 {
+  ctl_output_watch_reader ();
   subscribe (self, &self->error);
-  while (!is_done (self))
+  while (!is_done (self) && ctl_output_check (&self->error))
     if (self->lost || (g_dbus_connection_is_closed (self->bus) && !g_main_context_pending (NULL)))
       wait_for_service (self);
     else
@@ -311,7 +312,7 @@ ctl_command_watch (CtlOptions *options, GError **error)
                           CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP | CTL_OPTIONS_NAME |
                               CTL_OPTIONS_THRESHOLDS,
                           entries, error) ||
-      (limit != NULL && !ctl_parse_limit (limit, G_MAXINT64, &self.results_left, error)) ||
+      (limit != NULL && !pq_parse_limit (limit, G_MAXINT64, &self.results_left, error)) ||
       (columns_text != NULL &&
        (columns = ctl_fields_parse_list (columns_text, FALSE, error)) == NULL))
     return FALSE;

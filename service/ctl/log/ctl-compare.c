@@ -4,7 +4,7 @@
 
 #include "ctl-commands.h"
 #include "ctl-listing.h"
-#include "ctl-parse.h"
+#include "ctl-time.h"
 #include "ctl-totals.h"
 #include "live/ctl-ranking.h"
 #include "pq-format.h"
@@ -71,6 +71,8 @@ choose_periods (Comparison *self, const char *baseline, GError **error)
   before->until_ns = ctl_floor_minute (before->until_ns);
   if (before->until_ns <= before->since_ns)
     return ctl_usage_error (error, "The baseline must end at least a minute after it starts.");
+  if (before->since_ns < after->until_ns && after->since_ns < before->until_ns)
+    ctl_warn ("The two periods overlap, so some results are in both.");
   return TRUE;
 }
 
@@ -134,13 +136,21 @@ make_pairs (Comparison *self, const CtlStatistics *before, const CtlStatistics *
   g_array_set_size (self->pairs, (guint) MIN (self->pairs->len, self->listing->limit));
 }
 
+/* Of both periods, since a change is only as good as either side. */
 static GPtrArray *
 list_rows (const Comparison *self)
 {
   GPtrArray *rows = g_ptr_array_new ();
 
   for (guint i = 0; i < self->pairs->len; i++)
-    g_ptr_array_add (rows, (gpointer) g_array_index (self->pairs, Pair, i).row);
+    {
+      const Pair *pair = &g_array_index (self->pairs, Pair, i);
+
+      if (pair->after != NULL)
+        g_ptr_array_add (rows, (gpointer) pair->after);
+      if (pair->before != NULL)
+        g_ptr_array_add (rows, (gpointer) pair->before);
+    }
   return rows;
 }
 
@@ -250,7 +260,7 @@ print_table (const Comparison *self, GPtrArray *rows, GArray *fields)
     if (g_str_equal (g_array_index (fields, CtlField, i).name, sort->name))
       g_array_remove_index (fields, i);
 
-  ctl_table_add_column (table, "APP", CTL_COLUMN_TEXT);
+  ctl_table_add_app_column (table, ctl_ranking_has_one_app (rows));
   for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
     ctl_table_add_column (table, titles[i], CTL_COLUMN_NUMBER);
   for (guint i = 0; i < fields->len; i++)

@@ -193,5 +193,6 @@ ctl_command_export (CtlOptions *options, GError **error)
   if (self.destination == TO_CLICKHOUSE)
     return ctl_clickhouse_export (options, self.log, &self.clickhouse, self.follow, self.from_start,
                                   error);
+  ctl_output_watch_reader ();
   return ctl_follow_log (options, self.log, self.follow, write_round, &self, error);
 }

@@ -49,6 +49,7 @@ ctl_follow_log (const CtlOptions *options,
       g_autoptr (GError) cause = NULL;
       gboolean ok = run_round (options, given, &path, func, user_data, &cause);
 
+      g_main_context_iteration (NULL, FALSE); /* for ctl_output_watch_reader() */
       if (!ctl_output_flush (error))
         return FALSE;
       if (g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_BUSY))

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 #include "ctl-listing.h"
-#include "ctl-parse.h"
 #include "ctl-totals.h"
 #include "live/ctl-ranking.h"
+#include "pq-amount.h"
 #include "pq-format.h"
 
 #define LONGEST_STEP_NS (CTL_MINUTE_NS * 60 * 24 * 366)
@@ -58,7 +58,7 @@ print_table (const History *self)
   g_autoptr (CtlTable) table = ctl_table_new ();
 
   ctl_table_add_column (table, "TIME", CTL_COLUMN_TEXT);
-  ctl_table_add_column (table, "APP", CTL_COLUMN_TEXT);
+  ctl_table_add_app_column (table, ctl_ranking_has_one_app (self->rows));
   for (guint i = 0; i < fields->len; i++)
     ctl_listing_add_column (self->listing, table, &g_array_index (fields, CtlField, i));
   ctl_table_add_column (table, "QUERY", CTL_COLUMN_ELASTIC);
@@ -211,7 +211,7 @@ ctl_history_print (const CtlListing *listing, const char *step, GError **error)
     .rows = rows,
   };
 
-  if (step != NULL && !ctl_parse_duration (step, &step_ns, error))
+  if (step != NULL && !pq_parse_duration (step, &step_ns, error))
     return FALSE;
   if (step_ns == 0 || step_ns % CTL_MINUTE_NS != 0 || step_ns > LONGEST_STEP_NS)
     return ctl_usage_error (error, "--step needs a whole number of minutes, up to a year.");

@@ -2,8 +2,8 @@
 
 #include "ctl-listing.h"
 
-#include "ctl-parse.h"
 #include "ctl-totals.h"
+#include "pq-amount.h"
 
 gboolean
 ctl_listing_parse (CtlListing *self,
@@ -28,7 +28,7 @@ ctl_listing_parse (CtlListing *self,
     return FALSE;
 
   return self->limit_text == NULL ||
-         ctl_parse_limit (self->limit_text, CTL_LISTING_ALL, &self->limit, error);
+         pq_parse_limit (self->limit_text, CTL_LISTING_ALL, &self->limit, error);
 }
 
 gboolean
@@ -71,15 +71,9 @@ ctl_listing_clear (CtlListing *self)
 void
 ctl_listing_add_column (const CtlListing *self, CtlTable *table, const CtlField *field)
 {
-  gboolean is_named = field->kind == CTL_FIELD_EVENT || field->kind == CTL_FIELD_METRIC;
-  gboolean is_spare = field->kind == CTL_FIELD_SUM || field->kind == CTL_FIELD_MAX;
-  gboolean is_needed = !(is_named || is_spare) || self->columns != NULL ||
-                       (self->is_sorted && g_str_equal (field->name, self->sort.name));
-  g_autofree char *title = is_named ? g_strdup (field->name) : g_ascii_strup (field->name, -1);
-
-  ctl_table_add_column (table, title, is_needed ? CTL_COLUMN_NUMBER : CTL_COLUMN_OPTIONAL);
-  if (is_spare && !is_needed)
-    ctl_table_make_spare (table);
+  ctl_table_add_field_column (table, field,
+                              self->columns != NULL ||
+                                  (self->is_sorted && g_str_equal (field->name, self->sort.name)));
 }
 
 void

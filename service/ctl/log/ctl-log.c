@@ -28,6 +28,8 @@ typedef struct
   gboolean has_more;
 
   GArray *columns; /* (owned) of CtlField */
+  char *first_app; /* (owned) (nullable) */
+  gboolean has_one_app;
   CtlTable *table; /* (owned) */
   GString *line;   /* (owned) */
   CtlCaveats caveats;
@@ -40,6 +42,7 @@ view_clear (View *self)
   g_clear_pointer (&self->cursor, ctl_cursor_free);
   g_array_unref (self->ranges);
   g_array_unref (self->columns);
+  g_free (self->first_app);
   ctl_table_free (self->table);
   g_string_free (self->line, TRUE);
   ctl_caveats_clear (&self->caveats);
@@ -136,6 +139,13 @@ offer_column (View *self, const CtlRecord *record, const CtlField *field)
 static void
 find_columns (View *self, const CtlRecord *record)
 {
+  if (self->first_app == NULL)
+    {
+      self->first_app = g_strdup (record->app);
+      self->has_one_app = TRUE;
+    }
+  self->has_one_app &= g_str_equal (record->app, self->first_app);
+
   for (guint i = 0; i < record->n_events; i++)
     offer_column (self, record, &record->events[i].field);
 
@@ -175,7 +185,7 @@ start_table (View *self)
     ctl_fields_add (self->columns, &self->listing->sort);
 
   ctl_table_add_column (self->table, "TIME", CTL_COLUMN_TEXT);
-  ctl_table_add_column (self->table, "APP", CTL_COLUMN_TEXT);
+  ctl_table_add_app_column (self->table, self->has_one_app);
   for (guint i = 0; i < self->columns->len; i++)
     ctl_listing_add_column (self->listing, self->table,
                             &g_array_index (self->columns, CtlField, i));

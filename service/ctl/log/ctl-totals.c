@@ -8,10 +8,11 @@
 
 /* One statement, so that a minute's counts and its events are of the same moment. */
 #define SELECT_MINUTE                                                                              \
-  "SELECT app, name, NULL, count, estimated_count, wall_ns, max_wall_ns, 0, 0, 0, NULL, uid "      \
+  "SELECT app, name, NULL, count, estimated_count, wall_sum_ns, wall_max_ns, 0, 0, 0, NULL, "      \
+  "uid, NULL, NULL "                                                                               \
   "FROM query_totals WHERE minute_ns = ?1 AND app = coalesce(?2, app) UNION ALL "                  \
   "SELECT app, name, event, count, sum, self_count, self_sum, scaled_count, partial_count, "       \
-  "flags, missing, uid "                                                                           \
+  "flags, missing, uid, unit, scale "                                                              \
   "FROM event_totals WHERE minute_ns = ?1 AND app = coalesce(?2, app)"
 
 #define SELECT_EDGE                                                                                \
@@ -24,7 +25,7 @@ struct _CtlTotals
   sqlite3_stmt *minute; /* (owned) */
   sqlite3_stmt *first;  /* (owned) */
   sqlite3_stmt *last;   /* (owned) */
-  GHashTable *fields;   /* (owned) an event's interned name to its CtlField */
+  GHashTable *ranks;    /* (owned) an event's interned name to its place from the catalogue's end */
 };
 
 static gboolean
@@ -49,6 +50,33 @@ resolve_pid (CtlLogFile *file, CtlFilter *filter, GError **error)
   return ctl_cursor_check (cursor, error);
 }
 
+/* The file has events by the alphabet, but a narrow window should keep the everyday ones. */
+static GHashTable *
+rank_events (void)
+{
+  g_autoptr (GPtrArray) events = perfq_list_events ();
+  GHashTable *ranks = g_hash_table_new (NULL, NULL);
+
+  for (guint i = 0; i < events->len; i++)
+    g_hash_table_insert (ranks,
+                         (gpointer) g_intern_string (perf_event_info_get_name (events->pdata[i])),
+                         GINT_TO_POINTER (events->len - i));
+  return ranks;
+}
+
+static int
+compare_events (gconstpointer a, gconstpointer b, gpointer ranks)
+{
+  return GPOINTER_TO_INT (g_hash_table_lookup (ranks, ((const CtlRowEvent *) b)->name)) -
+         GPOINTER_TO_INT (g_hash_table_lookup (ranks, ((const CtlRowEvent *) a)->name));
+}
+
+static void
+sort_events (gpointer row, gpointer ranks)
+{
+  g_array_sort_with_data (((CtlRow *) row)->events, compare_events, ranks);
+}
+
 CtlTotals *
 ctl_totals_new (CtlLogFile *file, CtlFilter *filter, GError **error)
 {
@@ -56,7 +84,7 @@ ctl_totals_new (CtlLogFile *file, CtlFilter *filter, GError **error)
 
   self->file = file;
   self->filter = filter;
-  self->fields = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  self->ranks = rank_events ();
   if ((filter->pid != 0 && !resolve_pid (file, filter, error)) ||
       (self->minute = ctl_log_file_prepare (file, SELECT_MINUTE, error)) == NULL ||
       (self->first = ctl_log_file_prepare (file, SELECT_EDGE " LIMIT 1", error)) == NULL ||
@@ -71,7 +99,7 @@ ctl_totals_free (CtlTotals *self)
   sqlite3_finalize (self->minute);
   sqlite3_finalize (self->first);
   sqlite3_finalize (self->last);
-  g_hash_table_unref (self->fields);
+  g_hash_table_unref (self->ranks);
   g_free (self);
 }
 
@@ -89,24 +117,6 @@ ctl_totals_find_minute (CtlTotals *self,
   sqlite3_bind_int64 (statement, 2, until_ns);
   *minute_ns = sqlite3_step (statement) == SQLITE_ROW ? sqlite3_column_int64 (statement, 0) : -1;
   return ctl_log_file_finish (self->file, statement, error);
-}
-
-/* Totals have no units. An event that this machine does not know stays a plain count. */
-static const CtlField *
-find_field (CtlTotals *self, const char *event)
-{
-  const char *name = g_intern_string (event);
-  CtlField *field = g_hash_table_lookup (self->fields, name);
-
-  if (field == NULL)
-    {
-      field = g_new (CtlField, 1);
-      if (!ctl_field_parse (field, name, FALSE, NULL) || field->kind != CTL_FIELD_EVENT ||
-          field->name != name)
-        *field = ctl_field_for_event (name, "", 1);
-      g_hash_table_insert (self->fields, (gpointer) name, field);
-    }
-  return field;
 }
 
 static guint64
@@ -153,12 +163,11 @@ note_missing (CtlRow *row, const char *event, const char *status)
 static void
 add_event (CtlTotals *self, CtlRow *row)
 {
-  const CtlField *field = find_field (self, ctl_column_text (self->minute, 2));
   const char *missing = ctl_column_text (self->minute, 10);
   const CtlRowEvent event = {
-    .name = field->name,
-    .unit = field->unit,
-    .scale = field->scale,
+    .name = g_intern_string (ctl_column_text (self->minute, 2)),
+    .unit = g_intern_string (ctl_column_text (self->minute, 12)),
+    .scale = sqlite3_column_double (self->minute, 13),
     .total = { get_count (self, 3), get_count (self, 4) },
     .self = { get_count (self, 5), get_count (self, 6) },
     .n_scaled = get_count (self, 7),
@@ -213,7 +222,10 @@ ctl_totals_sum (CtlTotals *self, gint64 since_ns, gint64 until_ns, GError **erro
   while (ctl_totals_find_minute (self, minute_ns + 1, until_ns, FALSE, &minute_ns, error))
     {
       if (minute_ns < 0)
-        return g_steal_pointer (&sums);
+        {
+          g_ptr_array_foreach (sums->rows, sort_events, self->ranks);
+          return g_steal_pointer (&sums);
+        }
       if (!add_minute (self, sums, minute_ns, error))
         break;
     }

@@ -7,7 +7,7 @@
 
 #include "ctl-exposition.h"
 #include "ctl-output.h"
-#include "ctl-parse.h"
+#include "pq-amount.h"
 
 #define DEFAULT_MAX_SERIES 20000
 #define LARGEST_MAX_SERIES 1000000
@@ -211,7 +211,7 @@ ctl_prometheus_serve (const CtlOptions *options,
   gboolean listening;
   guint handlers[2];
 
-  if (max_series != NULL && !ctl_parse_count (max_series, 0, LARGEST_MAX_SERIES, &cap, error))
+  if (max_series != NULL && !pq_parse_count (max_series, 0, LARGEST_MAX_SERIES, &cap, error))
     return FALSE;
   if (options->filter.pid != 0)
     return ctl_usage_error (error, "Statistics outlive processes, so give --app a name here.");

@@ -45,6 +45,7 @@ perfd_log_cap_init (PerfdLogCap *self, PerfdLogDb *db, guint64 max_bytes)
 
   /* SQLite spills once its cache is full of changed pages, which measures a transaction exactly. */
   transaction_pages = MIN (self->max_frames / 4, MAX_TRANSACTION_PAGES);
+  self->transaction_bytes = transaction_pages * page_size;
   self->rows_per_step = MAX (transaction_pages / 4, 1);
   perfd_log_db_exec (db, "PRAGMA cache_size = %lld; PRAGMA journal_size_limit = %lld",
                      (long long) transaction_pages, (long long) wal_bytes / 2);

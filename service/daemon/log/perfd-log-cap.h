@@ -18,6 +18,7 @@ typedef struct
   gint64 max_frames;
   gint64 frames; /* in the WAL */
   gint64 rows_per_step;
+  gint64 transaction_bytes;
 
   /* These hold within a transaction. */
   gint64 used_pages;

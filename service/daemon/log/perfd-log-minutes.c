@@ -126,19 +126,19 @@ choose_total (PerfdLogMinutes *self, const PerfdLogTotal *total)
 static void
 add_event_total (PerfdLogMinutes *self,
                  gint64 id,
-                 const char *name,
+                 const PerfdEvent *kind,
                  const PerfdLogEventTotal *event)
 {
   /* clang-format off */
   sqlite3_stmt *statement = perfd_log_db_prepare (self->db,
-    "INSERT INTO minute_events VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) "
+    "INSERT INTO minute_events VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13) "
     "ON CONFLICT DO UPDATE SET count = count + ?3, " ADD ("sum", "?4") ", max = max(max, ?5), "
     "self_count = self_count + ?6, " ADD ("self_sum", "?7") ", scaled_count = scaled_count + ?8, "
     "partial_count = partial_count + ?9, missing = coalesce(?10, missing), flags = flags | ?11");
   /* clang-format on */
 
   sqlite3_bind_int64 (statement, 1, id);
-  perfd_log_bind_text (statement, 2, name);
+  perfd_log_bind_text (statement, 2, kind->name);
   perfd_log_bind_count (statement, 3, event->count);
   perfd_log_bind_count (statement, 4, event->sum);
   perfd_log_bind_count (statement, 5, event->max);
@@ -149,6 +149,8 @@ add_event_total (PerfdLogMinutes *self,
   perfd_log_bind_text (statement, 10,
                        event->missing ? perf_event_status_to_string (event->missing) : NULL);
   perfd_log_bind_count (statement, 11, event->flags);
+  perfd_log_bind_text (statement, 12, kind->unit);
+  sqlite3_bind_double (statement, 13, kind->scale);
   perfd_log_db_run (self->db, statement, 0, NULL);
 }
 
@@ -162,7 +164,7 @@ perfd_log_minutes_add (PerfdLogMinutes *self, const PerfdLogTotal *total)
   /* clang-format off */
   statement = perfd_log_db_prepare (self->db,
     "UPDATE minutes SET count = count + ?2, " ADD ("estimated_count", "?3") ", "
-    ADD ("wall_ns", "?4") ", max_wall_ns = max(max_wall_ns, ?5) WHERE id = ?1");
+    ADD ("wall_sum_ns", "?4") ", wall_max_ns = max(wall_max_ns, ?5) WHERE id = ?1");
   /* clang-format on */
   sqlite3_bind_int64 (statement, 1, id);
   perfd_log_bind_count (statement, 2, total->count);
@@ -172,5 +174,5 @@ perfd_log_minutes_add (PerfdLogMinutes *self, const PerfdLogTotal *total)
   perfd_log_db_run (self->db, statement, 0, NULL);
 
   for (guint i = 0; i < n_events; i++)
-    add_event_total (self, id, total->schema->events[i].name, &total->events[i]);
+    add_event_total (self, id, &total->schema->events[i], &total->events[i]);
 }

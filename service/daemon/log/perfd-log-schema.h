@@ -53,8 +53,8 @@
   "  name TEXT NOT NULL,\n" \
   "  count INTEGER NOT NULL,\n" \
   "  estimated_count INTEGER NOT NULL,\n" \
-  "  wall_ns INTEGER NOT NULL,\n" \
-  "  max_wall_ns INTEGER NOT NULL,\n" \
+  "  wall_sum_ns INTEGER NOT NULL,\n" \
+  "  wall_max_ns INTEGER NOT NULL,\n" \
   "  UNIQUE (minute_ns, uid, app, name)\n" \
   ");" \
   \
@@ -70,6 +70,8 @@
   "  partial_count INTEGER NOT NULL,\n" \
   "  missing TEXT,\n" \
   "  flags INTEGER NOT NULL,\n" \
+  "  unit TEXT NOT NULL,\n" \
+  "  scale REAL NOT NULL,\n" \
   "  PRIMARY KEY (minute, event)\n" \
   ") WITHOUT ROWID;" \
   \
@@ -84,13 +86,13 @@
   \
   "CREATE VIEW query_totals AS SELECT\n" \
   "  datetime(minute_ns / 1000000000, 'unixepoch') AS time, minute_ns, app, uid, name,\n" \
-  "  count, estimated_count, wall_ns, max_wall_ns\n" \
+  "  count, estimated_count, wall_sum_ns, wall_max_ns\n" \
   "FROM minutes;" \
   \
   "CREATE VIEW event_totals AS SELECT\n" \
   "  datetime(minute_ns / 1000000000, 'unixepoch') AS time, minute_ns, app, uid, name, event,\n" \
   "  e.count, iif(e.count, sum, NULL) AS sum, iif(e.count, max, NULL) AS max,\n" \
   "  self_count, iif(self_count, self_sum, NULL) AS self_sum,\n" \
-  "  scaled_count, partial_count, missing, flags\n" \
+  "  scaled_count, partial_count, missing, flags, unit, scale\n" \
   "FROM minutes AS m CROSS JOIN minute_events AS e ON minute = m.id;"
 /* clang-format on */

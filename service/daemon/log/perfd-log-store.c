@@ -145,6 +145,17 @@ perfd_log_store_finish (PerfdLogStore *self, GError **error)
   return FALSE;
 }
 
+gboolean
+perfd_log_store_probe (PerfdLogStore *self, GError **error)
+{
+  /* More than the cache holds, so that SQLite spills it to the WAL. */
+  perfd_log_cap_begin (&self->cap);
+  perfd_log_db_query (&self->db, "INSERT INTO state VALUES (zeroblob(?1), 0, 0)",
+                      self->cap.transaction_bytes * 5 / 4);
+  perfd_log_db_exec (&self->db, "ROLLBACK");
+  return perfd_log_store_finish (self, error);
+}
+
 /* Checking a refused file again would read all of it. */
 static gboolean
 is_still_refused (PerfdLogStore *self)

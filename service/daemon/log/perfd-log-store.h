@@ -28,6 +28,9 @@ gboolean perfd_log_store_add_chunk (PerfdLogStore *self, PerfdLogChunk *chunk);
 /* Commits the rest, or after an error rolls it back. */
 gboolean perfd_log_store_finish (PerfdLogStore *self, GError **error);
 
+/* Whether a whole transaction could be written now. It adds nothing to the log. */
+gboolean perfd_log_store_probe (PerfdLogStore *self, GError **error);
+
 PerfdLogProgress perfd_log_store_get_progress (PerfdLogStore *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PerfdLogStore, perfd_log_store_free)

@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #include "perfd-log-store.h"
+#include "pq-amount.h"
 
 #define BURST_ROWS 50000
 
@@ -215,6 +216,13 @@ write_all (PerfdLog *self)
       proves_health = TRUE;
     }
 
+  /* Otherwise a fault would be shown for as long as no result came. */
+  if (ok && !proves_health && self->error != NULL)
+    {
+      ok = perfd_log_store_probe (self->store, &error);
+      proves_health = TRUE;
+    }
+
   if (ok && overflowed && self->error == NULL)
     say_once (self, "Results come faster than the query log can be written, so it lacks some "
                     "rows. Its totals have them. A lower --log-rate prevents this.");
@@ -239,7 +247,7 @@ wait_for_work (PerfdLog *self)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   gint64 deadline = g_get_monotonic_time () + (self->error != NULL ? RETRY_US : INTERVAL_US);
 
-  while (!self->stopping && self->totals == NULL && self->is_open && self->unwritten == NULL)
+  while (!self->stopping && self->totals == NULL && self->error == NULL)
     g_cond_wait (&self->wake, &self->lock);
 
   deadline = MAX (deadline, g_get_monotonic_time () + GATHER_US);
@@ -341,33 +349,14 @@ perfd_log_get_path (PerfdLog *self)
 gboolean
 perfd_log_parse_size (const char *text, guint64 *bytes, GError **error)
 {
-  g_autoptr (GRegex) regex = g_regex_new ("^\\s*(\\d+(?:\\.\\d+)?)\\s*(?:([kmgt])(i?))?b?\\s*$",
-                                          G_REGEX_CASELESS, 0, NULL);
-  g_autofree char *valid = g_utf8_make_valid (text, -1);
-  g_autoptr (GMatchInfo) match = NULL;
-  g_auto (GStrv) parts = NULL;
-  double size;
+  long double size;
 
-  if (!g_regex_match (regex, valid, 0, &match))
-    {
-      g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                   "“%s” is not a size, such as 256MB or 2GiB.", valid);
-      return FALSE;
-    }
-
-  parts = g_match_info_fetch_all (match);
-  size = g_ascii_strtod (parts[1], NULL);
-  for (const char *prefix = "kmgt"; parts[2] != NULL; prefix++)
-    {
-      size *= *parts[3] != '\0' ? 1024 : 1000;
-      if (*prefix == g_ascii_tolower (*parts[2]))
-        break;
-    }
-
+  if (!pq_parse_quantity (text, "bytes", &size, error))
+    return FALSE;
   if (size < MIN_SIZE || size > MAX_SIZE)
     {
       g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                   "The size of the query log must be from 1MB to 1000TB, not “%s”.", valid);
+                   "The size of the query log must be from 1MB to 1000TB, not “%s”.", text);
       return FALSE;
     }
   *bytes = (guint64) size;

@@ -10,6 +10,7 @@ import pytest
 from batches import Submitter, result
 from commands import AWKWARD, table
 from harness import PERFQCTL, wait_for
+from querylog import Log
 
 COLOUR = re.compile(r"\x1b\[[0-9]*m")
 CLEAR, LEAVE = "\x1b[H\x1b[J", "\x1b[?1049l"
@@ -83,6 +84,16 @@ def test_a_narrow_window_keeps_events_and_names(bus, shop):
     wide = Terminal(bus, "stats", size=(24, 200), NO_COLOR="1").finish()
     assert {"APP", "P99", "cycles"} < set(table(wide, "QUERY")[0])
     assert "wider" not in wide
+
+
+@pytest.mark.parametrize("command", ["log", "log --totals", "compare"])
+def test_a_narrow_window_keeps_the_everyday_events_of_the_log(bus, command):
+    values = {"task-clock": 1000, "page-faults": 1, "context-switches": 1, "cycles": 1}
+    Log(bus).add(result("x" * 50, values, wall_ns=123_456_789), app="a-long-application")
+
+    narrow = Terminal(bus, *command.split(), NO_COLOR="1").finish()
+    assert max(map(len, narrow.splitlines())) == 80
+    assert re.search("task-clock  page-faults .*QUERY", narrow)
 
 
 def test_top_follows_keys_and_the_window(bus, shop):

@@ -148,6 +148,5 @@ def test_it_outlives_the_service_and_the_bus(bus, perfqd):
 def test_it_ends_quietly_with_its_reader(bus, perfqd):
     watching = watch(bus, stdout=PIPE)
     watching.process.stdout.close()
-    Submitter(bus).submit(result("q", {"cycles": 1}))
-    assert watching.process.wait(30) in (1, -signal.SIGPIPE)
+    assert watching.process.wait(30) == 1
     assert len(watching.err.read_text("utf-8").splitlines()) == 1

@@ -61,6 +61,14 @@ def test_jsonl(bus):
     }
 
 
+def test_following_ends_quietly_with_its_reader(bus):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    following = bus.spawn(*stored_sample(bus).command("export", "--follow"), **pipes)
+    assert [json.loads(following.stdout.readline())["id"] for _ in range(3)] == [1, 2, 3]
+    following.stdout.close()
+    assert (following.wait(30), following.stderr.read()) == (1, "")
+
+
 def test_csv(bus):
     child, parent, odd = read_csv(export(stored_sample(bus), "csv"))
     assert (child["time"], child["start_ns"]) == ("2026-03-01T12:00:00.000001Z", str(NOON + 1500))

@@ -163,6 +163,20 @@ def test_totals_over_time(shop):
     ]
 
 
+def test_totals_keep_the_units_of_events_that_this_machine_lacks(bus):
+    (line,) = stored_sample(bus).json("log", "--totals", "--app==report")
+    energy = line["events"]["power/energy-pkg/"]
+    assert (energy["unit"], energy["scale"]) == ("Joules", 0.5)
+
+
+def test_compare_says_when_its_periods_are_not_alike(bus):
+    log = Log(bus)
+    log.add(result("q", {"x": 1}, start_ns=NOON, sample_every=10), query("q", 60, 1, 1))
+    done = log.ctl("compare", *PERIODS)
+    assert ("sampled: counts and sums" in done.stdout, done.stderr) == (True, "")
+    assert "overlap" in log.ctl("compare", *PERIODS, "--baseline=2026-03-01 12:01").stderr
+
+
 def test_compare_puts_the_greatest_rise_first(shop):
     text = shop.ctl("compare", *PERIODS).stdout
     assert text.startswith("Before: 2026-03-01 12:00 to 2026-03-01 13:00\nAfter:  2026-03-01 13:00")
@@ -210,6 +224,9 @@ def test_compare_takes_the_last_hour_up_to_now(bus):
     [
         (["log", "--where=count>1"], "single result has no “count”"),
         (["log", "--sort=page-fualts"], "page-faults"),
+        (["log", "--sort=name"], "a metric, or wall"),
+        (["compare", "--sort=cout"], "count, sum, mean"),
+        (["log", "--where=faults>1 and wall>1ms"], "its own --where"),
         (["log", "--limit=0"], "0"),
         (["log", "--step=90s"], "whole number of minutes"),
         (["log", "--step=400d"], "up to a year"),

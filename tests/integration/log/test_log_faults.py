@@ -175,6 +175,22 @@ def test_a_file_size_limit(bus):
     assert check_outage(log, "file size limit", mend) == count_rows_and_totals(log)
 
 
+def test_a_fault_ends_without_further_results(bus):
+    log = Log(bus, "--log-size=2MB")
+    log.add(QUERY)
+    old = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.prlimit(log.process.pid, resource.RLIMIT_FSIZE, (250_000, old[1]))
+
+    # Their totals fit under the limit, so nothing is left to try again.
+    large = result("q", {"page-faults": 3}, labels={f"{i}": "x" * 1000 for i in range(10)})
+    assert log.add(large, repeat=80)[2] > 0
+    assert "file size limit" in log.errors.read_text()
+
+    resource.prlimit(log.process.pid, resource.RLIMIT_FSIZE, old)
+    wait_for(lambda: log.error() == "" and count_rows_and_totals(log) == (log.counts()[0], 81))
+    assert log.value("SELECT count(*) FROM log_info") == 1
+
+
 UNSHARE = ["unshare", "--mount", *(["--map-current-user", "--keep-caps"] if os.getuid() else [])]
 
 

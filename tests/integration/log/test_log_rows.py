@@ -102,7 +102,7 @@ def test_totals_are_by_minute_application_and_name(bus):
     log.add(query("a", LARGEST), app="other", repeat=2)
 
     order = "ORDER BY app DESC, name, time"
-    columns = "time, count, estimated_count, wall_ns, max_wall_ns"
+    columns = "time, count, estimated_count, wall_sum_ns, wall_max_ns"
     assert log.sql(f"SELECT {columns} FROM query_totals {order}")[:2] == [
         ("2026-03-01 12:00:00", 3, 6, 13, 7),
         ("2026-03-01 12:01:00", 1, 1, 1000, 1000),

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "ctl-parse.h"
 #include "ctl-record.h"
+#include "ctl-time.h"
+#include "pq-amount.h"
 
 #define SECOND G_GINT64_CONSTANT (1000000000)
 
@@ -33,7 +34,7 @@ test_quantities (void)
     { "5", "%", 5 },
     { "512", "bytes", 512 },
     { "4 KiB", "bytes", 4096 },
-    { "4k", "bytes", 4096 },
+    { "4k", "bytes", 4000 },
     { "1.5MB", "bytes", 1.5e6L },
     { "2 joules", "Joules", 2 },
   };
@@ -43,7 +44,7 @@ test_quantities (void)
       g_autoptr (GError) error = NULL;
       long double value = -1;
 
-      ctl_parse_quantity (cases[i].text, cases[i].unit, &value, &error);
+      pq_parse_quantity (cases[i].text, cases[i].unit, &value, &error);
       g_assert_no_error (error);
       g_assert_cmpfloat (value, ==, cases[i].value);
     }
@@ -63,7 +64,7 @@ test_doubtful_quantities (void)
       g_autoptr (GError) error = NULL;
       long double value;
 
-      g_assert_false (ctl_parse_quantity (cases[i][0], cases[i][1], &value, &error));
+      g_assert_false (pq_parse_quantity (cases[i][0], cases[i][1], &value, &error));
       g_assert_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE);
       g_assert_true (g_utf8_validate (error->message, -1, NULL));
     }
@@ -76,12 +77,12 @@ test_counts_have_bounds (void)
   g_autoptr (GError) error = NULL;
   guint64 count;
 
-  g_assert_true (ctl_parse_count ("4294967295", 1, G_MAXUINT32, &count, NULL));
+  g_assert_true (pq_parse_count ("4294967295", 1, G_MAXUINT32, &count, NULL));
   g_assert_cmpuint (count, ==, G_MAXUINT32);
-  g_assert_false (ctl_parse_count ("4294967296", 1, G_MAXUINT32, &count, NULL));
-  g_assert_false (ctl_parse_count ("0", 1, G_MAXUINT32, &count, NULL));
-  g_assert_false (ctl_parse_count ("1.5", 1, G_MAXUINT32, &count, NULL));
-  g_assert_false (ctl_parse_count (huge, 1, G_MAXUINT32, &count, &error));
+  g_assert_false (pq_parse_count ("4294967296", 1, G_MAXUINT32, &count, NULL));
+  g_assert_false (pq_parse_count ("0", 1, G_MAXUINT32, &count, NULL));
+  g_assert_false (pq_parse_count ("1.5", 1, G_MAXUINT32, &count, NULL));
+  g_assert_false (pq_parse_count (huge, 1, G_MAXUINT32, &count, &error));
   g_assert_cmpuint (strlen (error->message), <, 300);
 }
 
