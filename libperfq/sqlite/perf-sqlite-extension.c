@@ -2,6 +2,8 @@
 
 #include "perf-sqlite-private.h"
 
+#include <signal.h>
+
 /* The first with sqlite3_db_name(), and with a retry that does not announce its statement anew. */
 #define MIN_SQLITE_VERSION 3039000
 /* A short-lived host, such as the sqlite3 shell, gets the service's settings before its first
@@ -12,6 +14,18 @@ SQLITE_EXTENSION_INIT1
 
 static GMutex mutex;
 static GHashTable *tracers; /* (mutex) by connection */
+
+/* GLib ignores SIGPIPE for the whole process when it sets up this class, so that “sqlite3 | head”
+ * would never end. Its sockets do not need that. */
+static void
+set_up_sockets_keeping_sigpipe (void)
+{
+  struct sigaction hosts;
+
+  sigaction (SIGPIPE, NULL, &hosts);
+  g_type_class_unref (g_type_class_ref (G_TYPE_SOCKET));
+  sigaction (SIGPIPE, &hosts, NULL);
+}
 
 gboolean
 perf_sqlite_connect_service (const char *bus, const char *app_name)
@@ -96,6 +110,7 @@ sqlite3_perfqsqlite_init (sqlite3 *db, char **message, const sqlite3_api_routine
     {
       SQLITE_EXTENSION_INIT2 (api);
       tracers = g_hash_table_new (NULL, NULL);
+      set_up_sockets_keeping_sigpipe ();
       connect_unless_host_has ();
       g_once_init_leave (&started, TRUE);
     }

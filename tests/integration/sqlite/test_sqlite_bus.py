@@ -1,6 +1,7 @@
 """The SQLite extension and perfqd."""
 
 import signal
+import subprocess
 import sys
 
 from harness import BUILD, wait_for
@@ -69,3 +70,12 @@ def test_stopped_service_does_not_stop_the_host(bus):
     bus.start_perfqd().send_signal(signal.SIGSTOP)
     sql = "SELECT perfq_connect(); SELECT count(*) FROM perfq_query_log;"
     assert bus.run(*SHELL, input=sql, env={"PERFQ_ENABLED": "1"}).stdout == "0\n1\n"
+
+
+def test_host_still_ends_when_its_reader_does(bus, perfqd, client):
+    shell = bus.spawn(*SHELL, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    wait_for(client.apps)
+    shell.stdout.close()
+    shell.stdin.write("SELECT 1;\n")
+    shell.stdin.close()
+    assert shell.wait() == -signal.SIGPIPE
