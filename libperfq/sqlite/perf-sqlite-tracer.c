@@ -167,11 +167,15 @@ will_be_retried (PerfSqliteTracer *self, const Statement *statement, sqlite3_stm
   if (sqlite3_stmt_readonly (stmt) && sqlite3_column_count (stmt) == 0)
     return FALSE;
 
+  /* So does VACUUM, whose work is hidden from the hook. */
+  first = perf_sql_token_scan (sqlite3_sql (stmt));
+  if (perf_sql_token_is_keyword (&first, "VACUUM"))
+    return FALSE;
+
   while (sqlite3_db_name (self->db, (int) n_databases) != NULL)
     n_databases++;
 
   steps = count_steps (stmt) - statement->steps_at_start;
-  first = perf_sql_token_scan (sqlite3_sql (stmt));
   return steps <= 1 + n_databases &&
          (steps < SHORTEST_PRAGMA_STEPS || !perf_sql_token_is_keyword (&first, "PRAGMA"));
 }

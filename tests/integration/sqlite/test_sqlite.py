@@ -197,7 +197,10 @@ def test_cached_statement_after_ddl_elsewhere_is_logged_once(db, sql, tmp_path):
         assert names(mine) == [sql.replace("(t)", "(?)")] * 2
 
 
-def test_short_statements_that_expire_themselves_are_logged(db):
+@pytest.mark.parametrize("attached", [0, 1, 8])
+def test_short_statements_that_expire_themselves_are_logged(db, attached):
+    for number in range(attached):
+        db.execute(f"ATTACH '' AS perfq{number}")
     statements = [
         "ATTACH ? AS other",
         "PRAGMA foreign_keys = ?",
@@ -206,7 +209,16 @@ def test_short_statements_that_expire_themselves_are_logged(db):
         "BEGIN",
         "CREATE TEMP VIEW v AS SELECT ?",
         "ROLLBACK",
+        "CREATE VIEW w AS SELECT ?",
+        "DROP VIEW w",
+        "CREATE TRIGGER r AFTER DELETE ON t BEGIN SELECT ?; END",
+        "DROP TRIGGER r",
+        "CREATE INDEX i ON t (a)",
+        "DROP INDEX i",
+        "ALTER TABLE t ADD z",
+        "REINDEX",
         "VACUUM",
+        "ANALYZE temp",
         "ANALYZE",
         "DETACH ?",
     ]
