@@ -67,7 +67,8 @@ expects_table (const Window *at, guint distance)
 {
   const PerfSqlToken *word = &at->before[distance];
 
-  return is_keyword (word, "JOIN INTO UPDATE TABLE") ||
+  return is_keyword (word, "JOIN INTO UPDATE TABLE EXISTS REFERENCES") ||
+         (distance == 0 && is_keyword (word + 1, "OR") && is_keyword (word + 2, "UPDATE")) ||
          (is_keyword (word, "FROM") && !is_keyword (word + 1, "DISTINCT"));
 }
 

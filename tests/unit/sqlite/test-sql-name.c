@@ -69,6 +69,10 @@ test_double_quotes (void)
   assert_name ("SELECT a IS DISTINCT FROM \"secret\"", "SELECT a IS DISTINCT FROM ?");
   assert_name ("INSERT INTO \"t\" (\"a\") VALUES (\"a\") RETURNING \"a\"",
                "INSERT INTO \"t\" (\"a\") VALUES (?) RETURNING \"a\"");
+  assert_name ("UPDATE OR IGNORE \"t\" SET \"a\" = a OR NOT \"secret\"",
+               "UPDATE OR IGNORE \"t\" SET \"a\" = a OR NOT ?");
+  assert_unchanged ("DROP TABLE IF EXISTS \"u\"");
+  assert_unchanged ("ALTER TABLE u ADD b REFERENCES \"v\"");
   assert_unchanged ("SELECT \"q\"\"q\" FROM \"main\".\"t\"");
   assert_unchanged ("SELECT \"u\".\"x\" AS \"y\", \"f\"(z) FROM \"u\" JOIN \"v\"");
 }
