@@ -51,6 +51,7 @@ monitor_live_refresh (MonitorView *view, MonitorTarget *target)
   g_autoptr (GPtrArray) metrics = NULL;
   g_autofree char *count = NULL;
   g_autofree char *summary = NULL;
+  guint max_rows;
 
   g_ptr_array_unref (self->rows);
   self->rows = monitor_feed_dup_rows (store->feed);
@@ -67,11 +68,13 @@ monitor_live_refresh (MonitorView *view, MonitorTarget *target)
 
       monitor_table_want_column (self->table, (int) metric->index, metric->name);
     }
+  max_rows = MIN (monitor_table_get_max_rows (self->table), MONITOR_FEED_MAX_ROWS);
+  g_ptr_array_set_size (self->rows, (int) MIN (self->rows->len, max_rows));
   monitor_table_update (self->table, self->rows->len);
 
   count = monitor_format_counted (self->rows->len, "query", "queries");
   summary =
-      g_strconcat (self->rows->len == MONITOR_FEED_MAX_ROWS ? "Limited to " : "", count, NULL);
+      g_strconcat (self->rows->len == max_rows ? "Limited to " : "", count, NULL);
   monitor_table_bar_set_summary (self->bar, summary);
   gtk_widget_set_visible (self->no_matches, self->rows->len == 0 &&
                                                 *monitor_table_bar_get_search (self->bar) != '\0');

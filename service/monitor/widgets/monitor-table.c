@@ -10,6 +10,8 @@
 #define ROWS_WITH_WIDGETS 205
 #define CELLS_PER_STEP 200
 #define CELLS_PER_HEADER 10
+/* A cell's widgets take about 6 kB, far more than the value that they show. */
+#define MAX_CELLS (ROWS_WITH_WIDGETS * 24)
 
 typedef struct
 {
@@ -212,6 +214,14 @@ void
 monitor_table_want_column (MonitorTable *self, int id, const char *title)
 {
   g_array_append_vals (self->next_columns, &(Column){ id, g_strdup (title) }, 1);
+}
+
+guint
+monitor_table_get_max_rows (MonitorTable *self)
+{
+  guint n_rows = MAX_CELLS / self->next_columns->len;
+
+  return n_rows < ROWS_WITH_WIDGETS ? n_rows : G_MAXUINT;
 }
 
 void

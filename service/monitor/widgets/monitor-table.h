@@ -25,6 +25,9 @@ void monitor_table_set_source (MonitorTable *self,
 void monitor_table_want_column (MonitorTable *self, int id, const char *title);
 void monitor_table_update (MonitorTable *self, guint n_rows);
 
+/* Between those two: how many rows of the named columns fit in a fair amount of memory. */
+guint monitor_table_get_max_rows (MonitorTable *self);
+
 /* For a table in a page that scrolls: it is as high as its rows, up to a dozen. */
 void monitor_table_fit_rows (MonitorTable *self);
 

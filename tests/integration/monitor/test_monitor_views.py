@@ -63,6 +63,14 @@ def test_live_table(shop, window):
     shows("resumed", "scaled", "exact", "partial", markup)
 
 
+def test_wide_table_has_fewer_rows(shop, window):
+    shop.submit(result("q", {f"event-{n}": n for n in range(56)}) * 81)
+    window.shows("81 queries")
+    assert "Limited to 81 queries" not in window.root.texts()
+    shop.submit(result("q", {f"event-{n}": n for n in range(56)}) * 500)
+    window.shows("Limited to 82 queries")
+
+
 def test_top_and_charts(shop, window):
     shop.submit(
         *(result("often", {"page-faults": n}, wall_ns=1000) for n in range(1, 41)),
