@@ -9,6 +9,7 @@ enum
   LOG_NAME,
   LOG_START_NS,
   LOG_WALL_NS,
+  LOG_SAMPLE_EVERY,
   LOG_EVENTS,
   LOG_STATUS,
   LOG_FLAGS,
@@ -162,6 +163,9 @@ get_log_column (gpointer result, int column, sqlite3_context *context)
     case LOG_WALL_NS:
       sqlite3_result_int64 (context, (sqlite3_int64) perf_result_get_wall_ns (result));
       break;
+    case LOG_SAMPLE_EVERY:
+      sqlite3_result_int64 (context, perf_result_get_sample_every (result));
+      break;
     case LOG_APPROXIMATE:
       return_text (context, perf_result_get_label (result, "approximate"));
       break;
@@ -210,8 +214,9 @@ get_event_column (gpointer value, int column, sqlite3_context *context)
 
 static const PerfSqliteTable query_log = {
   "perfq_query_log",
-  "CREATE TABLE x (id INTEGER, parent_id INTEGER, name TEXT, start_ns INTEGER, wall_ns INTEGER, "
-  "events TEXT, status TEXT, flags TEXT, metrics TEXT, approximate TEXT)",
+  "CREATE TABLE x (query_id INTEGER, parent_query_id INTEGER, name TEXT, start_ns INTEGER, "
+  "wall_ns INTEGER, sample_every INTEGER, events TEXT, status TEXT, flags TEXT, metrics TEXT, "
+  "approximate TEXT)",
   dup_log_rows,
   get_log_column,
 };

@@ -113,7 +113,9 @@ def test_touched_pages_are_faults(db):
 def test_missing_number_is_null_with_a_status(db):
     put(db, "list", "all")
     one(db, "SELECT 1")
-    row = db.execute("SELECT events, status, flags, metrics FROM perfq_query_log ORDER BY -id")
+    row = db.execute(
+        "SELECT events, status, flags, metrics FROM perfq_query_log ORDER BY -query_id"
+    )
     events, statuses, flags, metrics = map(json.loads, row.fetchall()[0])
     with_number = {e for e, status in statuses.items() if status in ("counted", "scaled")}
     assert len(statuses) > 22
@@ -246,6 +248,7 @@ def test_off_and_sampling(db):
     put(db, "enabled", "true")
     db.executescript("SELECT 1;" * 5000)
     assert 400 <= len(names(db)) <= 600
+    assert one(db, "SELECT max(sample_every) FROM perfq_query_log") == 10
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ test_exact (Fixture *fixture, gconstpointer unused)
 #ifdef PERFQ_SANITIZED
   assert_hundreds (fixture->db, "SELECT touch(?)", "1,1");
 #else
-  assert_answer (fixture->db, "SELECT events FROM perfq_query_log ORDER BY id DESC",
+  assert_answer (fixture->db, "SELECT events FROM perfq_query_log ORDER BY query_id DESC",
                  "{\"page-faults\":100}");
 #endif
 }
@@ -169,7 +169,7 @@ test_two_cursors (Fixture *fixture, gconstpointer unused)
 
   assert_hundreds (fixture->db, "SELECT touch(?) a FROM three", "3 cursors");
   assert_hundreds (fixture->db, "SELECT touch(?) b FROM three", "30 cursors");
-  assert_answer (fixture->db, "SELECT count(parent_id) FROM perfq_query_log", "0");
+  assert_answer (fixture->db, "SELECT count(parent_query_id) FROM perfq_query_log", "0");
 }
 
 static void
@@ -188,7 +188,8 @@ test_lookups_inside_cursor (Fixture *fixture, gconstpointer unused)
 
   assert_hundreds (fixture->db, "SELECT touch(?) FROM three", "3");
   assert_hundreds (other, "SELECT touch(?)", "10,10,10");
-  assert_answer (other, "SELECT group_concat(DISTINCT parent_id) FROM perfq_query_log", parent);
+  assert_answer (other, "SELECT group_concat(DISTINCT parent_query_id) FROM perfq_query_log",
+                 parent);
   g_assert_true (perf_result_get_value (perf_query_get_result (request), "page-faults", &faults));
   g_assert_cmpuint (faults / 100, ==, 33);
 
