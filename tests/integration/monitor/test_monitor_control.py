@@ -24,7 +24,7 @@ def test_from_nothing_to_rows_and_through_a_restart(bus, window):
     window.click(window.find("switch", "Count queries"))
     live = window.table("Live queries")
     window.until(lambda: live.read("Application")[:1] == [("perfq-demo",)])
-    assert f"Counting · PID {demo.pid}" in sidebar(window)
+    window.until(lambda: f"Counting · PID {demo.pid}" in sidebar(window))
     assert "minor-faults" not in live.headers()
 
     window.click(window.find("button", "Events"))
@@ -37,8 +37,8 @@ def test_from_nothing_to_rows_and_through_a_restart(bus, window):
 
     perfqd.kill()
     window.shows("Service Not Running")
-    assert sidebar(window) == ["All Applications", "0 connected"]
-    assert not window.find("switch", "Count queries").has("sensitive")
+    window.until(lambda: sidebar(window) == ["All Applications", "0 connected"])
+    window.until(lambda: not window.find("switch", "Count queries").has("sensitive"))
     window.press("ctrl+l")
     window.shows("0 results")
     bus.start_perfqd()
@@ -62,7 +62,7 @@ def test_one_application_or_all(bus, perfqd, window):
 
     bank.exit()
     window.until(lambda: live.read("Query", "page-faults") == [("pay", "7"), ("buy", "100")])
-    assert sidebar(window)[1:3] == ["1 connected", "shop"]
+    window.until(lambda: sidebar(window)[1:3] == ["1 connected", "shop"])
 
     switch = window.find("switch", "Count queries")
     bus.call("Control.SetEnabled", "b", "false")
@@ -92,7 +92,7 @@ def test_picker(bus, perfqd, window):
     window.press("ctrl+a", "BackSpace")
     bus.call("Control.SetEvents", "s", "task-clock")
     window.until(lambda: window.find("checkbox", "task-clock").has("checked"))
-    assert not window.find("checkbox", "page-faults").has("checked")
+    window.until(lambda: not window.find("checkbox", "page-faults").has("checked"))
 
     window.activate(window.find("button", "software"))
     wait_for(lambda: "cpu-migrations" in app.settings()["events"])
