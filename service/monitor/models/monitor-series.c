@@ -81,6 +81,9 @@ get_percentile (const MonitorSeries *self, double percent)
 {
   double value = monitor_histogram_get_percentile (self->histogram, percent);
 
+  /* With few values it is the largest, which is known exactly. */
+  if ((double) self->count * (100 - percent) < 100)
+    return self->max;
   return CLAMP (value, self->min, self->max);
 }
 

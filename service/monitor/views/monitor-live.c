@@ -73,8 +73,7 @@ monitor_live_refresh (MonitorView *view, MonitorTarget *target)
   monitor_table_update (self->table, self->rows->len);
 
   count = monitor_format_counted (self->rows->len, "query", "queries");
-  summary =
-      g_strconcat (self->rows->len == max_rows ? "Limited to " : "", count, NULL);
+  summary = g_strconcat (self->rows->len == max_rows ? "Limited to " : "", count, NULL);
   monitor_table_bar_set_summary (self->bar, summary);
   gtk_widget_set_visible (self->no_matches, self->rows->len == 0 &&
                                                 *monitor_table_bar_get_search (self->bar) != '\0');

@@ -18,6 +18,20 @@ test_small_counts_are_exact (void)
                        expected[stat]);
 }
 
+static void
+test_percentile_of_few_is_the_maximum (void)
+{
+  g_autoptr (MonitorStore) store = monitor_store_new ();
+  const MonitorSeries *series;
+
+  add_query (store, (Query){ "q", .total = 10 }, 19);
+  ADD (store, "q", .total = 1029);
+
+  series = get_series (store, "page-faults");
+  g_assert_cmpfloat (monitor_series_get (series, MONITOR_STAT_P95), ==, 10);
+  g_assert_cmpfloat (monitor_series_get (series, MONITOR_STAT_P99), ==, 1029);
+}
+
 static int
 compare_doubles (const void *a, const void *b)
 {
@@ -131,6 +145,8 @@ main (int argc, char **argv)
   g_test_add_func ("/statistics/small-counts-are-exact", test_small_counts_are_exact);
   g_test_add_func ("/statistics/percentiles-are-within-two-percent",
                    test_percentiles_are_within_two_percent);
+  g_test_add_func ("/statistics/percentile-of-few-is-the-maximum",
+                   test_percentile_of_few_is_the_maximum);
   g_test_add_func ("/statistics/ranking", test_ranking);
   g_test_add_func ("/statistics/names-past-the-limit-share-a-row",
                    test_names_past_the_limit_share_a_row);
