@@ -7,7 +7,10 @@
 #include <perfq.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define N_QUERIES 20000
 #define STACK_BYTES (128 * 1024)
@@ -15,7 +18,6 @@
 typedef struct
 {
   pthread_t thread;
-  const Method *method;
   guint index;
   double ns;
 } Runner;
@@ -30,24 +32,25 @@ run_at_once (void *data)
   gboolean pinned = pin_to_cpu (self->index);
   double start;
 
-  self->method->run (&no_work, 100);
+  perfq_eight.run (&no_work, 100);
   pthread_barrier_wait (&barrier);
   start = now_ns ();
-  self->method->run (&no_work, N_QUERIES);
+  perfq_eight.run (&no_work, N_QUERIES);
   self->ns = pinned ? (now_ns () - start) / N_QUERIES : 0;
   return NULL;
 }
 
-static double
-time_at_once (const Method *method, guint n_threads)
+double
+time_threads_at_once (guint n_threads)
 {
   g_autofree Runner *runners = g_new0 (Runner, n_threads);
   double slowest = 0;
 
+  perfq_eight.start ();
   pthread_barrier_init (&barrier, NULL, n_threads);
   for (guint i = 0; i < n_threads; i++)
     {
-      runners[i] = (Runner){ .method = method, .index = i };
+      runners[i].index = i;
       pthread_create (&runners[i].thread, NULL, run_at_once, &runners[i]);
     }
   for (guint i = 0; i < n_threads; i++)
@@ -55,30 +58,30 @@ time_at_once (const Method *method, guint n_threads)
       pthread_join (runners[i].thread, NULL);
       slowest = MAX (slowest, runners[i].ns);
     }
+  perfq_eight.stop ();
   return runners[n_threads - 1].ns > 0 ? slowest : 0;
 }
 
 double
-time_threads_at_once (guint n_threads)
+time_processes_at_once (guint n_processes)
 {
+  pid_t rival = n_processes > 1 ? fork () : -1;
   double ns;
 
-  perfq_eight.start ();
-  ns = time_at_once (&perfq_eight, n_threads);
-  perfq_eight.stop ();
+  if (rival == 0)
+    {
+      prctl (PR_SET_PDEATHSIG, SIGKILL);
+      pin_to_cpu (1);
+      perfq_eight.start ();
+      for (;;)
+        perfq_eight.run (&no_work, N_QUERIES);
+    }
+  /* Long enough for it to get going. */
+  g_usleep (20000);
+  ns = time_threads_at_once (1);
+  if (rival > 0 && kill (rival, SIGKILL) == 0)
+    waitpid (rival, NULL, 0);
   return ns;
-}
-
-static void
-read_clocks (const Work *work, guint n)
-{
-  RUN_QUERIES (work, n, now_ns (), now_ns ())
-}
-
-double
-time_clocks_at_once (guint n_threads)
-{
-  return time_at_once (&(Method){ .run = read_clocks }, n_threads);
 }
 
 static double

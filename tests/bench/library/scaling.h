@@ -6,8 +6,8 @@
 
 /* Nanoseconds per empty query, on each of @n_threads at once. 0 with too few CPUs. */
 double time_threads_at_once (guint n_threads);
-/* The same for two readings of the clock: what the CPUs cost each other, as siblings do. */
-double time_clocks_at_once (guint n_threads);
+/* The same in 1 or 2 processes, which share nothing but the hardware. */
+double time_processes_at_once (guint n_processes);
 /* Nanoseconds of a thread's first query, over @n_threads that all stay. 0 if the
  * limit on descriptors is too low for them. */
 double time_first_queries (guint n_threads);
