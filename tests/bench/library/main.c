@@ -194,9 +194,7 @@ run_all (void)
     run_connected ();
   else
     g_printerr ("%s: left out, as this user cannot run %s\n", connected.name, PERFQD);
-  run_scaling ("two threads at once", "one thread", time_threads_at_once, 1, 2, N_ROUNDS, 1.2);
-  run_scaling ("floor: two processes at once", "one process", time_processes_at_once, 1, 2,
-               N_ROUNDS, 0);
+  run_scaling ("two threads at once", "one thread", time_two_cpus, 1, 2, N_ROUNDS, 1.2);
   run_scaling ("first query, 4,096 threads", "400 threads", time_first_queries, 400, 4096, 3, 1.5);
   report ("first query after switching on", "a later thread", &cold,
           &(double){ time_first_queries (400) }, 1, 0);

@@ -7,10 +7,7 @@
 #include <perfq.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #define N_QUERIES 20000
 #define STACK_BYTES (128 * 1024)
@@ -41,47 +38,21 @@ run_at_once (void *data)
 }
 
 double
-time_threads_at_once (guint n_threads)
+time_two_cpus (guint n_at_once)
 {
-  g_autofree Runner *runners = g_new0 (Runner, n_threads);
-  double slowest = 0;
+  Runner runners[] = { { .index = 0 }, { .index = 1 } };
 
   perfq_eight.start ();
-  pthread_barrier_init (&barrier, NULL, n_threads);
-  for (guint i = 0; i < n_threads; i++)
+  pthread_barrier_init (&barrier, NULL, n_at_once);
+  for (guint first = 0; first < G_N_ELEMENTS (runners); first += n_at_once)
     {
-      runners[i].index = i;
-      pthread_create (&runners[i].thread, NULL, run_at_once, &runners[i]);
-    }
-  for (guint i = 0; i < n_threads; i++)
-    {
-      pthread_join (runners[i].thread, NULL);
-      slowest = MAX (slowest, runners[i].ns);
+      for (guint i = first; i < first + n_at_once; i++)
+        pthread_create (&runners[i].thread, NULL, run_at_once, &runners[i]);
+      for (guint i = first; i < first + n_at_once; i++)
+        pthread_join (runners[i].thread, NULL);
     }
   perfq_eight.stop ();
-  return runners[n_threads - 1].ns > 0 ? slowest : 0;
-}
-
-double
-time_processes_at_once (guint n_processes)
-{
-  pid_t rival = n_processes > 1 ? fork () : -1;
-  double ns;
-
-  if (rival == 0)
-    {
-      prctl (PR_SET_PDEATHSIG, SIGKILL);
-      pin_to_cpu (1);
-      perfq_eight.start ();
-      for (;;)
-        perfq_eight.run (&no_work, N_QUERIES);
-    }
-  /* Long enough for it to get going. */
-  g_usleep (20000);
-  ns = time_threads_at_once (1);
-  if (rival > 0 && kill (rival, SIGKILL) == 0)
-    waitpid (rival, NULL, 0);
-  return ns;
+  return runners[1].ns > 0 ? (runners[0].ns + runners[1].ns) / 2 : 0;
 }
 
 static double

@@ -4,10 +4,9 @@
 
 #include <glib.h>
 
-/* Nanoseconds per empty query, on each of @n_threads at once. 0 with too few CPUs. */
-double time_threads_at_once (guint n_threads);
-/* The same in 1 or 2 processes, which share nothing but the hardware. */
-double time_processes_at_once (guint n_processes);
+/* Nanoseconds per empty query, for a thread on each of two CPUs, 1 or 2 at once.
+ * Both are always timed, as a virtual machine's CPUs differ. 0 with one CPU. */
+double time_two_cpus (guint n_at_once);
 /* Nanoseconds of a thread's first query, over @n_threads that all stay. 0 if the
  * limit on descriptors is too low for them. */
 double time_first_queries (guint n_threads);
