@@ -33,6 +33,7 @@ static const Case cases[] = {
   { "empty", &perfq_eight, &no_work, &no_work, 0.12 },
   { "one page fault, default list", &perfq_default, &one_fault, &no_work, 0.25 },
   { "floor: one fault, no library", &raw_sampled_faults, &one_fault, &no_work },
+  { "floor: one fault, not sampled", &perfq_default_unsampled, &one_fault, &no_work },
   { "one page fault", &perfq_eight, &one_fault, &one_fault, 1 },
   { "one sleep", &perfq_eight, &one_sleep, &one_sleep, 1 },
   { "empty, just woken", &perfq_eight, &just_woken, &just_woken, 1 },

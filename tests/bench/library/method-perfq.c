@@ -53,6 +53,13 @@ open_descriptors (void)
 }
 
 static void
+start_default_unsampled (void)
+{
+  start_with ("default", TRUE, G_MAXUINT);
+  g_assert_cmpuint (open_descriptors (), >, 0);
+}
+
+static void
 start_idle (void)
 {
   start_eight ();
@@ -118,6 +125,7 @@ run (const Work *work, guint n)
 const Method perfq_eight = { start_eight, run, stop };
 const Method perfq_default = { start_default, run, stop };
 const Method perfq_unsampled = { start_unsampled, run, stop };
+const Method perfq_default_unsampled = { start_default_unsampled, run, stop };
 const Method perfq_off = { start_off, run, stop };
 const Method perfq_connected = { start_connected, run, stop_connected };
 
