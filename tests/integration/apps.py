@@ -1,6 +1,7 @@
 """A real application, which tests tell what to do."""
 
 import os
+import select
 import subprocess
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from gi.repository import GLib
 from harness import BUILD
 
 PROGRAM = BUILD / "tests/integration/service/scripted-app"
+PATIENCE_S = 120
 
 
 def pack(value):
@@ -44,7 +46,9 @@ class App:
         print(request.print_(True), file=self.process.stdin, flush=True)
 
     def receive(self):
-        line = self.process.stdout.readline()
+        assert select.select([self.process.stdout], [], [], PATIENCE_S)[0], "the app hangs"
+        # Unbuffered, or select() would miss an answer that came with the one before.
+        line = self.process.stdout.buffer.raw.readline().decode()
         assert line, f"exited with {self.process.wait()}: {self.messages.read_text()}"
         return GLib.Variant.parse(None, line).unpack()
 
@@ -76,7 +80,7 @@ class App:
 
     def exit(self):
         self.process.stdin.close()
-        assert self.process.wait() == 0, self.messages.read_text()
+        assert self.process.wait(PATIENCE_S) == 0, self.messages.read_text()
 
     def perf_descriptors(self):
         links = [os.path.realpath(link) for link in Path(f"/proc/{self.pid}/fd").iterdir()]

@@ -84,6 +84,7 @@ def test_disconnecting_delivers_and_gives_everything_back(bus, client):
 def test_child_of_a_connected_process_counts_for_itself_and_says_why(bus, client):
     app = App(bus, enabled=True, events="page-faults")
     app.query("parent")
+    wait_for(lambda: is_quiet(app.pid))
     app.do("fork")
     app.query("child")
     assert app.query("child", pages=100)["values"] == {"page-faults": 100}
@@ -100,6 +101,7 @@ def test_child_of_a_connected_process_counts_for_itself_and_says_why(bus, client
 
 def test_child_does_not_keep_its_parent_on_the_bus(bus, client):
     app = App(bus)
+    wait_for(lambda: is_quiet(app.pid))
     app.do("fork")
     app.process.kill()
     wait_for(lambda: not client.apps())
@@ -121,6 +123,8 @@ def test_child_of_an_unconnected_process_can_connect(bus, client):
 def test_child_of_a_host_that_used_gdbus_does_not_hang(bus, perfqd):
     app = App(bus, None, enabled=True, events="page-faults")
     app.do("use-gdbus")
+    # The app's own use of GLib in the child could meet a lock that a busy thread held.
+    wait_for(lambda: is_quiet(app.pid))
     app.do("fork")
     app.do("connect", name="child")
     assert "forked from one that had used GDBus" in app.attempt("sync", timeout_ms=100)["error"]
