@@ -217,11 +217,20 @@ perf_events_counters_set_property (GObject *object,
 }
 
 static void
+perf_events_counters_dispose (GObject *object)
+{
+  /* Leaked, for a bus thread that is stuck and may go on. */
+  if (!perf_client_close (PERF_EVENTS_COUNTERS (object)->client))
+    g_object_ref (object);
+
+  G_OBJECT_CLASS (perf_events_counters_parent_class)->dispose (object);
+}
+
+static void
 perf_events_counters_finalize (GObject *object)
 {
   PerfEventsCounters *self = PERF_EVENTS_COUNTERS (object);
 
-  perf_client_close (self->client);
   perf_sink_attach (self->sink, self, NULL);
   perf_pool_retire (self->set);
   perf_event_set_unref (self->set);
@@ -238,6 +247,7 @@ perf_events_counters_class_init (PerfEventsCountersClass *klass)
 
   object_class->get_property = perf_events_counters_get_property;
   object_class->set_property = perf_events_counters_set_property;
+  object_class->dispose = perf_events_counters_dispose;
   object_class->finalize = perf_events_counters_finalize;
 
   /**

@@ -7,10 +7,11 @@
 /* The link from one PerfEventsCounters to perfqd. */
 typedef struct _PerfClient PerfClient;
 
-/* Starts no thread and opens nothing. @counters stays valid until perf_client_close(). */
+/* Starts no thread and opens nothing. @counters stays valid until it is closed. */
 PerfClient *perf_client_new (PerfEventsCounters *counters);
-/* Disconnects for good, as the counters are disposed. Results may still be submitted. */
-void perf_client_close (PerfClient *self);
+/* Disconnects for good, as the counters are disposed. Results may still be submitted.
+ * FALSE if the bus thread is stuck, and may yet use the counters. */
+gboolean perf_client_close (PerfClient *self);
 /* Once the last query that could submit is gone. */
 void perf_client_free (PerfClient *self);
 

@@ -15,6 +15,10 @@
   "This process was forked from one that had connected to perfqd, and GDBus does not survive "     \
   "that. It counts only for itself. Connect after the last fork"
 
+#define STUCK_MESSAGE                                                                              \
+  "The last connection's thread has not ended. A log handler is blocking it, or this process was " \
+  "forked while another thread was inside GLib"
+
 struct _PerfClient
 {
   /* The fork generation in which it was connected, or 0. */
@@ -115,7 +119,8 @@ set_link (PerfClient *self, PerfLink *link, GError *no_link)
   perf_unlock (&self->lock);
 }
 
-static void
+/* A link whose thread is stuck stays in place, as the queue can have no second reader. */
+static gboolean
 disconnect_locked (PerfClient *self)
 {
   PerfLink *link = self->link;
@@ -126,27 +131,32 @@ disconnect_locked (PerfClient *self)
       if (perf_link_has_results (link))
         perf_link_wait (link, perf_link_begin_sync (link),
                         g_get_monotonic_time () + LAST_RESULTS_US, NULL);
-      perf_link_stop (link);
+      if (!perf_link_stop (link))
+        return FALSE;
       perf_queue_close (self->queue);
     }
   set_link (self, NULL, NULL);
+  return TRUE;
 }
 
-static void
+static gboolean
 disconnect (PerfClient *self, gboolean for_good)
 {
+  gboolean ended;
+
   if (is_forked ())
     {
       self->generation = 0;
-      return;
+      return TRUE;
     }
 
   perf_cancel_block ();
   g_mutex_lock (&self->connecting);
-  disconnect_locked (self);
+  ended = disconnect_locked (self);
   self->closed |= for_good;
   g_mutex_unlock (&self->connecting);
   perf_cancel_unblock ();
+  return ended;
 }
 
 static PerfLink *
@@ -173,10 +183,10 @@ perf_client_new (PerfEventsCounters *counters)
   return self;
 }
 
-void
+gboolean
 perf_client_close (PerfClient *self)
 {
-  disconnect (self, TRUE);
+  return disconnect (self, TRUE);
 }
 
 void
@@ -270,8 +280,9 @@ perf_events_counters_connect_service (PerfEventsCounters *self,
   client = self->client;
   perf_cancel_block ();
   g_mutex_lock (&client->connecting);
-  disconnect_locked (client);
-  if (!client->closed)
+  if (!disconnect_locked (client))
+    g_set_error_literal (&error, G_IO_ERROR, G_IO_ERROR_BUSY, STUCK_MESSAGE);
+  else if (!client->closed)
     {
       PerfLink *link = start_link (client, app_name, bus, &error);
 
@@ -296,6 +307,9 @@ perf_events_counters_connect_service (PerfEventsCounters *self,
  *
  * Delivers the results that are still queued, waiting one second at most, then
  * leaves the bus and ends the thread. The settings stay as they are.
+ *
+ * A thread that is stuck, as in a log handler that blocks, is left behind after
+ * five seconds. Until it has ended, connecting only logs why it cannot.
  */
 void
 perf_events_counters_disconnect_service (PerfEventsCounters *self)

@@ -8,7 +8,7 @@
  * queue. Any thread may call these. */
 typedef struct _PerfLink PerfLink;
 
-/* @counters and @queue must stay until perf_link_stop() has returned. */
+/* @counters and @queue must stay until perf_link_stop() has returned TRUE. */
 PerfLink *perf_link_new (PerfEventsCounters *counters,
                          PerfQueue *queue,
                          const char *name,
@@ -17,8 +17,9 @@ PerfLink *perf_link_new (PerfEventsCounters *counters,
 PerfLink *perf_link_ref (PerfLink *self);
 void perf_link_unref (PerfLink *self);
 
-/* Ends the thread, and waits for it. */
-void perf_link_stop (PerfLink *self);
+/* Ends the thread, and waits for it. FALSE if it is stuck; calling again then only
+ * looks whether it has ended since. One caller at a time. */
+gboolean perf_link_stop (PerfLink *self);
 /* In a forked child, where nothing else may be called. */
 void perf_link_abandon (PerfLink *self);
 

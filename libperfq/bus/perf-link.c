@@ -26,6 +26,10 @@
 /* A service that fails sooner than this does not reset the back-off. */
 #define STEADY_US (2000 * MS)
 
+/* Far more than a thread needs to end, unless it is stuck in the host's log
+ * handler, or on a lock of GLib's that a fork has left held. */
+#define STOP_SECONDS 5
+
 struct _PerfLink
 {
   PerfQueue *queue;
@@ -33,6 +37,7 @@ struct _PerfLink
   PerfSender *sender;   /* (owned) */
   char *address;        /* (owned) */
   pthread_t thread;
+  struct timespec stop_by; /* zero until it is told to stop */
 
   atomic_bool asleep;   /* only a wake-up will make it look at the queue */
   atomic_bool has_news; /* of the settings */
@@ -302,15 +307,23 @@ perf_link_unref (PerfLink *self)
   g_atomic_rc_box_release_full (self, clear);
 }
 
-void
+gboolean
 perf_link_stop (PerfLink *self)
 {
   g_autoptr (GError) error = g_error_new (G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED,
                                           "The application has disconnected from perfqd");
+  gboolean ended;
+
+  if (self->stop_by.tv_sec == 0)
+    {
+      clock_gettime (CLOCK_REALTIME, &self->stop_by);
+      self->stop_by.tv_sec += STOP_SECONDS;
+    }
 
   perf_channel_stop (self->channel);
-  pthread_join (self->thread, NULL);
+  ended = pthread_timedjoin_np (self->thread, NULL, &self->stop_by) == 0;
   answer (self, G_MAXUINT64, error);
+  return ended;
 }
 
 void

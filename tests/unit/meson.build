@@ -1,5 +1,6 @@
 subdir('events')
 subdir('counting')
+subdir('bus')
 subdir('daemon')
 subdir('log')
 subdir('ctl')
