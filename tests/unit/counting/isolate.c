@@ -5,6 +5,7 @@
 #include "process.h"
 #include "support.h"
 #include <locale.h>
+#include <pthread.h>
 #include <unistd.h>
 
 typedef struct
@@ -15,24 +16,26 @@ typedef struct
 } Test;
 
 static GPtrArray *messages;
-static GMutex messages_lock;
+/* TSan cannot see a GMutex. */
+static pthread_mutex_t messages_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void
 keep_message (const char *domain, GLogLevelFlags level, const char *text, gpointer unused)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&messages_lock);
-
+  pthread_mutex_lock (&messages_lock);
   g_ptr_array_add (messages, g_strdup (text));
+  pthread_mutex_unlock (&messages_lock);
 }
 
 guint
 count_messages (const char *text)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&messages_lock);
   guint n = 0;
 
+  pthread_mutex_lock (&messages_lock);
   for (guint i = 0; i < messages->len; i++)
     n += strstr (messages->pdata[i], text) != NULL;
+  pthread_mutex_unlock (&messages_lock);
   return n;
 }
 

@@ -6,6 +6,8 @@
 #include "perfd-decoder.h"
 #include "perfd-schema.h"
 
+#include <pthread.h>
+
 #define N_THREADS 4
 #define N_QUERIES 2000
 
@@ -14,8 +16,8 @@ typedef struct
   PerfQueue *queue;
   PerfdDecoder *decoder;
   PerfEventsCounters *counters[2];
-  GMutex mutex;
-  GHashTable *sent; /* PerfResult by id */
+  pthread_mutex_t mutex; /* guards @sent; TSan cannot see a GMutex */
+  GHashTable *sent;      /* PerfResult by id */
   atomic_uint n_running;
   atomic_uint last_seed;
   guint n_read;
@@ -26,6 +28,7 @@ set_up (Fixture *f, gconstpointer data)
 {
   g_autoptr (PerfdOrigin) origin = perfd_origin_new ("app", "/app", 1, 2);
 
+  pthread_mutex_init (&f->mutex, NULL);
   f->queue = perf_queue_new ();
   f->decoder = perfd_decoder_new (origin);
   f->sent =
@@ -46,6 +49,7 @@ tear_down (Fixture *f, gconstpointer data)
   perf_queue_free (f->queue);
   perfd_decoder_free (f->decoder);
   g_hash_table_unref (f->sent);
+  pthread_mutex_destroy (&f->mutex);
   g_object_unref (f->counters[0]);
   g_object_unref (f->counters[1]);
 }
@@ -68,9 +72,12 @@ static void
 compare_result (const PerfdResult *read, gpointer user_data)
 {
   Fixture *f = user_data;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&f->mutex);
-  PerfResult *sent = g_hash_table_lookup (f->sent, &read->id);
+  PerfResult *sent;
   guint64 value;
+
+  pthread_mutex_lock (&f->mutex);
+  sent = g_hash_table_lookup (f->sent, &read->id);
+  pthread_mutex_unlock (&f->mutex);
 
   g_assert_nonnull (sent);
   g_assert_cmpstr (read->name, ==, perf_result_get_name (sent));
@@ -130,9 +137,9 @@ push (Fixture *f, PerfQuery *query, guint shard, guint n_times)
 
   perf_query_end (query);
   result = perf_result_ref (perf_query_get_result (query));
-  g_mutex_lock (&f->mutex);
+  pthread_mutex_lock (&f->mutex);
   g_hash_table_insert (f->sent, &result->id, result);
-  g_mutex_unlock (&f->mutex);
+  pthread_mutex_unlock (&f->mutex);
   for (guint i = 0; i < n_times; i++)
     perf_queue_push (f->queue, result, shard);
   perf_query_unref (query);
