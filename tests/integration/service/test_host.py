@@ -27,6 +27,12 @@ def is_quiet(*pids):
     return before == [count_switches(pid) for pid in pids]
 
 
+def fork_when_quiet(app):
+    """The app's own use of GLib in the child could meet a lock that a busy thread held."""
+    wait_for(lambda: is_quiet(app.pid))
+    app.do("fork")
+
+
 def test_no_thread_starts_before_connecting(bus):
     app = App(bus, None, enabled=True)
     app.query()
@@ -84,8 +90,7 @@ def test_disconnecting_delivers_and_gives_everything_back(bus, client):
 def test_child_of_a_connected_process_counts_for_itself_and_says_why(bus, client):
     app = App(bus, enabled=True, events="page-faults")
     app.query("parent")
-    wait_for(lambda: is_quiet(app.pid))
-    app.do("fork")
+    fork_when_quiet(app)
     app.query("child")
     assert app.query("child", pages=100)["values"] == {"page-faults": 100}
     app.do("connect", name="child")
@@ -101,8 +106,7 @@ def test_child_of_a_connected_process_counts_for_itself_and_says_why(bus, client
 
 def test_child_does_not_keep_its_parent_on_the_bus(bus, client):
     app = App(bus)
-    wait_for(lambda: is_quiet(app.pid))
-    app.do("fork")
+    fork_when_quiet(app)
     app.process.kill()
     wait_for(lambda: not client.apps())
     app.process.stdin.close()
@@ -123,9 +127,7 @@ def test_child_of_an_unconnected_process_can_connect(bus, client):
 def test_child_of_a_host_that_used_gdbus_does_not_hang(bus, perfqd):
     app = App(bus, None, enabled=True, events="page-faults")
     app.do("use-gdbus")
-    # The app's own use of GLib in the child could meet a lock that a busy thread held.
-    wait_for(lambda: is_quiet(app.pid))
-    app.do("fork")
+    fork_when_quiet(app)
     app.do("connect", name="child")
     assert "forked from one that had used GDBus" in app.attempt("sync", timeout_ms=100)["error"]
     app.do("disconnect")
