@@ -2,51 +2,67 @@
 
 #include "perf-metric.h"
 
-/* An event's name without a modifier, and with each. */
+/* A metric's inputs have no modifier, or all have ":u", or all have ":k". */
 #define N_MODES 3
-#define IN_EACH_MODE(event)                                                                        \
-  {                                                                                                \
-    event, event ":u", event ":k"                                                                  \
-  }
+#define MAX_INPUTS 8
+
+/* Takes the inputs in the order of the table, and returns FALSE where the metric is undefined. */
+typedef gboolean (*Formula) (const guint64 *inputs, guint64 wall_ns, double *value);
 
 typedef struct
 {
+  const char *name;
+  const char *inputs[N_MODES][MAX_INPUTS + 1];
+  Formula formula;
   const char *unit;
-  double factor;
-  const char *numerator[N_MODES];
-  const char *denominator[N_MODES]; /* NULL: the wall time */
   const char *description;
 } Metric;
 
-/* In the same order as the table. */
-static const char *const names[] = {
-  "ipc",
-  "cache-miss-rate",
-  "branch-miss-rate",
-  "dtlb-miss-rate",
-  "itlb-miss-rate",
-  "cpu-utilization",
-  NULL,
-};
+static gboolean
+divide_by (double dividend, guint64 divisor, double *value)
+{
+  if (divisor != 0 && value != NULL)
+    *value = dividend / (double) divisor;
+  return divisor != 0;
+}
+
+static gboolean
+ratio_of_two (const guint64 *inputs, guint64 wall_ns, double *value)
+{
+  return divide_by ((double) inputs[0], inputs[1], value);
+}
+
+static gboolean
+percent_of_other (const guint64 *inputs, guint64 wall_ns, double *value)
+{
+  return divide_by (100 * (double) inputs[0], inputs[1], value);
+}
+
+static gboolean
+percent_of_wall (const guint64 *inputs, guint64 wall_ns, double *value)
+{
+  return divide_by (100 * (double) inputs[0], wall_ns, value);
+}
 
 /* clang-format off */
+#define ONE(a) { { a }, { a ":u" }, { a ":k" } }
+#define TWO(a, b) { { a, b }, { a ":u", b ":u" }, { a ":k", b ":k" } }
+
 static const Metric metrics[] = {
-  { "", 1, IN_EACH_MODE ("instructions"), IN_EACH_MODE ("cycles"), "Instructions per cycle: instructions / cycles" },
-  { "%", 100, IN_EACH_MODE ("cache-misses"), IN_EACH_MODE ("cache-references"), "Cache accesses that missed: cache-misses / cache-references" },
-  { "%", 100, IN_EACH_MODE ("branch-misses"), IN_EACH_MODE ("branch-instructions"), "Branches mispredicted: branch-misses / branch-instructions" },
-  { "%", 100, IN_EACH_MODE ("dTLB-load-misses"), IN_EACH_MODE ("dTLB-loads"), "Data TLB look-ups that missed: dTLB-load-misses / dTLB-loads" },
-  { "%", 100, IN_EACH_MODE ("iTLB-load-misses"), IN_EACH_MODE ("iTLB-loads"), "Instruction TLB look-ups that missed: iTLB-load-misses / iTLB-loads" },
-  { "%", 100, IN_EACH_MODE ("task-clock"), { NULL }, "Share of one CPU used: task-clock / wall time" },
+  { "ipc", TWO ("instructions", "cycles"), ratio_of_two, "", "Instructions per cycle: instructions / cycles" },
+  { "cache-miss-rate", TWO ("cache-misses", "cache-references"), percent_of_other, "%", "Cache accesses that missed: cache-misses / cache-references" },
+  { "branch-miss-rate", TWO ("branch-misses", "branch-instructions"), percent_of_other, "%", "Branches mispredicted: branch-misses / branch-instructions" },
+  { "dtlb-miss-rate", TWO ("dTLB-load-misses", "dTLB-loads"), percent_of_other, "%", "Data TLB look-ups that missed: dTLB-load-misses / dTLB-loads" },
+  { "itlb-miss-rate", TWO ("iTLB-load-misses", "iTLB-loads"), percent_of_other, "%", "Instruction TLB look-ups that missed: iTLB-load-misses / iTLB-loads" },
+  { "cpu-utilization", ONE ("task-clock"), percent_of_wall, "%", "Share of one CPU used: task-clock / wall time" },
 };
 /* clang-format on */
-
-G_STATIC_ASSERT (G_N_ELEMENTS (names) == G_N_ELEMENTS (metrics) + 1);
 
 static const Metric *
 find_metric (const char *name)
 {
   for (guint i = 0; i < G_N_ELEMENTS (metrics); i++)
-    if (g_ascii_strcasecmp (names[i], name) == 0)
+    if (g_ascii_strcasecmp (metrics[i].name, name) == 0)
       return &metrics[i];
   return NULL;
 }
@@ -61,6 +77,15 @@ find_metric (const char *name)
 const char *const *
 perfq_list_metrics (void)
 {
+  static const char *names[G_N_ELEMENTS (metrics) + 1];
+  static gsize filled;
+
+  if (g_once_init_enter (&filled))
+    {
+      for (guint i = 0; i < G_N_ELEMENTS (metrics); i++)
+        names[i] = metrics[i].name;
+      g_once_init_leave (&filled, TRUE);
+    }
   return names;
 }
 
@@ -103,6 +128,82 @@ perfq_metric_get_description (const char *metric)
 }
 
 /**
+ * perfq_metric_find_inputs:
+ * @metric: a metric's name, in any letter case
+ * @func: (scope call) (closure user_data): tells the status of an event
+ * @user_data: passed to @func
+ * @status: (out) (optional): the metric's: counted, scaled if an input is, or not counted
+ *
+ * Chooses the events that a metric is worked out from: those without a
+ * modifier, or else all with `:u`, or else all with `:k`. Each must be counted
+ * or scaled. A partial one will not do, since a ratio of counts that cover
+ * different work means nothing.
+ *
+ * Returns: (transfer none) (nullable) (array zero-terminated=1): their names, in the order of
+ *   [func@metric_evaluate], or %NULL if the metric is absent
+ */
+const char *const *
+perfq_metric_find_inputs (const char *metric,
+                          PerfStatusFunc func,
+                          gpointer user_data,
+                          PerfEventStatus *status)
+{
+  const Metric *found;
+
+  g_return_val_if_fail (metric != NULL && func != NULL, NULL);
+
+  found = find_metric (metric);
+  for (guint mode = 0; found != NULL && mode < N_MODES; mode++)
+    {
+      PerfEventStatus worst = PERF_EVENT_STATUS_COUNTED;
+
+      for (const char *const *input = found->inputs[mode]; *input != NULL; input++)
+        {
+          PerfEventStatus of_input = func (*input, user_data);
+
+          worst = MAX (worst, of_input);
+        }
+      if (worst > PERF_EVENT_STATUS_SCALED)
+        continue;
+      if (status != NULL)
+        *status = worst;
+      return found->inputs[mode];
+    }
+  if (status != NULL)
+    *status = PERF_EVENT_STATUS_NOT_COUNTED;
+  return NULL;
+}
+
+/**
+ * perfq_metric_evaluate:
+ * @metric: a metric's name, in any letter case
+ * @wall_ns: the wall time that the inputs cover, in nanoseconds
+ * @inputs: (array length=n_inputs): the values of the events from [func@metric_find_inputs]
+ * @n_inputs: how many there are
+ * @value: (out) (optional): the metric, in its unit
+ *
+ * Applies a metric's formula. For a metric over many results, add up the
+ * inputs and the wall times of those in which it is not absent.
+ *
+ * Returns: %FALSE if there is no such metric, it has more inputs, or the divisor is zero
+ */
+gboolean
+perfq_metric_evaluate (const char *metric,
+                       guint64 wall_ns,
+                       const guint64 *inputs,
+                       gsize n_inputs,
+                       double *value)
+{
+  const Metric *found;
+
+  g_return_val_if_fail (metric != NULL, FALSE);
+
+  found = find_metric (metric);
+  return found != NULL && n_inputs >= g_strv_length ((char **) found->inputs[0]) &&
+         found->formula (inputs, wall_ns, value);
+}
+
+/**
  * perfq_metric_compute:
  * @metric: a metric's name, in any letter case
  * @wall_ns: the wall time that the values cover, in nanoseconds
@@ -111,7 +212,8 @@ perfq_metric_get_description (const char *metric)
  * @value: (out) (optional): the metric, in its unit
  *
  * Works a metric out from any source of values, such as sums over many
- * results. Its inputs may both be `:u` or both be `:k`, but are never mixed.
+ * results. Its inputs may all be `:u` or all be `:k`, but are never mixed.
+ * Where values have a status, use [func@metric_find_inputs] instead.
  *
  * Returns: %FALSE if there is no such metric, an input has no number, or the
  *   divisor is zero
@@ -128,20 +230,18 @@ perfq_metric_compute (const char *metric,
   g_return_val_if_fail (metric != NULL, FALSE);
   g_return_val_if_fail (func != NULL, FALSE);
 
+  /* The first release of perfqd counts on being asked for each input once, and in order. */
   found = find_metric (metric);
   for (guint mode = 0; found != NULL && mode < N_MODES; mode++)
     {
-      const char *divisor = found->denominator[mode];
-      guint64 numerator = 0;
-      guint64 denominator = wall_ns;
+      const char *const *names = found->inputs[mode];
+      guint64 inputs[MAX_INPUTS] = { 0 };
+      guint n = 0;
 
-      if (func (found->numerator[mode], &numerator, user_data) &&
-          (divisor == NULL || func (divisor, &denominator, user_data)) && denominator != 0)
-        {
-          if (value != NULL)
-            *value = found->factor * (double) numerator / (double) denominator;
-          return TRUE;
-        }
+      while (names[n] != NULL && func (names[n], &inputs[n], user_data))
+        n++;
+      if (names[n] == NULL && found->formula (inputs, wall_ns, value))
+        return TRUE;
     }
   return FALSE;
 }

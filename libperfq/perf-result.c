@@ -308,13 +308,13 @@ perf_result_dup_self_event_value (PerfResult *self, const char *event)
   return dup_event_value (self, &self->self, event);
 }
 
-/* A ratio of two totals that cover different work would mean nothing. */
-static gboolean
-get_metric_input (const char *event, guint64 *value, gpointer user_data)
+static PerfEventStatus
+get_total_status (const char *event, gpointer user_data)
 {
   PerfResult *self = user_data;
+  int index = perf_event_list_find (self->set->list, event);
 
-  return get_value (self, self->total, ~self->total->marks.lack, event, value);
+  return index >= 0 ? perf_tally_get_status (self->total, index) : PERF_EVENT_STATUS_NOT_COUNTED;
 }
 
 /**
@@ -328,9 +328,16 @@ get_metric_input (const char *event, guint64 *value, gpointer user_data)
 gboolean
 perf_result_get_metric (PerfResult *self, const char *metric, double *value)
 {
+  guint64 inputs[PERF_MAX_EVENTS];
+  const char *const *names;
+  gsize n = 0;
+
   g_return_val_if_fail (self != NULL && metric != NULL, FALSE);
 
-  return perfq_metric_compute (metric, self->wall_ns, get_metric_input, self, value);
+  names = perfq_metric_find_inputs (metric, get_total_status, self, NULL);
+  for (; names != NULL && names[n] != NULL; n++)
+    perf_result_get_value (self, names[n], &inputs[n]);
+  return n > 0 && perfq_metric_evaluate (metric, self->wall_ns, inputs, n, value);
 }
 
 /**

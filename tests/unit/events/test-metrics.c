@@ -61,6 +61,55 @@ test_absent (void)
   g_assert_null (perfq_metric_get_unit ("cycles"));
 }
 
+static PerfEventStatus
+get_status (const char *event, gpointer user_data)
+{
+  guint64 status = PERF_EVENT_STATUS_NOT_COUNTED;
+
+  get_value (event, &status, user_data);
+  return status;
+}
+
+/* In @statuses, 0 is counted, 1 scaled, 2 partial and 5 denied. */
+static void
+expect_ipc_inputs (const char *statuses, const char *expected, PerfEventStatus expected_status)
+{
+  PerfEventStatus status;
+  const char *const *inputs =
+      perfq_metric_find_inputs ("IPC", get_status, (gpointer) statuses, &status);
+  g_autofree char *joined = inputs != NULL ? g_strjoinv (",", (char **) inputs) : NULL;
+
+  g_assert_cmpstr (joined, ==, expected);
+  g_assert_cmpint (status, ==, expected_status);
+}
+
+static void
+test_inputs_are_counted_or_scaled (void)
+{
+  expect_ipc_inputs (" cycles=0 instructions=0", "instructions,cycles", PERF_EVENT_STATUS_COUNTED);
+  expect_ipc_inputs (" cycles=1 instructions=0", "instructions,cycles", PERF_EVENT_STATUS_SCALED);
+  expect_ipc_inputs (" cycles=0 instructions=2", NULL, PERF_EVENT_STATUS_NOT_COUNTED);
+  expect_ipc_inputs (" cycles=5 instructions=0", NULL, PERF_EVENT_STATUS_NOT_COUNTED);
+  expect_ipc_inputs (" cycles=0 instructions:u=0", NULL, PERF_EVENT_STATUS_NOT_COUNTED);
+  expect_ipc_inputs (" cycles=2 instructions=1 cycles:u=0 instructions:u=0",
+                     "instructions:u,cycles:u", PERF_EVENT_STATUS_COUNTED);
+}
+
+static void
+test_formula (void)
+{
+  static const guint64 inputs[] = { 30, 20, 0 };
+  double value;
+
+  g_assert_true (perfq_metric_evaluate ("ipc", 0, inputs, 2, &value));
+  g_assert_cmpfloat (value, ==, 1.5);
+  g_assert_true (perfq_metric_evaluate ("cpu-utilization", 60, inputs, 1, &value));
+  g_assert_cmpfloat (value, ==, 50);
+  g_assert_false (perfq_metric_evaluate ("ipc", 0, inputs, 1, &value));
+  g_assert_false (perfq_metric_evaluate ("ipc", 0, inputs + 1, 2, &value));
+  g_assert_false (perfq_metric_evaluate ("cycles", 1, inputs, 2, &value));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -68,5 +117,7 @@ main (int argc, char **argv)
   g_test_add_func ("/metrics/values", test_values);
   g_test_add_func ("/metrics/modes-are-never-mixed", test_modes_are_never_mixed);
   g_test_add_func ("/metrics/absent", test_absent);
+  g_test_add_func ("/metrics/inputs-are-counted-or-scaled", test_inputs_are_counted_or_scaled);
+  g_test_add_func ("/metrics/formula", test_formula);
   return g_test_run ();
 }
