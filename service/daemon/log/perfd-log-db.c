@@ -217,7 +217,7 @@ perfd_log_db_open (PerfdLogDb *self, const char *path)
   if (is_blank (self))
     create_tables (self, path);
   perfd_log_db_check_version (self);
-  if (!perfd_log_db_query (self, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)", 0))
+  if (!perfd_log_db_query (self, "SELECT quick_check = 'ok' FROM pragma_quick_check", 0))
     perfd_log_db_fail (self, SQLITE_CORRUPT);
   perfd_log_db_exec (self, "PRAGMA journal_mode = WAL");
 }
