@@ -5,9 +5,9 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 
-#include "../../daemon/log/perfd-log-schema.h"
 #include "ctl-output.h"
 #include "ctl-service.h"
+#include "pq-log-schema.h"
 
 /* The log is readable without perfqd, so one that hangs must not be waited for. */
 #define ASK_TIMEOUT_MS 3000

@@ -3,7 +3,7 @@
 #include "ctl-totals.h"
 
 #include "ctl-cursor.h"
-#include "live/ctl-row-json.h"
+#include "ctl-row-json.h"
 #include "pq-format.h"
 
 /* One statement, so that a minute's counts and its events are of the same moment. */

@@ -11,6 +11,7 @@ perfd_log_dep = declare_dependency(
     'perfd-log-totals.c',
     'perfd-log.c',
     c_args: '-DG_LOG_DOMAIN="perfqd"',
+    include_directories: '../results',
     dependencies: perfd_log_deps,
   ),
   include_directories: '.',

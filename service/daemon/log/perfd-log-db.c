@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <glib/gstdio.h>
 
-#include "perfd-log-schema.h"
+#include "pq-log-schema.h"
 
 /* Rides out somebody's short transaction; the queue holds the rows meanwhile. */
 #define BUSY_TIMEOUT_MS 1000

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "../perfd-result.h"
+#include "perfd-result.h"
 
 /* Holds the largest result, which is 36 KiB, and stays under malloc's mmap threshold. */
 #define PERFD_LOG_CHUNK_BYTES (96 * 1024)

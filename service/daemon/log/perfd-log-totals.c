@@ -2,7 +2,7 @@
 
 #include "perfd-log-totals.h"
 
-#include "../perfd-hash.h"
+#include "perfd-hash.h"
 
 /* Each coarser kind of total gets memory that the finer kinds cannot take. */
 #define NAMES_BYTES (4096 * 1024)

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "../perfd-result.h"
+#include "perfd-result.h"
 
 #define PERFD_LOG_DEFAULT_SIZE (G_GUINT64_CONSTANT (256) * 1000 * 1000)
 #define PERFD_LOG_DEFAULT_RATE 1000

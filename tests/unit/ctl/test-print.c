@@ -2,7 +2,7 @@
 
 #include <json-glib/json-glib.h>
 
-#include "live/ctl-caveats.h"
+#include "ctl-caveats.h"
 #include "pq-format.h"
 #include "pq-json.h"
 #include "pq-text.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "prometheus/ctl-exposition.h"
+#include "ctl-exposition.h"
 
 #define N_APPS 5
 #define N_NAMES 20

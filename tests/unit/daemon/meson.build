@@ -1,6 +1,6 @@
 # It has the library's private functions, so it cannot link perfqd's, which use the shared one.
 # Nor does it need perfqd's dependencies, so it also runs under the thread sanitizer.
-daemon_dir = '../../../service/daemon'
+daemon_dir = '../../../service/daemon/results'
 daemon_tests = {
   'queue': declare_dependency(
     sources: files(daemon_dir / 'perfd-decoder.c', daemon_dir / 'perfd-schema.c'),
@@ -20,3 +20,13 @@ foreach name, dep : daemon_tests
     timeout: 120,
   )
 endforeach
+
+if is_variable('perfqd')
+  test('log', executable('test-log', 'test-log.c', dependencies: perfd_internal_dep),
+    # A small cap makes thousands of commits, and on a disk each would wait for fsync.
+    env: {'G_DEBUG': 'fatal-warnings', 'TMPDIR': '/dev/shm'},
+    protocol: 'tap',
+    suite: 'daemon',
+    timeout: 120,
+  )
+endif

@@ -4,9 +4,9 @@
 
 #include "ctl-commands.h"
 #include "ctl-listing.h"
+#include "ctl-ranking.h"
 #include "ctl-time.h"
 #include "ctl-totals.h"
-#include "live/ctl-ranking.h"
 #include "pq-format.h"
 
 #define DEFAULT_PERIOD_NS (60 * CTL_MINUTE_NS)

@@ -2,10 +2,10 @@
 
 #pragma once
 
-#include "log/perfd-log.h"
 #include "perfd-access.h"
 #include "perfd-bus.h"
 #include "perfd-decoder.h"
+#include "perfd-log.h"
 #include "perfq-dbus.h"
 
 /* One connected application: what it has reported, and what it has yet to apply. */

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
+#include "ctl-caveats.h"
 #include "ctl-commands.h"
 #include "ctl-cursor.h"
 #include "ctl-listing.h"
 #include "ctl-record-json.h"
-#include "live/ctl-caveats.h"
 #include "pq-format.h"
 
 #define DEFAULT_LIMIT 20

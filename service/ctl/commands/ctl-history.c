@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 #include "ctl-listing.h"
+#include "ctl-ranking.h"
 #include "ctl-totals.h"
-#include "live/ctl-ranking.h"
 #include "pq-amount.h"
 #include "pq-format.h"
 

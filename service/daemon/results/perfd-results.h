@@ -2,9 +2,9 @@
 
 #pragma once
 
-#include "log/perfd-log.h"
 #include "perfd-broadcast.h"
 #include "perfd-decoder.h"
+#include "perfd-log.h"
 #include "perfd-statistics.h"
 #include "perfd-subscriptions.h"
 #include "perfq-dbus.h"

@@ -1,0 +1,9 @@
+foreach name : ['batch']
+  test('common-' + name,
+    executable('test-common-' + name, f'test-@name@.c', dependencies: perfq_common_dep),
+    env: test_env,
+    protocol: 'tap',
+    suite: 'common',
+    timeout: 120,
+  )
+endforeach
