@@ -54,7 +54,7 @@
     <!--
       Submit:
       @state: What has changed.
-      @records: Results, laid out as in `libperfq/bus/perf-batch-private.h`; 1 MiB at most.
+      @records: Results, laid out as in `introspection/perfq-batch.h`; 1 MiB at most.
 
       An application waits for the reply before it submits again. A malformed batch is refused
       whole with `InvalidArgument`; a caller that has not registered gets `NotFound`. After

@@ -14,36 +14,21 @@ libperfq_headers = files(
 
 # Every file that documents a public name, for the introspection scanner.
 libperfq_public_sources = files(
-  'perf-descriptors-holder.c',
-  'perf-error.c',
-  'perf-event-info.c',
-  'perf-event-value.c',
+  'perf-events-counters-service.c',
   'perf-events-counters.c',
-  'perf-metric.c',
   'perf-options.c',
-  'perf-probe.c',
-  'perf-query-carry.c',
-  'perf-query-flow.c',
-  'perf-query-new.c',
-  'perf-query.c',
-  'perf-result.c',
+  'perf-query-start.c',
 )
 
-libperfq_sources = files(
-  'perf-lock.c',
-  'perf-object.c',
-  'perf-query-cache.c',
-  'perf-result-build.c',
-  'perf-shadow.c',
-  'perf-sink.c',
-  'perf-thread.c',
-)
+libperfq_sources = []
 libperfq_deps = [gio_dep, dependency('threads')]
 libperfq_args = ['-DG_LOG_DOMAIN="perfq"', '-fno-semantic-interposition', '-fno-plt']
 libperfq_include = include_directories('.')
 
+subdir('base')
 subdir('events')
 subdir('counting')
+subdir('query')
 subdir('bus')
 
 libperfq_static = static_library('perfq-internal', libperfq_public_sources, libperfq_sources,
@@ -89,4 +74,4 @@ libperfq_internal_dep = declare_dependency(
 )
 
 subdir('bindings')
-subdir('sqlite')
+subdir('hosts/sqlite')

@@ -2,9 +2,8 @@
 
 #include "perf-events-counters-private.h"
 
-#include "counting/perf-report-private.h"
-#include "perf-sink-private.h"
-#include "perf-thread-private.h"
+#include "base/perf-report-private.h"
+#include "query/perf-thread-private.h"
 
 /**
  * PerfEventsCounters:
@@ -34,122 +33,46 @@ enum
 static GParamSpec *properties[N_PROPS];
 static guint query_finished_signal;
 
-static PerfEventSet *
-new_set (PerfEventsCounters *self, PerfEventList *list)
+/* Sends each result both ways that it can go. */
+typedef struct
 {
-  return perf_event_set_new (list, perf_sink_ref (self->sink), perf_sink_unref);
-}
+  PerfSink sink;
+  PerfClient *client;   /* (owned) */
+  PerfMailbox *mailbox; /* (owned) */
+} Routes;
 
-PerfEventSet *
-perf_events_counters_dup_set (PerfEventsCounters *self)
+static void
+deliver_query (PerfSink *sink, PerfQuery *query, guint thread_index)
 {
-  PerfEventSet *set;
+  Routes *routes = (Routes *) sink;
 
-  perf_global_lock ();
-  set = perf_event_set_ref (self->set);
-  perf_global_unlock ();
-  return set;
-}
-
-PerfEventSet *
-perf_events_counters_dup_live_set (PerfEventsCounters *self)
-{
-  PerfEventSet *set;
-
-  perf_global_lock ();
-  set = self->serial != 0 ? perf_event_set_ref (self->set) : NULL;
-  perf_global_unlock ();
-  return set;
-}
-
-static gboolean
-lists_differ (const PerfEventList *a, const PerfEventList *b)
-{
-  gboolean differ = a->n_events != b->n_events;
-
-  for (guint i = 0; !differ && i < a->n_events; i++)
-    differ = a->groups[i] != b->groups[i] || !g_str_equal (a->events[i]->name, b->events[i]->name);
-  return differ;
+  perf_client_submit (routes->client, &query->result, thread_index);
+  if (perf_mailbox_is_attached (routes->mailbox))
+    perf_mailbox_post_query (routes->mailbox, query);
 }
 
 static void
-warm_up (PerfEventsCounters *self, PerfEventSet *offered)
+post_changes (PerfSink *sink, PerfChanges changes)
 {
-  g_autoptr (PerfEventSet) current = perf_events_counters_dup_set (self);
-
-  perf_plan_warm_up (offered != NULL && lists_differ (offered->list, current->list) ? offered
-                                                                                    : current);
+  perf_mailbox_post_changes (((Routes *) sink)->mailbox, changes);
 }
 
-/* NULL leaves a setting alone. Takes @list. */
-static PerfChanges
-change (PerfEventsCounters *self, const gboolean *enabled, PerfEventList *list, const guint *every)
+static void
+clear_routes (gpointer data)
 {
-  g_autoptr (PerfEventSet) offered = list != NULL ? new_set (self, list) : NULL;
-  g_autoptr (PerfEventSet) replaced = NULL;
-  PerfChanges changes = 0;
-  gboolean was_on, on;
-
-  if (enabled != NULL ? *enabled : list != NULL && self->serial != 0)
-    warm_up (self, offered);
-
-  perf_global_lock ();
-  was_on = self->serial != 0;
-  on = enabled != NULL ? *enabled != FALSE : was_on;
-  if (on != was_on)
-    changes |= PERF_CHANGED_ENABLED;
-  if (list != NULL && lists_differ (list, self->set->list))
-    changes |= PERF_CHANGED_EVENT_LIST;
-
-  /* Asking again for what was denied tries again, as the operator may have mended the cause. */
-  if ((changes & PERF_CHANGED_EVENT_LIST) || (was_on && !on) ||
-      ((list != NULL || enabled != NULL) && perf_plan_has_denials (self->set)))
-    {
-      replaced = self->set;
-      self->set = offered != NULL ? g_steal_pointer (&offered)
-                                  : new_set (self, perf_event_set_dup_list (replaced));
-    }
-  if (every != NULL && atomic_exchange (&self->sample_every, *every) != *every)
-    {
-      self->set->tickets = 0;
-      changes |= PERF_CHANGED_SAMPLE_EVERY;
-    }
-  self->serial = on ? self->set->serial : 0;
-  perf_global_unlock ();
-
-  if (replaced != NULL)
-    perf_pool_retire (replaced);
-  if (offered != NULL)
-    perf_plan_let_cool (offered);
-  return changes;
+  perf_client_free (((Routes *) data)->client);
+  perf_mailbox_unref (((Routes *) data)->mailbox);
 }
 
-gboolean
-perf_events_counters_apply (PerfEventsCounters *self,
-                            const gboolean *enabled,
-                            const char *list,
-                            const guint *sample_every,
-                            GError **error)
-{
-  PerfEventList *parsed = NULL;
-
-  g_return_val_if_fail (sample_every == NULL || *sample_every > 0, FALSE);
-
-  if (list != NULL && (parsed = perf_event_list_parse (list, error)) == NULL)
-    return FALSE;
-  perf_sink_post_changes (self->sink, change (self, enabled, parsed, sample_every));
-  return TRUE;
-}
-
-void
-perf_events_counters_announce (PerfEventsCounters *self, PerfChanges changes)
+static void
+notify_changes (GObject *self, PerfChanges changes)
 {
   PERF_FOR_EACH_BIT (i, changes)
-    g_object_notify_by_pspec (G_OBJECT (self), properties[PROP_ENABLED + i]);
+    g_object_notify_by_pspec (self, properties[PROP_ENABLED + i]);
 }
 
-void
-perf_events_counters_emit_finished (PerfEventsCounters *self, PerfResult *result)
+static void
+emit_finished (GObject *self, PerfResult *result)
 {
   g_signal_emit (self, query_finished_signal, 0, result);
 }
@@ -160,11 +83,11 @@ change_and_announce (PerfEventsCounters *self,
                      PerfEventList *list,
                      const guint *every)
 {
-  PerfChanges changes = change (self, enabled, list, every);
+  PerfChanges changes = perf_settings_change (&self->settings, enabled, list, every);
 
   if (changes != 0)
     perf_client_settings_changed (self->client);
-  perf_events_counters_announce (self, changes);
+  notify_changes (G_OBJECT (self), changes);
 }
 
 static void
@@ -231,10 +154,8 @@ perf_events_counters_finalize (GObject *object)
 {
   PerfEventsCounters *self = PERF_EVENTS_COUNTERS (object);
 
-  perf_sink_attach (self->sink, self, NULL);
-  perf_pool_retire (self->set);
-  perf_event_set_unref (self->set);
-  perf_sink_unref (self->sink);
+  perf_mailbox_attach (self->mailbox, G_OBJECT (self), NULL);
+  perf_settings_clear (&self->settings);
 
   G_OBJECT_CLASS (perf_events_counters_parent_class)->finalize (object);
 }
@@ -282,18 +203,17 @@ perf_events_counters_class_init (PerfEventsCountersClass *klass)
   query_finished_signal =
       g_signal_new ("query-finished", G_TYPE_FROM_CLASS (klass), G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                     NULL, G_TYPE_NONE, 1, PERF_TYPE_RESULT | G_SIGNAL_TYPE_STATIC_SCOPE);
-
-  /* Now, so that no query has to take GType's locks for it, least of all after a fork. */
-  g_type_class_ref (PERF_TYPE_DESCRIPTORS_HOLDER);
 }
 
 static void
 perf_events_counters_init (PerfEventsCounters *self)
 {
-  self->sample_every = 1;
-  self->client = perf_client_new (self);
-  self->sink = perf_sink_new (self->client);
-  self->set = new_set (self, perf_event_list_parse ("default", NULL));
+  Routes *routes = g_atomic_rc_box_new0 (Routes);
+
+  routes->sink = (PerfSink){ deliver_query, post_changes, clear_routes };
+  routes->client = self->client = perf_client_new (&self->settings);
+  routes->mailbox = self->mailbox = perf_mailbox_new (notify_changes, emit_finished);
+  perf_settings_init (&self->settings, &routes->sink);
 }
 
 /**
@@ -308,31 +228,6 @@ perf_events_counters_new (void)
 }
 
 /**
- * perf_events_counters_get_default:
- *
- * Gets the process's shared counters. The first call sets them up from
- * `PERFQ_ENABLED`, `PERFQ_EVENTS` and `PERFQ_SAMPLE_EVERY`. It starts no
- * thread and does not connect to the service.
- *
- * Returns: (transfer none): the counters
- */
-PerfEventsCounters *
-perf_events_counters_get_default (void)
-{
-  static PerfEventsCounters *shared;
-
-  if (g_once_init_enter (&shared))
-    {
-      PerfEventsCounters *self = perf_events_counters_new ();
-
-      perf_events_counters_read_environment (self);
-      g_once_init_leave (&shared, self);
-      perf_report_flush ();
-    }
-  return shared;
-}
-
-/**
  * perf_events_counters_get_enabled: (get-property enabled)
  * @self: the counters
  *
@@ -343,7 +238,7 @@ perf_events_counters_get_enabled (PerfEventsCounters *self)
 {
   g_return_val_if_fail (self != NULL, FALSE);
 
-  return self->serial != 0;
+  return self->settings.serial != 0;
 }
 
 /**
@@ -376,7 +271,7 @@ perf_events_counters_dup_event_list (PerfEventsCounters *self)
 
   g_return_val_if_fail (PERF_IS_EVENTS_COUNTERS (self), NULL);
 
-  set = perf_events_counters_dup_set (self);
+  set = perf_settings_dup_set (&self->settings);
   return perf_event_list_to_string (set->list);
 }
 
@@ -416,7 +311,7 @@ perf_events_counters_get_sample_every (PerfEventsCounters *self)
 {
   g_return_val_if_fail (PERF_IS_EVENTS_COUNTERS (self), 1);
 
-  return self->sample_every;
+  return self->settings.sample_every;
 }
 
 /**
@@ -449,23 +344,25 @@ PerfDescriptorsHolder *
 perf_events_counters_prepare_thread (PerfEventsCounters *self)
 {
   g_autoptr (PerfEventSet) set = NULL;
-  PerfDescriptorsHolder *holder;
+  PerfDescriptorsHolder *object;
+  PerfHolder *holder;
   PerfThread *thread;
 
   g_return_val_if_fail (PERF_IS_EVENTS_COUNTERS (self), NULL);
 
-  if ((set = perf_events_counters_dup_live_set (self)) == NULL)
+  if ((set = perf_settings_dup_live_set (&self->settings)) == NULL)
     return NULL;
   thread = perf_thread_get ();
   perf_thread_suspend (thread);
-  holder = g_object_ref (perf_pool_obtain (&thread->pool, set));
-  perf_descriptors_holder_acquire (holder);
-  if (perf_descriptors_holder_needs_open (holder))
-    perf_descriptors_holder_open (holder);
-  perf_descriptors_holder_release (holder);
+  holder = perf_pool_obtain (&thread->pool, set);
+  object = perf_holder_dup_object (holder);
+  perf_holder_acquire (holder);
+  if (perf_holder_needs_open (holder))
+    perf_holder_open (holder);
+  perf_holder_release (holder);
   perf_report_flush ();
   perf_thread_resume (thread);
-  return holder;
+  return object;
 }
 
 /**
@@ -482,7 +379,8 @@ perf_events_counters_attach (PerfEventsCounters *self, GMainContext *context)
 {
   g_return_if_fail (PERF_IS_EVENTS_COUNTERS (self));
 
-  perf_sink_attach (self->sink, self, context != NULL ? context : g_main_context_default ());
+  perf_mailbox_attach (self->mailbox, G_OBJECT (self),
+                       context != NULL ? context : g_main_context_default ());
 }
 
 /**
@@ -496,7 +394,7 @@ perf_events_counters_detach (PerfEventsCounters *self)
 {
   g_return_if_fail (PERF_IS_EVENTS_COUNTERS (self));
 
-  perf_sink_attach (self->sink, self, NULL);
+  perf_mailbox_attach (self->mailbox, G_OBJECT (self), NULL);
 }
 
 /**
@@ -510,5 +408,5 @@ perf_events_counters_get_n_dropped (PerfEventsCounters *self)
 {
   g_return_val_if_fail (PERF_IS_EVENTS_COUNTERS (self), 0);
 
-  return perf_sink_get_n_dropped (self->sink);
+  return perf_mailbox_get_n_dropped (self->mailbox) + perf_client_get_n_dropped (self->client);
 }

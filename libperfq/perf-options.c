@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "perf-events-counters-private.h"
+#include "perf-events-counters.h"
 
-#include "counting/perf-report-private.h"
+#include "base/perf-report-private.h"
 #include "events/perf-event-list-private.h"
 
 /* Settings as people type them, in options or in the environment. They apply
@@ -17,7 +17,7 @@ typedef struct
 } Typed;
 
 static gboolean
-refuse (const char *setting, const char *text, const char *expected, GError **error)
+refuse_value (const char *setting, const char *text, const char *expected, GError **error)
 {
   g_autofree char *escaped = g_strescape (text, NULL);
 
@@ -35,7 +35,7 @@ read_enabled (const char *setting, const char *text, gpointer data, GError **err
   Typed *typed = data;
 
   if (!g_strv_contains (yes, word) && !g_strv_contains (no, word))
-    return refuse (setting, text, "1 or 0 (or true, false, on, off, yes, no)", error);
+    return refuse_value (setting, text, "1 or 0 (or true, false, on, off, yes, no)", error);
   typed->has_enabled = TRUE;
   typed->enabled = g_strv_contains (yes, word);
   return TRUE;
@@ -66,13 +66,13 @@ read_sample_every (const char *setting, const char *text, gpointer data, GError 
   guint64 every;
 
   if (!g_ascii_string_to_unsigned (digits, 10, 1, G_MAXUINT, &every, NULL))
-    return refuse (setting, text, "a whole number from 1 to 4294967295", error);
+    return refuse_value (setting, text, "a whole number from 1 to 4294967295", error);
   ((Typed *) data)->sample_every = (guint) every;
   return TRUE;
 }
 
 static void
-forget (GOptionContext *context, GOptionGroup *group, gpointer data, GError **error)
+forget_typed (GOptionContext *context, GOptionGroup *group, gpointer data, GError **error)
 {
   Typed *typed = data;
 
@@ -81,7 +81,7 @@ forget (GOptionContext *context, GOptionGroup *group, gpointer data, GError **er
 }
 
 static gboolean
-apply (GOptionContext *context, GOptionGroup *group, gpointer data, GError **error)
+apply_typed (GOptionContext *context, GOptionGroup *group, gpointer data, GError **error)
 {
   Typed *typed = data;
 
@@ -92,12 +92,13 @@ apply (GOptionContext *context, GOptionGroup *group, gpointer data, GError **err
     perf_events_counters_set_sample_every (typed->counters, typed->sample_every);
   if (typed->has_enabled)
     perf_events_counters_set_enabled (typed->counters, typed->enabled);
-  forget (context, group, typed, NULL);
+  forget_typed (context, group, typed, NULL);
   return TRUE;
 }
 
-void
-perf_events_counters_read_environment (PerfEventsCounters *self)
+/* Queues a message for each bad variable. */
+static void
+read_environment (PerfEventsCounters *self)
 {
   static const struct
   {
@@ -121,8 +122,33 @@ perf_events_counters_read_environment (PerfEventsCounters *self)
       if (!variables[i].read (variables[i].name, text, &typed, &error))
         perf_report_queue (g_strdup_printf ("%s The variable is ignored.", error->message));
     }
-  apply (NULL, NULL, &typed, NULL);
+  apply_typed (NULL, NULL, &typed, NULL);
   g_free (typed.list);
+}
+
+/**
+ * perf_events_counters_get_default:
+ *
+ * Gets the process's shared counters. The first call sets them up from
+ * `PERFQ_ENABLED`, `PERFQ_EVENTS` and `PERFQ_SAMPLE_EVERY`. It starts no
+ * thread and does not connect to the service.
+ *
+ * Returns: (transfer none): the counters
+ */
+PerfEventsCounters *
+perf_events_counters_get_default (void)
+{
+  static PerfEventsCounters *shared;
+
+  if (g_once_init_enter (&shared))
+    {
+      PerfEventsCounters *self = perf_events_counters_new ();
+
+      read_environment (self);
+      g_once_init_leave (&shared, self);
+      perf_report_flush ();
+    }
+  return shared;
 }
 
 static void
@@ -172,7 +198,7 @@ perf_events_counters_get_option_group (PerfEventsCounters *self)
   group = g_option_group_new ("perfq", "Performance counter options:",
                               "Show the performance counter options", typed, free_typed);
   g_option_group_add_entries (group, entries);
-  g_option_group_set_parse_hooks (group, NULL, apply);
-  g_option_group_set_error_hook (group, forget);
+  g_option_group_set_parse_hooks (group, NULL, apply_typed);
+  g_option_group_set_error_hook (group, forget_typed);
   return group;
 }

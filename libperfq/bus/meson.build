@@ -1,8 +1,7 @@
-libperfq_public_sources += files('perf-client.c')
-
 libperfq_sources += files(
   'perf-address.c',
   'perf-channel.c',
+  'perf-client.c',
   'perf-encoder.c',
   'perf-link.c',
   'perf-queue.c',
@@ -10,5 +9,5 @@ libperfq_sources += files(
   'perf-state.c',
 )
 
-# For the header of bus names alone.
+# For the headers of what crosses the bus.
 libperfq_deps += declare_dependency(include_directories: include_directories('../../introspection'))

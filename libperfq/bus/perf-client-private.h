@@ -2,13 +2,14 @@
 
 #pragma once
 
-#include "perf-result-private.h"
+#include "query/perf-result-private.h"
+#include "query/perf-settings-private.h"
 
 /* The link from one PerfEventsCounters to perfqd. */
 typedef struct _PerfClient PerfClient;
 
 /* Starts no thread and opens nothing. @counters stays valid until it is closed. */
-PerfClient *perf_client_new (PerfEventsCounters *counters);
+PerfClient *perf_client_new (PerfSettings *counters);
 /* Disconnects for good, as the counters are disposed. Results may still be submitted.
  * FALSE if the bus thread is stuck, and may yet use the counters. */
 gboolean perf_client_close (PerfClient *self);
@@ -25,3 +26,8 @@ void perf_client_settings_changed (PerfClient *self);
 
 /* Results that were queued for perfqd, or should have been, and never arrived. */
 guint64 perf_client_get_n_dropped (PerfClient *self);
+
+/* As their namesakes of PerfEventsCounters. */
+void perf_client_connect (PerfClient *client, const char *app_name, const char *bus);
+void perf_client_disconnect (PerfClient *self);
+gboolean perf_client_sync (PerfClient *client, guint timeout_ms, GError **error);

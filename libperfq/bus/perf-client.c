@@ -2,11 +2,10 @@
 
 #include "bus/perf-client-private.h"
 
+#include "base/perf-lock-private.h"
+#include "base/perf-report-private.h"
 #include "bus/perf-address-private.h"
 #include "bus/perf-link-private.h"
-#include "counting/perf-report-private.h"
-#include "perf-events-counters-private.h"
-#include "perf-lock-private.h"
 
 /* The longest that the last results may hold up an exit or a disconnection. */
 #define LAST_RESULTS_US G_TIME_SPAN_SECOND
@@ -24,7 +23,7 @@ struct _PerfClient
   /* The fork generation in which it was connected, or 0. */
   atomic_uint generation;
   PerfQueue *queue; /* (owned) */
-  PerfEventsCounters *counters;
+  PerfSettings *counters;
 
   GMutex connecting; /* held throughout a change of @link */
   gboolean closed;
@@ -173,7 +172,7 @@ start_link (PerfClient *self, const char *name, const char *bus, GError **error)
 }
 
 PerfClient *
-perf_client_new (PerfEventsCounters *counters)
+perf_client_new (PerfSettings *counters)
 {
   PerfClient *self = g_new0 (PerfClient, 1);
 
@@ -238,34 +237,10 @@ perf_client_get_n_dropped (PerfClient *self)
   return perf_queue_get_n_dropped (self->queue);
 }
 
-/**
- * perf_events_counters_connect_service:
- * @self: the counters
- * @app_name: (nullable): what operators will know the application by; %NULL for
- *   the program's name
- * @bus: (nullable): `session`, `system`, `none` or a D-Bus address; %NULL for
- *   `$PERFQ_BUS`, or else the session bus
- *
- * Sends results to perfqd from now on, and lets it change the settings.
- *
- * This starts one thread and needs no main loop. It never fails: whenever the
- * bus or perfqd is missing, the thread keeps trying, and results wait in a queue
- * of 16 MiB. It does not block either, except that a second call first does what
- * perf_events_counters_disconnect_service() does. When the process exits
- * normally, its last results are delivered, which takes one second at most.
- *
- * Call it after the last `fork`. The child of a connected process counts only
- * for itself.
- */
 void
-perf_events_counters_connect_service (PerfEventsCounters *self,
-                                      const char *app_name,
-                                      const char *bus)
+perf_client_connect (PerfClient *client, const char *app_name, const char *bus)
 {
   g_autoptr (GError) error = NULL;
-  PerfClient *client;
-
-  g_return_if_fail (PERF_IS_EVENTS_COUNTERS (self));
 
   if (is_forked ())
     {
@@ -277,7 +252,6 @@ perf_events_counters_connect_service (PerfEventsCounters *self,
   if (app_name == NULL)
     app_name = g_get_prgname () != NULL ? g_get_prgname () : program_invocation_short_name;
 
-  client = self->client;
   perf_cancel_block ();
   g_mutex_lock (&client->connecting);
   if (!disconnect_locked (client))
@@ -301,49 +275,18 @@ perf_events_counters_connect_service (PerfEventsCounters *self,
   perf_report_flush ();
 }
 
-/**
- * perf_events_counters_disconnect_service:
- * @self: the counters
- *
- * Delivers the results that are still queued, waiting one second at most, then
- * leaves the bus and ends the thread. The settings stay as they are.
- *
- * A thread that is stuck, as in a log handler that blocks, is left behind after
- * five seconds. Until it has ended, connecting only logs why it cannot.
- */
 void
-perf_events_counters_disconnect_service (PerfEventsCounters *self)
+perf_client_disconnect (PerfClient *self)
 {
-  g_return_if_fail (PERF_IS_EVENTS_COUNTERS (self));
 
-  disconnect (self->client, FALSE);
+  disconnect (self, FALSE);
 }
 
-/**
- * perf_events_counters_sync:
- * @self: the counters
- * @timeout_ms: how long to wait
- * @error: return location for a #GIOErrorEnum
- *
- * Waits until the service's settings apply here, and it has every result made
- * so far, or knows that it was dropped. A short-lived program calls this before
- * its first query.
- *
- * It fails at once when there is no bus, or no perfqd that the bus can start,
- * and with %G_IO_ERROR_TIMED_OUT when either does not answer. The error is
- * %G_IO_ERROR_NOT_INITIALIZED if the application has not asked to connect.
- *
- * Returns: whether the service has answered
- */
 gboolean
-perf_events_counters_sync (PerfEventsCounters *self, guint timeout_ms, GError **error)
+perf_client_sync (PerfClient *client, guint timeout_ms, GError **error)
 {
   gint64 deadline = g_get_monotonic_time () + timeout_ms * G_TIME_SPAN_MILLISECOND;
   g_autoptr (PerfLink) link = NULL;
-  PerfClient *client;
-
-  g_return_val_if_fail (PERF_IS_EVENTS_COUNTERS (self), FALSE);
-  g_return_val_if_fail (error == NULL || *error == NULL, FALSE);
 
   if (is_forked ())
     {
@@ -351,7 +294,6 @@ perf_events_counters_sync (PerfEventsCounters *self, guint timeout_ms, GError **
       return FALSE;
     }
 
-  client = self->client;
   link = dup_link (client);
   if (link != NULL)
     return perf_link_wait (link, perf_link_begin_sync (link), deadline, error);

@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "bus/perf-batch-private.h"
-#include "perf-result-private.h"
+#include "perfq-batch.h"
+#include "query/perf-result-private.h"
 
 /* What the records written so far have said. Zeroed, it begins a batch. */
 typedef struct

@@ -3,13 +3,14 @@
 #pragma once
 
 #include "bus/perf-queue-private.h"
+#include "query/perf-settings-private.h"
 
 /* The bus thread: keeps an application registered with perfqd, and empties its
  * queue. Any thread may call these. */
 typedef struct _PerfLink PerfLink;
 
 /* @counters and @queue must stay until perf_link_stop() has returned TRUE. */
-PerfLink *perf_link_new (PerfEventsCounters *counters,
+PerfLink *perf_link_new (PerfSettings *counters,
                          PerfQueue *queue,
                          const char *name,
                          const char *address,

@@ -2,10 +2,10 @@
 
 #include "bus/perf-link-private.h"
 
-#include "bus/perf-batch-private.h"
+#include "base/perf-lock-private.h"
 #include "bus/perf-channel-private.h"
 #include "bus/perf-sender-private.h"
-#include "perf-lock-private.h"
+#include "perfq-batch.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -262,7 +262,7 @@ clear (gpointer data)
 }
 
 PerfLink *
-perf_link_new (PerfEventsCounters *counters,
+perf_link_new (PerfSettings *counters,
                PerfQueue *queue,
                const char *name,
                const char *address,

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "perf-result-private.h"
+#include "query/perf-result-private.h"
 
 /* Encoded results on their way from the query threads to the bus thread. */
 typedef struct _PerfQueue PerfQueue;

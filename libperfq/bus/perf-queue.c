@@ -2,8 +2,8 @@
 
 #include "bus/perf-queue-private.h"
 
+#include "base/perf-lock-private.h"
 #include "bus/perf-encoder-private.h"
-#include "perf-lock-private.h"
 
 #include <sys/mman.h>
 

@@ -4,15 +4,14 @@
 
 #include "bus/perf-channel-private.h"
 #include "bus/perf-queue-private.h"
+#include "query/perf-settings-private.h"
 
 /* Makes the Collector's calls, and sees that each result is counted once, as
  * delivered or as dropped. For the bus thread, but where it says otherwise. */
 typedef struct _PerfSender PerfSender;
 
-PerfSender *perf_sender_new (PerfEventsCounters *counters,
-                             PerfQueue *queue,
-                             PerfChannel *channel,
-                             const char *name);
+PerfSender *
+perf_sender_new (PerfSettings *counters, PerfQueue *queue, PerfChannel *channel, const char *name);
 void perf_sender_free (PerfSender *self);
 
 /* Also applies the settings in the reply. */

@@ -2,8 +2,8 @@
 
 #include "bus/perf-sender-private.h"
 
-#include "bus/perf-batch-private.h"
 #include "bus/perf-state-private.h"
+#include "perfq-batch.h"
 
 /* How long to leave a busy service alone: about what a batch takes it, at first. */
 #define MIN_BUSY_US (2 * G_TIME_SPAN_MILLISECOND)
@@ -26,10 +26,7 @@ struct _PerfSender
 };
 
 PerfSender *
-perf_sender_new (PerfEventsCounters *counters,
-                 PerfQueue *queue,
-                 PerfChannel *channel,
-                 const char *name)
+perf_sender_new (PerfSettings *counters, PerfQueue *queue, PerfChannel *channel, const char *name)
 {
   PerfSender *self = g_new0 (PerfSender, 1);
 

@@ -3,7 +3,7 @@
 #include "bus/perf-state-private.h"
 
 #include "counting/perf-budget-private.h"
-#include "perf-events-counters-private.h"
+#include "counting/perf-event-value-private.h"
 
 typedef struct
 {
@@ -14,7 +14,7 @@ typedef struct
 
 struct _PerfState
 {
-  PerfEventsCounters *counters;
+  PerfSettings *counters;
 
   /* What Reset restores: the settings before the service first changed any. */
   gboolean first_enabled;
@@ -33,7 +33,7 @@ struct _PerfState
 };
 
 PerfState *
-perf_state_new (PerfEventsCounters *counters)
+perf_state_new (PerfSettings *counters)
 {
   PerfState *self = g_new0 (PerfState, 1);
 
@@ -57,7 +57,7 @@ new_text (const char *text)
 }
 
 static GVariant *
-describe_event (const PerfEventInfo *event, const EventState *state)
+describe_event (const PerfEvent *event, const EventState *state)
 {
   g_autoptr (GFlagsClass) names = g_type_class_ref (PERF_TYPE_EVENT_FLAGS);
   g_auto (GVariantBuilder) flags = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_STRING_ARRAY);
@@ -90,7 +90,7 @@ probe_catalogue (void)
                            perf_event_value_get_reason (value) };
 
       g_variant_builder_add_value (&events,
-                                   describe_event (perf_event_value_get_event (value), &state));
+                                   describe_event (perf_event_value_peek_event (value), &state));
     }
   return g_variant_ref_sink (g_variant_builder_end (&events));
 }
@@ -117,13 +117,13 @@ change_settings (PerfState *self, GVariant *settings)
 
   if (list != NULL)
     g_clear_pointer (&self->settings_error, g_free);
-  if (perf_events_counters_apply (self->counters, new_enabled, list, new_sample_every, &error))
+  if (perf_settings_apply (self->counters, new_enabled, list, new_sample_every, &error))
     return;
 
   /* The other settings came from other calls, which did nothing wrong. */
   self->settings_error = g_strdup (error->message);
-  perf_events_counters_apply (self->counters, new_enabled, reset ? self->first_list : NULL,
-                              new_sample_every, NULL);
+  perf_settings_apply (self->counters, new_enabled, reset ? self->first_list : NULL,
+                       new_sample_every, NULL);
 }
 
 void
@@ -134,9 +134,11 @@ perf_state_apply (PerfState *self, GVariant *settings)
 
   if (self->first_list == NULL)
     {
-      self->first_enabled = perf_events_counters_get_enabled (self->counters);
-      self->first_list = perf_events_counters_dup_event_list (self->counters);
-      self->first_sample_every = perf_events_counters_get_sample_every (self->counters);
+      g_autoptr (PerfEventSet) set = perf_settings_dup_set (self->counters);
+
+      self->first_enabled = self->counters->serial != 0;
+      self->first_list = perf_event_list_to_string (set->list);
+      self->first_sample_every = self->counters->sample_every;
     }
 
   change_settings (self, settings);
@@ -154,7 +156,7 @@ perf_state_apply (PerfState *self, GVariant *settings)
 static void
 add_event_changes (PerfState *self, GVariantDict *state)
 {
-  g_autoptr (PerfEventSet) set = perf_events_counters_dup_set (self->counters);
+  g_autoptr (PerfEventSet) set = perf_settings_dup_set (self->counters);
   g_auto (GVariantBuilder) events = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
   gboolean changed = set->serial != self->told_set;
 
@@ -190,9 +192,8 @@ perf_state_add_changes (PerfState *self, GVariantDict *state)
 {
   g_autoptr (GVariant) probed = g_steal_pointer (&self->probed);
 
-  g_variant_dict_insert (state, "enabled", "b", perf_events_counters_get_enabled (self->counters));
-  g_variant_dict_insert (state, "sample-every", "u",
-                         perf_events_counters_get_sample_every (self->counters));
+  g_variant_dict_insert (state, "enabled", "b", self->counters->serial != 0);
+  g_variant_dict_insert (state, "sample-every", "u", self->counters->sample_every);
   g_variant_dict_insert (state, "descriptors", "u", perf_budget_get_n_descriptors ());
   add_event_changes (self, state);
 

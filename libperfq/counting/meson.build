@@ -1,3 +1,5 @@
+libperfq_public_sources += files('perf-event-value.c', 'perf-holder.c', 'perf-probe.c')
+
 libperfq_sources += files(
   'perf-budget.c',
   'perf-cause.c',
@@ -9,9 +11,9 @@ libperfq_sources += files(
   'perf-machine.c',
   'perf-meter-open.c',
   'perf-meter.c',
+  'perf-outcome.c',
   'perf-plan.c',
   'perf-pool.c',
-  'perf-report.c',
   'perf-sampler.c',
   'perf-seccomp.c',
   'perf-tally.c',

@@ -2,8 +2,8 @@
 
 #include "counting/perf-budget-private.h"
 
+#include "base/perf-lock-private.h"
 #include "counting/perf-kernel-private.h"
-#include "perf-lock-private.h"
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -63,13 +63,13 @@ scan_descriptors (rlim_t limit)
 static guint
 count_descriptors (rlim_t limit)
 {
-  g_autofree char *path = perf_kernel_path ("/proc/thread-self/fd");
+  g_autofree char *path = perf_system_path ("/proc/thread-self/fd");
   guint held = n_held;
   struct stat status;
   guint64 now;
 
   /* Since Linux 6.2 the folder's size is the count. */
-  if (perf_kernel.stat (path, &status) == 0 && status.st_size > 0 && *perf_kernel.root == '\0')
+  if (perf_kernel.stat (path, &status) == 0 && status.st_size > 0 && *perf_system_root == '\0')
     return (guint) status.st_size;
 
   now = perf_now ();

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "perf-event-info-private.h"
+#include "events/perf-event-private.h"
 
 /* Why an event is not counted as it was asked for. */
 typedef struct
@@ -20,6 +20,6 @@ extern const PerfCause perf_cause_kernel_mode_only;
 extern const PerfCause perf_cause_group_too_large;
 
 /* Explains a failed perf_event_open. @kernel_mode: whether the call asked for it. */
-PerfCause perf_cause_of_open (int error, const PerfEventInfo *event, gboolean kernel_mode);
+PerfCause perf_cause_of_open (int error, const PerfEvent *event, gboolean kernel_mode);
 /* Explains a thread's file in /proc that cannot be opened or read. */
 PerfCause perf_cause_of_procfs (int error);

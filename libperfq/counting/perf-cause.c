@@ -81,7 +81,7 @@ static const PerfCause procfs_missing = UNSUPPORTED (
 static gint64
 read_paranoid (void)
 {
-  g_autofree char *path = perf_kernel_path ("/proc/sys/kernel/perf_event_paranoid");
+  g_autofree char *path = perf_system_path ("/proc/sys/kernel/perf_event_paranoid");
   g_autofree char *text = NULL;
 
   return g_file_get_contents (path, &text, NULL, NULL) ? g_ascii_strtoll (text, NULL, 10) : -1;
@@ -90,7 +90,7 @@ read_paranoid (void)
 static gboolean
 has_core_pmu (void)
 {
-  g_autofree char *path = perf_kernel_path ("/sys/bus/event_source/devices");
+  g_autofree char *path = perf_system_path ("/sys/bus/event_source/devices");
   g_autoptr (GDir) dir = g_dir_open (path, 0, NULL);
   const char *name;
 
@@ -105,7 +105,7 @@ has_core_pmu (void)
 }
 
 static PerfCause
-explain_denial (int error, const PerfEventInfo *event, gboolean kernel_mode)
+explain_denial (int error, const PerfEvent *event, gboolean kernel_mode)
 {
   gboolean filtered = perf_seccomp_count_filters () > 0;
   gint64 paranoid = read_paranoid ();
@@ -123,7 +123,7 @@ explain_denial (int error, const PerfEventInfo *event, gboolean kernel_mode)
 }
 
 PerfCause
-perf_cause_of_open (int error, const PerfEventInfo *event, gboolean kernel_mode)
+perf_cause_of_open (int error, const PerfEvent *event, gboolean kernel_mode)
 {
   switch (error)
     {

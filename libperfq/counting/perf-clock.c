@@ -2,7 +2,7 @@
 
 #include "counting/perf-clock-private.h"
 
-#include "perf-lock-private.h"
+#include "base/perf-lock-private.h"
 
 /* A reading of both clocks that took longer was interrupted. Under 1 µs at any usable rate. */
 #define MAX_PAIR_TICKS 1000
@@ -29,7 +29,7 @@ perf_clock_init (void)
 
   if (atomic_exchange (&looked, TRUE))
     return;
-  path = perf_kernel_path ("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+  path = perf_system_path ("/sys/devices/system/clocksource/clocksource0/current_clocksource");
   usable = g_file_get_contents (path, &source, NULL, NULL) && g_str_equal (source, "tsc\n");
 }
 

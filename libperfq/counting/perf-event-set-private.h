@@ -23,8 +23,10 @@ typedef struct
   GDestroyNotify sink_unref;
   gboolean quiet; /* opened only to see what works, so nothing is logged */
 
-  PerfPlan *plan;       /* (owned) what opening the events has taught */
-  PerfMachine *machine; /* (owned) (nullable) */
+  PerfPlan *plan;                                   /* (owned) what opening the events has taught */
+  PerfMachine *machine;                             /* (owned) (nullable) */
+  guint generation;                                 /* the process that made it */
+  _Atomic (PerfEventInfo *) infos[PERF_MAX_EVENTS]; /* (owned) (nullable) made when asked for */
   atomic_bool retired;
   atomic_uint_fast64_t tickets; /* handed to threads for sampling */
   gatomicrefcount ref_count;
@@ -34,6 +36,8 @@ typedef struct
 PerfEventSet *perf_event_set_new (PerfEventList *list, gpointer sink, GDestroyNotify sink_unref);
 PerfEventSet *perf_event_set_ref (PerfEventSet *self);
 void perf_event_set_unref (PerfEventSet *self);
+
+PerfEventInfo *perf_event_set_get_info (PerfEventSet *self, guint index);
 
 /* A copy of the set's list. */
 PerfEventList *perf_event_set_dup_list (const PerfEventSet *self);

@@ -2,8 +2,10 @@
 
 #include "counting/perf-event-set-private.h"
 
+#include "base/perf-lock-private.h"
 #include "counting/perf-machine-private.h"
 #include "counting/perf-plan-private.h"
+#include "events/perf-event-info-private.h"
 
 PerfEventSet *
 perf_event_set_new (PerfEventList *list, gpointer sink, GDestroyNotify sink_unref)
@@ -15,6 +17,7 @@ perf_event_set_new (PerfEventList *list, gpointer sink, GDestroyNotify sink_unre
   self->list = list;
   self->n_events = list->n_events;
   self->serial = ++last_serial;
+  self->generation = perf_fork_generation;
   self->sink = sink;
   self->sink_unref = sink_unref;
   self->plan = perf_plan_new (list->n_events);
@@ -41,6 +44,10 @@ perf_event_set_unref (PerfEventSet *self)
 {
   if (!g_atomic_ref_count_dec (&self->ref_count))
     return;
+  /* A child leaves the objects that it inherited, since freeing one takes GObject's locks. */
+  for (guint i = 0; i < self->n_events && self->generation == perf_fork_generation; i++)
+    if (self->infos[i] != NULL)
+      g_object_unref (self->infos[i]);
   g_clear_pointer (&self->machine, perf_machine_free);
   perf_plan_free (self->plan);
   perf_event_list_free (self->list);
@@ -49,13 +56,27 @@ perf_event_set_unref (PerfEventSet *self)
   g_free (self);
 }
 
+PerfEventInfo *
+perf_event_set_get_info (PerfEventSet *self, guint index)
+{
+  if (self->infos[index] == NULL)
+    {
+      PerfEventInfo *info = perf_event_info_new (perf_event_ref (self->list->events[index]));
+      PerfEventInfo *none = NULL;
+
+      if (!atomic_compare_exchange_strong (&self->infos[index], &none, info))
+        g_object_unref (info);
+    }
+  return self->infos[index];
+}
+
 PerfEventList *
 perf_event_set_dup_list (const PerfEventSet *self)
 {
   PerfEventList *list = g_memdup2 (self->list, sizeof *list);
 
   for (guint i = 0; i < list->n_events; i++)
-    g_object_ref (list->events[i]);
+    perf_event_ref (list->events[i]);
   return list;
 }
 

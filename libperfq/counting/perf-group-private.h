@@ -55,7 +55,7 @@ extern _Thread_local PerfOwnReads perf_own_reads __attribute__ ((tls_model ("ini
  * if that is all that is allowed, and says in @outcome how it went. The first
  * member is a disabled leader. @sampled: each count writes 8 bytes to a ring. */
 gboolean perf_group_add (PerfGroup *self,
-                         const PerfEventInfo *event,
+                         const PerfEvent *event,
                          const PerfEncoding *encoding,
                          gboolean sampled,
                          PerfOutcome *outcome);
@@ -77,6 +77,6 @@ gboolean perf_group_read (PerfGroup *self);
 void perf_group_close (PerfGroup *self, gboolean inherited);
 
 /* Software events that have nothing to count in user mode. */
-gboolean perf_event_is_scheduling (const PerfEventInfo *event);
-gboolean perf_event_is_clock (const PerfEventInfo *event);
-gboolean perf_event_is_fault (const PerfEventInfo *event);
+gboolean perf_event_is_scheduling (const PerfEvent *event);
+gboolean perf_event_is_clock (const PerfEvent *event);
+gboolean perf_event_is_fault (const PerfEvent *event);

@@ -12,7 +12,7 @@
 _Thread_local PerfOwnReads perf_own_reads;
 
 static gboolean
-is_software (const PerfEventInfo *event, guint64 configs)
+is_software (const PerfEvent *event, guint64 configs)
 {
   /* The second kind is one that is spelt by its number, as in "software/config=3/". */
   return (event->kind == PERF_EVENT_KIND_SOFTWARE || event->kind == PERF_EVENT_KIND_PMU) &&
@@ -21,7 +21,7 @@ is_software (const PerfEventInfo *event, guint64 configs)
 }
 
 gboolean
-perf_event_is_scheduling (const PerfEventInfo *event)
+perf_event_is_scheduling (const PerfEvent *event)
 {
   return is_software (event, PERF_BIT (PERF_COUNT_SW_CONTEXT_SWITCHES) |
                                  PERF_BIT (PERF_COUNT_SW_CPU_MIGRATIONS) |
@@ -29,14 +29,14 @@ perf_event_is_scheduling (const PerfEventInfo *event)
 }
 
 gboolean
-perf_event_is_clock (const PerfEventInfo *event)
+perf_event_is_clock (const PerfEvent *event)
 {
   return is_software (event,
                       PERF_BIT (PERF_COUNT_SW_TASK_CLOCK) | PERF_BIT (PERF_COUNT_SW_CPU_CLOCK));
 }
 
 gboolean
-perf_event_is_fault (const PerfEventInfo *event)
+perf_event_is_fault (const PerfEvent *event)
 {
   return is_software (event, PERF_BIT (PERF_COUNT_SW_PAGE_FAULTS) |
                                  PERF_BIT (PERF_COUNT_SW_PAGE_FAULTS_MIN) |
@@ -47,13 +47,13 @@ perf_event_is_fault (const PerfEventInfo *event)
 
 /* The kernel opens these for user mode alone without complaint, and they read 0. */
 static gboolean
-needs_kernel_mode (const PerfEventInfo *event)
+needs_kernel_mode (const PerfEvent *event)
 {
   return perf_event_is_scheduling (event) || event->kernel_only;
 }
 
 static gboolean
-counts_reads (const PerfEventInfo *event)
+counts_reads (const PerfEvent *event)
 {
   static const char *const names[] = { "syscalls:sys_enter_read", "syscalls:sys_exit_read",
                                        "raw_syscalls:sys_enter", "raw_syscalls:sys_exit", NULL };
@@ -99,7 +99,7 @@ open_member (PerfGroup *self, struct perf_event_attr *attr, int cpu)
 }
 
 static struct perf_event_attr
-make_attr (const PerfEventInfo *event, const PerfEncoding *encoding, gboolean sampled)
+make_attr (const PerfEvent *event, const PerfEncoding *encoding, gboolean sampled)
 {
   struct perf_event_attr attr = {
     .size = sizeof attr,
@@ -126,7 +126,7 @@ make_attr (const PerfEventInfo *event, const PerfEncoding *encoding, gboolean sa
 
 gboolean
 perf_group_add (PerfGroup *self,
-                const PerfEventInfo *event,
+                const PerfEvent *event,
                 const PerfEncoding *encoding,
                 gboolean sampled,
                 PerfOutcome *outcome)

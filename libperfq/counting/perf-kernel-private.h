@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <glib.h>
+#include "events/perf-sysfs-private.h"
 #include <linux/perf_event.h>
 #include <poll.h>
 #include <stdint.h>
@@ -15,9 +15,6 @@
  * functions fail as their namesakes do, with errno. */
 typedef struct
 {
-  /* Put before every path in /sys and /proc; "" but for fixture trees. */
-  const char *root;
-
   int (*event_open) (struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd);
   int (*open) (const char *path);
   int (*close) (int fd);
@@ -34,9 +31,6 @@ typedef struct
 } PerfKernel;
 
 extern PerfKernel perf_kernel;
-
-/* A path in /sys or /proc, under the seam's root. */
-char *perf_kernel_path (const char *format, ...) G_GNUC_PRINTF (1, 2);
 
 static inline guint64
 perf_timespec_to_ns (const struct timespec *time)

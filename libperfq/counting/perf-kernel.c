@@ -71,7 +71,6 @@ real_cpu_clock (struct timespec *time)
 }
 
 PerfKernel perf_kernel = {
-  .root = "",
   .event_open = real_event_open,
   .open = real_open,
   .close = real_close,
@@ -86,15 +85,3 @@ PerfKernel perf_kernel = {
   .getrusage = real_getrusage,
   .cpu_clock = real_cpu_clock,
 };
-
-char *
-perf_kernel_path (const char *format, ...)
-{
-  g_autofree char *path = NULL;
-  va_list arguments;
-
-  va_start (arguments, format);
-  path = g_strdup_vprintf (format, arguments);
-  va_end (arguments);
-  return g_strconcat (perf_kernel.root, path, NULL);
-}

@@ -24,7 +24,7 @@ typedef struct
 } Layout;
 
 static Key
-make_key (const PerfEventInfo *event, const PerfEncoding *encoding, guint braces)
+make_key (const PerfEvent *event, const PerfEncoding *encoding, guint braces)
 {
   /* The kernel's own events need no counter, so they always run, and together. */
   if (event->kind == PERF_EVENT_KIND_HARDWARE || event->kind == PERF_EVENT_KIND_PMU)
@@ -47,7 +47,7 @@ find_group (const Layout *layout, Key key)
 }
 
 static void
-add_to_trial (PerfGroup *trial, const PerfEventInfo *event, guint32 pmu)
+add_to_trial (PerfGroup *trial, const PerfEvent *event, guint32 pmu)
 {
   PerfOutcome outcome = { 0 };
 
@@ -60,7 +60,7 @@ add_to_trial (PerfGroup *trial, const PerfEventInfo *event, guint32 pmu)
  * another list or a profiler has the PMU just now. A pinned copy goes before those, and
  * reads as empty if it does not fit beside what is pinned already. */
 static gboolean
-fits_in_its_turn (const Layout *layout, guint index, const PerfEventInfo *event, guint32 pmu)
+fits_in_its_turn (const Layout *layout, guint index, const PerfEvent *event, guint32 pmu)
 {
   guint64 reading[PERF_READING_VALUES + PERF_MAX_EVENTS];
   PerfGroup trial = { .pinned = TRUE };
@@ -84,7 +84,7 @@ fits_in_its_turn (const Layout *layout, guint index, const PerfEventInfo *event,
 static gboolean
 join (Layout *layout,
       guint found,
-      const PerfEventInfo *event,
+      const PerfEvent *event,
       const PerfEncoding *encoding,
       PerfOutcome *outcome)
 {
@@ -114,7 +114,7 @@ join (Layout *layout,
 /* The index of the group that took the encoding, or -1. */
 static int
 place (Layout *layout,
-       const PerfEventInfo *event,
+       const PerfEvent *event,
        const PerfEncoding *encoding,
        guint braces,
        PerfOutcome *outcome)
@@ -152,7 +152,7 @@ perf_layout_open (const PerfEventList *list,
 
   PERF_FOR_EACH_BIT (i, mask)
     {
-      const PerfEventInfo *event = list->events[i];
+      const PerfEvent *event = list->events[i];
       const PerfOutcome assumed = outcomes[i];
 
       for (guint j = 0; j < event->n_encodings; j++)

@@ -2,11 +2,10 @@
 
 #include "counting/perf-machine-private.h"
 
+#include "base/perf-lock-private.h"
 #include "counting/perf-budget-private.h"
 #include "counting/perf-group-private.h"
 #include "counting/perf-seccomp-private.h"
-#include "perf-lock-private.h"
-#include "perf-object-private.h"
 
 /* How long a shortage is left to pass. */
 #define RETRY_NS 1000000000
@@ -14,8 +13,8 @@
 /* One event, open on each of its boxes and CPUs. */
 typedef struct
 {
-  PerfEventInfo *event; /* (owned) */
-  PerfGroup *groups;    /* (owned) of one member, for each encoding */
+  PerfEvent *event;  /* (owned) */
+  PerfGroup *groups; /* (owned) of one member, for each encoding */
   guint n_users;
 } Counter;
 
@@ -56,7 +55,7 @@ close_groups (Counter *counter)
 
 /* A sum over some of the boxes would look like the whole, so it is all or none. */
 static Counter *
-open_counter (PerfEventInfo *event, PerfOutcome *outcome)
+open_counter (PerfEvent *event, PerfOutcome *outcome)
 {
   Counter counter = { event };
   guint n = event->n_encodings;
@@ -80,13 +79,13 @@ open_counter (PerfEventInfo *event, PerfOutcome *outcome)
       return NULL;
     }
 
-  g_object_ref (event);
+  perf_event_ref (event);
   open_counters = g_slist_prepend (open_counters, g_memdup2 (&counter, sizeof counter));
   return open_counters->data;
 }
 
 static Counter *
-find_counter (const PerfEventInfo *event)
+find_counter (const PerfEvent *event)
 {
   for (GSList *item = open_counters; item != NULL; item = item->next)
     if (g_str_equal (((Counter *) item->data)->event->name, event->name))
@@ -143,7 +142,7 @@ close_if_unused (PerfEventSet *set)
       open_counters = g_slist_remove (open_counters, counter);
       perf_budget_release (counter->event->n_encodings);
       close_groups (counter);
-      perf_object_unref (counter->event);
+      perf_event_unref (counter->event);
       g_free (counter);
     }
 }
@@ -231,7 +230,6 @@ perf_machine_free (PerfMachine *self)
   g_free (self);
 }
 
-/* The events stay referenced, since GObject's locks may be held by a thread that is gone. */
 static void
 close_inherited (void)
 {

@@ -21,14 +21,14 @@ typedef struct
   guint64 faults;                    /* its fault events */
 } Opening;
 
-static PerfEventInfo *
+static PerfEvent *
 get_event (const Opening *opening, guint index)
 {
   return opening->set->list->events[index];
 }
 
 static guint64
-select_events (const Opening *opening, guint64 mask, gboolean (*test) (const PerfEventInfo *event))
+select_events (const Opening *opening, guint64 mask, gboolean (*test) (const PerfEvent *event))
 {
   guint64 selected = 0;
 
@@ -38,32 +38,32 @@ select_events (const Opening *opening, guint64 mask, gboolean (*test) (const Per
 }
 
 static gboolean
-is_rusage (const PerfEventInfo *event)
+is_rusage (const PerfEvent *event)
 {
   return event->kind == PERF_EVENT_KIND_RUSAGE;
 }
 
 static gboolean
-is_procfs (const PerfEventInfo *event)
+is_procfs (const PerfEvent *event)
 {
   return event->kind == PERF_EVENT_KIND_PROCFS;
 }
 
 static gboolean
-is_hardware (const PerfEventInfo *event)
+is_hardware (const PerfEvent *event)
 {
   return event->kind == PERF_EVENT_KIND_HARDWARE;
 }
 
 static gboolean
-is_every_page_fault (const PerfEventInfo *event)
+is_every_page_fault (const PerfEvent *event)
 {
   return perf_event_is_fault (event) && event->modes == PERF_MODES_ANY &&
          event->encodings[0].config == PERF_COUNT_SW_PAGE_FAULTS;
 }
 
 static gboolean
-follows_page_fault (const PerfEventInfo *event)
+follows_page_fault (const PerfEvent *event)
 {
   return perf_event_is_fault (event) &&
          (event->encodings[0].config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
@@ -84,7 +84,7 @@ add_software (Opening *opening, guint64 mask, gboolean sampled)
 
   PERF_FOR_EACH_BIT (i, mask)
     {
-      const PerfEventInfo *event = get_event (opening, i);
+      const PerfEvent *event = get_event (opening, i);
 
       if (!perf_group_add (group, event, event->encodings, sampled, &opening->outcomes[i]))
         continue;
@@ -229,7 +229,7 @@ choose_usage (Opening *opening, guint64 mask)
 
   PERF_FOR_EACH_BIT (i, mask)
     {
-      const PerfEventInfo *event = get_event (opening, i);
+      const PerfEvent *event = get_event (opening, i);
       PerfOutcome *outcome = &opening->outcomes[i];
 
       /* A clock that was refused before another event opened has its group after all. */
@@ -295,7 +295,7 @@ route_events (Opening *opening, guint64 mask)
 
   PERF_FOR_EACH_BIT (i, mask)
     {
-      const PerfEventInfo *event = get_event (opening, i);
+      const PerfEvent *event = get_event (opening, i);
       const PerfOutcome *outcome = &opening->outcomes[i];
       const guint64 *slot = NULL;
 

@@ -2,16 +2,8 @@
 
 #pragma once
 
-#include "counting/perf-cause-private.h"
 #include "counting/perf-event-set-private.h"
-
-/* How opening one event went. */
-typedef struct
-{
-  gboolean counts; /* there will be numbers, if only in part or from a stand-in */
-  PerfEventFlags flags;
-  PerfCause cause; /* of there being none, or of the flags */
-} PerfOutcome;
+#include "counting/perf-outcome-private.h"
 
 /* A plan remembers outcomes for an event set, so that a thousand threads do
  * not each meet, explain and log the same refusal. */
@@ -32,6 +24,3 @@ void perf_plan_keep_warm (PerfEventSet *set);
  */
 void perf_plan_warm_up (PerfEventSet *set);
 void perf_plan_let_cool (PerfEventSet *set);
-
-/* Says in @marks what @outcome says of the event at @index. */
-void perf_outcome_mark (const PerfOutcome *outcome, guint index, PerfMarks *marks);

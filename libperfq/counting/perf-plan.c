@@ -2,11 +2,10 @@
 
 #include "counting/perf-plan-private.h"
 
+#include "base/perf-lock-private.h"
 #include "counting/perf-budget-private.h"
 #include "counting/perf-kernel-private.h"
-#include "counting/perf-report-private.h"
 #include "counting/perf-seccomp-private.h"
-#include "perf-lock-private.h"
 
 typedef struct
 {
@@ -44,7 +43,7 @@ perf_plan_recall (PerfEventSet *set, PerfOutcome *outcomes)
   perf_global_lock ();
   for (guint i = 0; i < set->n_events; i++)
     {
-      const PerfEventInfo *event = set->list->events[i];
+      const PerfEvent *event = set->list->events[i];
       const PerfOutcome *last = &set->plan->records[i].outcome;
 
       outcomes[i] = (PerfOutcome){ .cause = PERF_NO_CAUSE };
@@ -84,7 +83,7 @@ perf_plan_record (PerfEventSet *set, const PerfOutcome *outcomes, guint64 mask)
   perf_global_unlock ();
 
   if (!set->quiet)
-    perf_report_outcomes (set->list, outcomes, news);
+    perf_outcomes_report (set->list, outcomes, news);
 }
 
 gboolean
@@ -152,23 +151,6 @@ perf_event_set_explain (PerfEventSet *self,
       /* The set of a child query knows more. */
       return "A child query could not open the event; its own result says why.";
     }
-}
-
-void
-perf_outcome_mark (const PerfOutcome *outcome, guint index, PerfMarks *marks)
-{
-  guint64 bit = PERF_BIT (index);
-
-  if (outcome->counts)
-    {
-      marks->user_only |= outcome->flags & PERF_EVENT_FLAGS_USER_ONLY ? bit : 0;
-      marks->stand_in |= outcome->flags & PERF_EVENT_FLAGS_STAND_IN ? bit : 0;
-      return;
-    }
-  marks->lack |= bit;
-  marks->unsupported |= outcome->cause.status == PERF_EVENT_STATUS_UNSUPPORTED ? bit : 0;
-  marks->denied |= outcome->cause.status == PERF_EVENT_STATUS_DENIED ? bit : 0;
-  marks->no_descriptors |= outcome->cause.status == PERF_EVENT_STATUS_NO_DESCRIPTORS ? bit : 0;
 }
 
 void

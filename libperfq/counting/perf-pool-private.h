@@ -2,18 +2,18 @@
 
 #pragma once
 
-#include "perf-descriptors-holder-private.h"
+#include "counting/perf-holder-private.h"
 
 /* One thread's holders, one for each event set that it has used. */
 typedef struct
 {
-  PerfDescriptorsHolder *first; /* (owned) (nullable) */
+  PerfHolder *first; /* (owned) (nullable) */
 } PerfPool;
 
-static inline PerfDescriptorsHolder *
+static inline PerfHolder *
 perf_pool_find (const PerfPool *self, guint64 serial)
 {
-  PerfDescriptorsHolder *holder = self->first;
+  PerfHolder *holder = self->first;
 
   while (holder != NULL && holder->serial != serial)
     holder = holder->next;
@@ -22,7 +22,7 @@ perf_pool_find (const PerfPool *self, guint64 serial)
 
 /* Finds or makes the holder for @set, which opens nothing yet. It stays in the
  * pool while it is acquired, and otherwise at least until the next call. */
-PerfDescriptorsHolder *perf_pool_obtain (PerfPool *self, PerfEventSet *set);
+PerfHolder *perf_pool_obtain (PerfPool *self, PerfEventSet *set);
 
 /* Closes them all, as the thread exits. */
 void perf_pool_clear (PerfPool *self);

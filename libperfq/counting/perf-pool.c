@@ -2,30 +2,29 @@
 
 #include "counting/perf-pool-private.h"
 
+#include "base/perf-lock-private.h"
 #include "counting/perf-machine-private.h"
-#include "perf-lock-private.h"
-#include "perf-object-private.h"
 
 /* The holders of every thread's pool. Guarded by the global lock. */
 static GQueue registry = G_QUEUE_INIT;
 
 static void
-drop (PerfDescriptorsHolder *holder)
+drop (PerfHolder *holder)
 {
   /* In this order, so that a child forked in between still finds what to close. */
-  perf_descriptors_holder_close (holder);
+  perf_holder_close (holder);
   perf_global_lock ();
   g_queue_unlink (&registry, &holder->link);
   perf_global_unlock ();
-  perf_object_unref (holder);
+  perf_holder_free (holder);
 }
 
 static void
 drop_retired (PerfPool *self)
 {
-  for (PerfDescriptorsHolder **place = &self->first; *place != NULL;)
+  for (PerfHolder **place = &self->first; *place != NULL;)
     {
-      PerfDescriptorsHolder *holder = *place;
+      PerfHolder *holder = *place;
 
       if (holder->state == PERF_HOLDER_RETIRED)
         {
@@ -37,16 +36,16 @@ drop_retired (PerfPool *self)
     }
 }
 
-PerfDescriptorsHolder *
+PerfHolder *
 perf_pool_obtain (PerfPool *self, PerfEventSet *set)
 {
-  PerfDescriptorsHolder *holder = perf_pool_find (self, set->serial);
+  PerfHolder *holder = perf_pool_find (self, set->serial);
 
   if (holder != NULL)
     return holder;
 
   drop_retired (self);
-  holder = perf_descriptors_holder_new (set);
+  holder = perf_holder_new (set);
   holder->next = self->first;
   self->first = holder;
 
@@ -63,7 +62,7 @@ perf_pool_clear (PerfPool *self)
 {
   while (self->first != NULL)
     {
-      PerfDescriptorsHolder *holder = self->first;
+      PerfHolder *holder = self->first;
 
       self->first = holder->next;
       drop (holder);
@@ -80,7 +79,7 @@ perf_pool_retire (PerfEventSet *set)
   set->retired = TRUE;
   for (GList *link = registry.head; link != NULL; link = link->next)
     {
-      PerfDescriptorsHolder *holder = link->data;
+      PerfHolder *holder = link->data;
 
       if (holder->set == set && atomic_fetch_or (&holder->state, PERF_HOLDER_RETIRED) == 0 &&
           holder->meter != NULL)
@@ -104,7 +103,7 @@ close_inherited (void)
 {
   for (GList *link = registry.head; link != NULL; link = link->next)
     {
-      PerfDescriptorsHolder *holder = link->data;
+      PerfHolder *holder = link->data;
 
       if (holder->meter != NULL)
         perf_meter_close (g_steal_pointer (&holder->meter), TRUE);

@@ -20,7 +20,7 @@ guint
 perf_seccomp_count_filters (void)
 {
   static const char key[] = "\nSeccomp_filters:";
-  g_autofree char *path = perf_kernel_path ("/proc/thread-self/status");
+  g_autofree char *path = perf_system_path ("/proc/thread-self/status");
   g_autofree char *text = NULL;
   const char *line;
 

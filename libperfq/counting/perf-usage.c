@@ -89,7 +89,7 @@ PerfCause
 perf_proc_file_open (PerfProcFile *self, PerfProcKind kind)
 {
   g_autofree char *path =
-      perf_kernel_path ("/proc/thread-self/%s", kind == PERF_PROC_IO ? "io" : "schedstat");
+      perf_system_path ("/proc/thread-self/%s", kind == PERF_PROC_IO ? "io" : "schedstat");
   guint64 fields[PERF_N_FIELDS];
   struct stat status;
 

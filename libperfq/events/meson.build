@@ -1,6 +1,9 @@
+libperfq_public_sources += files('perf-event-info.c', 'perf-metric.c')
+
 libperfq_sources += files(
   'perf-catalogue.c',
   'perf-event-list.c',
+  'perf-event.c',
   'perf-list-syntax.c',
   'perf-pmu-terms.c',
   'perf-pmu.c',

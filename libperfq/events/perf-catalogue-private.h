@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "perf-event-info-private.h"
+#include "events/perf-event-private.h"
 
 /* An event that has the same name on every machine. */
 typedef struct

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "perf-event-info-private.h"
+#include "events/perf-event-private.h"
 
 /* So that one guint64 has a bit for every event. */
 #define PERF_MAX_EVENTS 64
@@ -11,9 +11,9 @@
 /* A parsed event list: presets expanded, duplicates gone, order kept. */
 typedef struct
 {
-  guint n_events;                         /* at least 1 */
-  PerfEventInfo *events[PERF_MAX_EVENTS]; /* (owned) */
-  guint8 groups[PERF_MAX_EVENTS];         /* 0, or the number of the {…} around the event */
+  guint n_events;                     /* at least 1 */
+  PerfEvent *events[PERF_MAX_EVENTS]; /* (owned) */
+  guint8 groups[PERF_MAX_EVENTS];     /* 0, or the number of the {…} around the event */
   guint8 guesses[256]; /* by a hash of two letters: the first event that may have that name */
 } PerfEventList;
 
@@ -22,7 +22,7 @@ PerfEventList *perf_event_list_parse (const char *text, GError **error);
 void perf_event_list_free (PerfEventList *self);
 
 /* The event that @text names, by the same rules; a preset or a list is an error. */
-PerfEventInfo *perf_event_list_parse_one (const char *text, GError **error);
+PerfEvent *perf_event_list_parse_one (const char *text, GError **error);
 
 /* Names and braces, in a form that parses to an equal list. */
 char *perf_event_list_to_string (const PerfEventList *self);

@@ -6,7 +6,6 @@
 #include "events/perf-resolve-private.h"
 #include "events/perf-spelling-private.h"
 #include "perf-error.h"
-#include "perf-object-private.h"
 
 typedef struct
 {
@@ -40,7 +39,7 @@ find_name (const PerfEventList *self, const char *name, guint first)
 static void
 remove_event (PerfEventList *self, guint index)
 {
-  perf_object_unref (self->events[index]);
+  perf_event_unref (self->events[index]);
   self->n_events--;
   for (guint i = index; i < self->n_events; i++)
     {
@@ -49,14 +48,11 @@ remove_event (PerfEventList *self, guint index)
     }
 }
 
-typedef PerfEventInfo OwnedEvent;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (OwnedEvent, perf_object_unref)
-
 /* Takes @event. */
 static gboolean
-add_event (Builder *self, PerfEventInfo *event, const PerfListItem *item, GError **error)
+add_event (Builder *self, PerfEvent *event, const PerfListItem *item, GError **error)
 {
-  g_autoptr (OwnedEvent) owned = event;
+  g_autoptr (PerfEvent) owned = event;
   PerfEventList *list = self->list;
   int earlier;
 
@@ -101,7 +97,7 @@ add_preset (Builder *self, guint preset, const PerfListItem *item, GError **erro
 static gboolean
 add_name (Builder *self, const char *name, const PerfListItem *item, GError **error)
 {
-  g_autoptr (OwnedEvent) event = perf_resolve (self->pmus, name, error);
+  g_autoptr (PerfEvent) event = perf_resolve (self->pmus, name, error);
 
   if (event == NULL)
     return FALSE;
@@ -180,7 +176,7 @@ perf_event_list_parse (const char *text, GError **error)
   return g_steal_pointer (&self);
 }
 
-PerfEventInfo *
+PerfEvent *
 perf_event_list_parse_one (const char *text, GError **error)
 {
   g_autoptr (GArray) items = perf_list_split (text, error);
@@ -201,7 +197,7 @@ perf_event_list_parse_one (const char *text, GError **error)
                    "“%s” is not the name of one event. " PERF_LIST_ADVICE, shown);
       return NULL;
     }
-  return add_name (&builder, item->name, item, error) ? g_object_ref (list->events[0]) : NULL;
+  return add_name (&builder, item->name, item, error) ? perf_event_ref (list->events[0]) : NULL;
 }
 
 void
@@ -210,7 +206,7 @@ perf_event_list_free (PerfEventList *self)
   if (self == NULL)
     return;
   for (guint i = 0; i < self->n_events; i++)
-    perf_object_unref (self->events[i]);
+    perf_event_unref (self->events[i]);
   g_free (self);
 }
 

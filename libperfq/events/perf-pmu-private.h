@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "perf-event-info-private.h"
+#include "events/perf-event-private.h"
 
 /* One folder of /sys/bus/event_source/devices. */
 typedef struct
@@ -26,12 +26,12 @@ typedef struct
 GPtrArray *perf_pmus_get (PerfPmus *self);
 void perf_pmus_clear (PerfPmus *self);
 
-/* Gives @info a generic, cache or raw event on each core PMU. */
-void perf_pmus_encode_on_cores (PerfPmus *self, PerfEventInfo *info, guint32 type, guint64 config);
+/* Gives @resolved a generic, cache or raw event on each core PMU. */
+void perf_pmus_encode_on_cores (PerfPmus *self, PerfEvent *resolved, guint32 type, guint64 config);
 void perf_pmu_encode_on_core (PerfPmu *core, PerfEncoding *encoding);
 
-/* Gives @info the encoding once, or once for each CPU of a machine-wide PMU. */
-void perf_pmu_add_encodings (const PerfPmu *self, PerfEventInfo *info, PerfEncoding encoding);
+/* Gives @resolved the encoding once, or once for each CPU of a machine-wide PMU. */
+void perf_pmu_add_encodings (const PerfPmu *self, PerfEvent *resolved, PerfEncoding encoding);
 
 /* The names in its events folder, without their .scale and .unit files. */
 GStrv perf_pmu_get_events (PerfPmu *self);

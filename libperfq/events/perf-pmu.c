@@ -2,7 +2,6 @@
 
 #include "events/perf-pmu-private.h"
 
-#include "counting/perf-kernel-private.h"
 #include "events/perf-sysfs-private.h"
 
 /* The kernel's largest NR_CPUS, less one. */
@@ -86,7 +85,7 @@ perf_pmus_get (PerfPmus *self)
   if (self->all != NULL)
     return self->all;
 
-  devices = perf_kernel_path ("/sys/bus/event_source/devices");
+  devices = perf_system_path ("/sys/bus/event_source/devices");
   names = perf_sysfs_list (devices);
   self->all = g_ptr_array_new_with_free_func (pmu_free);
   for (char **name = names; *name != NULL; name++)
@@ -150,7 +149,7 @@ perf_pmu_encode_on_core (PerfPmu *core, PerfEncoding *encoding)
 }
 
 void
-perf_pmus_encode_on_cores (PerfPmus *self, PerfEventInfo *info, guint32 type, guint64 config)
+perf_pmus_encode_on_cores (PerfPmus *self, PerfEvent *resolved, guint32 type, guint64 config)
 {
   const PerfEncoding plain = { .type = type, .config = config, .pmu = PERF_TYPE_RAW, .cpu = -1 };
   GPtrArray *all = perf_pmus_get (self);
@@ -163,36 +162,37 @@ perf_pmus_encode_on_cores (PerfPmus *self, PerfEventInfo *info, guint32 type, gu
       if (pmu->kind != PERF_EVENT_KIND_HARDWARE)
         continue;
       perf_pmu_encode_on_core (pmu, &encoding);
-      perf_event_info_add_encoding (info, &encoding);
+      perf_event_add_encoding (resolved, &encoding);
     }
 
   /* sysfs may be hidden, so the kernel has the last word on whether there is a PMU. */
-  if (info->n_encodings == 0)
-    perf_event_info_add_encoding (info, &plain);
+  if (resolved->n_encodings == 0)
+    perf_event_add_encoding (resolved, &plain);
 }
 
 void
-perf_pmu_add_encodings (const PerfPmu *self, PerfEventInfo *info, PerfEncoding encoding)
+perf_pmu_add_encodings (const PerfPmu *self, PerfEvent *resolved, PerfEncoding encoding)
 {
   encoding.hybrid = self->hybrid;
   if (self->kind != PERF_EVENT_KIND_MACHINE)
     {
-      perf_event_info_add_encoding (info, &encoding);
+      perf_event_add_encoding (resolved, &encoding);
       return;
     }
 
   if (self->cpus == NULL || self->cpus->len == 0)
     {
-      info->unresolved_status = PERF_EVENT_STATUS_UNSUPPORTED;
-      info->unresolved_reason = "The PMU's cpumask in sysfs names no CPU to count on. Bring its "
-                                "CPUs online, then set the event list again.";
+      resolved->unresolved_status = PERF_EVENT_STATUS_UNSUPPORTED;
+      resolved->unresolved_reason =
+          "The PMU's cpumask in sysfs names no CPU to count on. Bring its "
+          "CPUs online, then set the event list again.";
       return;
     }
 
   for (guint i = 0; i < self->cpus->len; i++)
     {
       encoding.cpu = (int) g_array_index (self->cpus, guint, i);
-      perf_event_info_add_encoding (info, &encoding);
+      perf_event_add_encoding (resolved, &encoding);
     }
 }
 

@@ -6,8 +6,8 @@
 
 #ifdef HAVE_LIBPFM
 
+#include "base/perf-lock-private.h"
 #include "perf-error.h"
-#include "perf-lock-private.h"
 
 #include <perfmon/pfmlib_perf_event.h>
 
@@ -64,7 +64,7 @@ find_pmu (PerfPmus *pmus, guint32 type)
   return NULL;
 }
 
-static PerfEventInfo *
+static PerfEvent *
 new_native (PerfPmus *pmus, const char *name, const struct perf_event_attr *attr, const char *text)
 {
   g_autofree char *canonical = delimit_masks (g_ascii_strdown (name, -1), '.');
@@ -78,24 +78,24 @@ new_native (PerfPmus *pmus, const char *name, const struct perf_event_attr *attr
     .pmu = pmu != NULL ? pmu->type : attr->type,
     .cpu = -1,
   };
-  PerfEventInfo *info =
-      perf_event_info_new (pmu != NULL ? pmu->kind : PERF_EVENT_KIND_HARDWARE, canonical, text);
+  PerfEvent *resolved =
+      perf_event_new (pmu != NULL ? pmu->kind : PERF_EVENT_KIND_HARDWARE, canonical, text);
 
-  perf_event_info_add_alias (info, alias);
+  perf_event_add_alias (resolved, alias);
   if (pmu != NULL)
-    perf_pmu_add_encodings (pmu, info, encoding);
+    perf_pmu_add_encodings (pmu, resolved, encoding);
   else
-    perf_event_info_add_encoding (info, &encoding);
-  return info;
+    perf_event_add_encoding (resolved, &encoding);
+  return resolved;
 }
 
-PerfEventInfo *
+PerfEvent *
 perf_resolve_native (PerfPmus *pmus, const char *name, GError **error)
 {
   struct perf_event_attr attr = { .size = sizeof attr };
   pfm_event_info_t event = { .size = sizeof event };
   const PerfCatalogueEntry *entry;
-  PerfEventInfo *generic;
+  PerfEvent *generic;
   int result = encode (name, &attr, &event);
 
   if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_INVAL || attr.type == PERF_TYPE_TRACEPOINT)
@@ -116,7 +116,7 @@ perf_resolve_native (PerfPmus *pmus, const char *name, GError **error)
     return new_native (pmus, name, &attr, event.desc != NULL ? event.desc : "A native event");
 
   generic = perf_resolve_entry (pmus, entry);
-  perf_event_info_add_alias (generic, name);
+  perf_event_add_alias (generic, name);
   return generic;
 }
 
@@ -145,7 +145,7 @@ perf_native_suggest (PerfSuggestion *suggestion)
 
 #else
 
-PerfEventInfo *
+PerfEvent *
 perf_resolve_native (PerfPmus *pmus, const char *name, GError **error)
 {
   return NULL;

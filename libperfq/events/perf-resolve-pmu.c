@@ -51,17 +51,17 @@ read_note (const PerfPmu *pmu, const char *event, const char *extension)
   return perf_sysfs_read (pmu->path, name);
 }
 
-static PerfEventInfo *
+static PerfEvent *
 new_event (const char *name, const PerfPmu *pmu, const PerfTerms *terms)
 {
   g_autofree char *description =
       g_strdup_printf ("%s of the %s PMU%s", terms->event != NULL ? "A named event" : "An event",
                        pmu->kind == PERF_EVENT_KIND_HARDWARE ? "core" : pmu->family,
                        pmu->kind == PERF_EVENT_KIND_MACHINE ? ", for the whole machine" : "");
-  PerfEventInfo *info = perf_event_info_new (pmu->kind, name, description);
+  PerfEvent *resolved = perf_event_new (pmu->kind, name, description);
 
   if (terms->label != NULL)
-    perf_event_info_add_alias (info, terms->label);
+    perf_event_add_alias (resolved, terms->label);
 
   if (terms->event != NULL)
     {
@@ -72,24 +72,24 @@ new_event (const char *name, const PerfPmu *pmu, const PerfTerms *terms)
       /* Without its scale, the count is not in the unit. */
       if (isnormal (scale) && scale > 0)
         {
-          info->scale = scale;
+          resolved->scale = scale;
           if (unit != NULL)
             {
-              g_free (info->unit);
-              info->unit = g_steal_pointer (&unit);
+              g_free (resolved->unit);
+              resolved->unit = g_steal_pointer (&unit);
             }
         }
     }
-  return info;
+  return resolved;
 }
 
 /* The sum over those of @selected that know the terms: the boxes of a family
  * need not all have the same events. */
-static PerfEventInfo *
+static PerfEvent *
 encode (GPtrArray *selected, const char *name, const char *text, GError **error)
 {
   g_autoptr (GError) first_error = NULL;
-  PerfEventInfo *info = NULL;
+  PerfEvent *resolved = NULL;
 
   for (guint i = 0; i < selected->len; i++)
     {
@@ -98,24 +98,24 @@ encode (GPtrArray *selected, const char *name, const char *text, GError **error)
 
       if (!perf_terms_parse (&terms, pmu, text, first_error == NULL ? &first_error : NULL))
         continue;
-      if (info == NULL)
-        info = new_event (name, pmu, &terms);
-      perf_pmu_add_encodings (pmu, info, terms.encoding);
+      if (resolved == NULL)
+        resolved = new_event (name, pmu, &terms);
+      perf_pmu_add_encodings (pmu, resolved, terms.encoding);
     }
 
-  if (info == NULL)
+  if (resolved == NULL)
     g_propagate_error (error, g_steal_pointer (&first_error));
-  return info;
+  return resolved;
 }
 
 /* "cpu_atom/cycles/": a generic event on one kind of core. */
-static PerfEventInfo *
+static PerfEvent *
 encode_generic (PerfPmu *pmu, const char *text)
 {
   const PerfCatalogueEntry *entry = perf_catalogue_find (text);
   g_autofree char *name = NULL;
   PerfEncoding encoding = { .cpu = -1 };
-  PerfEventInfo *info;
+  PerfEvent *resolved;
 
   if (entry == NULL || entry->kind != PERF_EVENT_KIND_HARDWARE || pmu->kind != entry->kind ||
       perf_sysfs_match (perf_pmu_get_events (pmu), text) != NULL)
@@ -124,15 +124,15 @@ encode_generic (PerfPmu *pmu, const char *text)
   /* Keep the spelling: the usual one may be a sysfs event with another encoding. */
   name = g_strdup_printf ("%s/%s/", pmu->name,
                           g_ascii_strcasecmp (text, entry->name) == 0 ? entry->name : text);
-  info = perf_event_info_new (entry->kind, name, entry->description);
+  resolved = perf_event_new (entry->kind, name, entry->description);
   encoding.type = entry->type;
   encoding.config = entry->config;
   perf_pmu_encode_on_core (pmu, &encoding);
-  perf_event_info_add_encoding (info, &encoding);
-  return info;
+  perf_event_add_encoding (resolved, &encoding);
+  return resolved;
 }
 
-static PerfEventInfo *
+static PerfEvent *
 resolve_missing_pmu (GPtrArray *all, const char *name, const char *typed, GError **error)
 {
   g_auto (PerfSuggestion) suggestion = { .typed = typed };
@@ -140,12 +140,12 @@ resolve_missing_pmu (GPtrArray *all, const char *name, const char *typed, GError
   /* Every kernel with perf has the software PMU, so this is a hidden sysfs. */
   if (all->len == 0)
     {
-      PerfEventInfo *info = perf_event_info_new (PERF_EVENT_KIND_PMU, name, "An event of a PMU");
+      PerfEvent *resolved = perf_event_new (PERF_EVENT_KIND_PMU, name, "An event of a PMU");
 
-      info->unresolved_status = PERF_EVENT_STATUS_UNSUPPORTED;
-      info->unresolved_reason = "/sys/bus/event_source/devices cannot be read, so the PMU is "
-                                "unknown. Mount sysfs, then set the event list again.";
-      return info;
+      resolved->unresolved_status = PERF_EVENT_STATUS_UNSUPPORTED;
+      resolved->unresolved_reason = "/sys/bus/event_source/devices cannot be read, so the PMU is "
+                                    "unknown. Mount sysfs, then set the event list again.";
+      return resolved;
     }
 
   for (guint i = 0; i < all->len; i++)
@@ -155,7 +155,7 @@ resolve_missing_pmu (GPtrArray *all, const char *name, const char *typed, GError
   return NULL;
 }
 
-PerfEventInfo *
+PerfEvent *
 perf_resolve_pmu_terms (PerfPmus *pmus, const char *name, GError **error)
 {
   g_autofree char *normal = perf_spelling_normalise_terms (name, error);
@@ -164,7 +164,7 @@ perf_resolve_pmu_terms (PerfPmus *pmus, const char *name, GError **error)
   g_auto (GStrv) parts = NULL;
   const char *pmu_name = NULL;
   const char *event = NULL;
-  PerfEventInfo *info;
+  PerfEvent *resolved;
 
   if (normal == NULL)
     return NULL;
@@ -174,24 +174,24 @@ perf_resolve_pmu_terms (PerfPmus *pmus, const char *name, GError **error)
   if (pmu_name == NULL)
     return resolve_missing_pmu (perf_pmus_get (pmus), normal, parts[0], error);
 
-  if ((info = encode_generic (selected->pdata[0], parts[1])) != NULL)
-    return info;
+  if ((resolved = encode_generic (selected->pdata[0], parts[1])) != NULL)
+    return resolved;
 
   for (guint i = 0; i < selected->len && event == NULL; i++)
     event = perf_sysfs_match (perf_pmu_get_events (selected->pdata[i]), parts[1]);
 
   canonical = g_strdup_printf ("%s/%s/", pmu_name, event != NULL ? event : parts[1]);
-  if ((info = encode (selected, canonical, parts[1], error)) == NULL)
+  if ((resolved = encode (selected, canonical, parts[1], error)) == NULL)
     return NULL;
 
   if (event != NULL && perf_catalogue_find (event) == NULL)
-    perf_event_info_add_alias (info, event);
+    perf_event_add_alias (resolved, event);
   if (g_str_has_prefix (canonical, "uncore_"))
-    perf_event_info_add_alias (info, canonical + strlen ("uncore_"));
-  return info;
+    perf_event_add_alias (resolved, canonical + strlen ("uncore_"));
+  return resolved;
 }
 
-PerfEventInfo *
+PerfEvent *
 perf_resolve_pmu_event (PerfPmus *pmus, const char *name, GError **error)
 {
   g_autoptr (GPtrArray) owners = g_ptr_array_new ();

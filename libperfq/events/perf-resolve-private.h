@@ -9,17 +9,17 @@
 #define PERF_LIST_ADVICE "“perfqctl list” shows every event."
 
 /* Each of these makes a new event from a name that has no modifier. */
-PerfEventInfo *perf_resolve (PerfPmus *pmus, const char *name, GError **error);
-PerfEventInfo *perf_resolve_entry (PerfPmus *pmus, const PerfCatalogueEntry *entry);
-PerfEventInfo *perf_resolve_pmu_terms (PerfPmus *pmus, const char *name, GError **error);
-PerfEventInfo *perf_resolve_tracepoint (const char *name, GError **error);
+PerfEvent *perf_resolve (PerfPmus *pmus, const char *name, GError **error);
+PerfEvent *perf_resolve_entry (PerfPmus *pmus, const PerfCatalogueEntry *entry);
+PerfEvent *perf_resolve_pmu_terms (PerfPmus *pmus, const char *name, GError **error);
+PerfEvent *perf_resolve_tracepoint (const char *name, GError **error);
 
 /* These return NULL without an error when the name is not theirs. */
-PerfEventInfo *perf_resolve_pmu_event (PerfPmus *pmus, const char *name, GError **error);
-PerfEventInfo *perf_resolve_native (PerfPmus *pmus, const char *name, GError **error);
+PerfEvent *perf_resolve_pmu_event (PerfPmus *pmus, const char *name, GError **error);
+PerfEvent *perf_resolve_native (PerfPmus *pmus, const char *name, GError **error);
 
 /* Does nothing if the event's source cannot tell the modes apart. */
-void perf_resolve_apply_modes (PerfEventInfo *info, PerfModes modes);
+void perf_resolve_apply_modes (PerfEvent *resolved, PerfModes modes);
 
 /* "family/event/" for every named event in sysfs, each once. */
 GPtrArray *perf_pmus_list_event_names (PerfPmus *pmus);
@@ -30,3 +30,6 @@ gboolean perf_tracepoint_is_name (const char *name);
 GPtrArray *perf_tracepoint_expand (const char *pattern);
 
 void perf_native_suggest (PerfSuggestion *suggestion);
+
+/* Every PerfEvent of perfq_list_events(). */
+GPtrArray *perf_resolve_catalogue (void);

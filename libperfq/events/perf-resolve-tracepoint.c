@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "counting/perf-kernel-private.h"
 #include "events/perf-resolve-private.h"
 #include "events/perf-sysfs-private.h"
 
@@ -24,7 +23,7 @@ find_events_folder (gboolean *denied)
   *denied = FALSE;
   for (guint i = 0; i < G_N_ELEMENTS (mounts); i++)
     {
-      g_autofree char *folder = perf_kernel_path ("%s/events", mounts[i]);
+      g_autofree char *folder = perf_system_path ("%s/events", mounts[i]);
       g_autoptr (GError) error = NULL;
       g_autoptr (GDir) dir = g_dir_open (folder, 0, &error);
 
@@ -78,25 +77,25 @@ perf_tracepoint_expand (const char *pattern)
   return names;
 }
 
-static PerfEventInfo *
+static PerfEvent *
 new_tracepoint (const char *name)
 {
-  return perf_event_info_new (PERF_EVENT_KIND_TRACEPOINT, name, "Hits of a kernel tracepoint");
+  return perf_event_new (PERF_EVENT_KIND_TRACEPOINT, name, "Hits of a kernel tracepoint");
 }
 
-static PerfEventInfo *
+static PerfEvent *
 new_unresolved (const char *name, gboolean denied)
 {
   g_autofree char *lower = g_ascii_strdown (name, -1);
-  PerfEventInfo *info = new_tracepoint (lower);
+  PerfEvent *resolved = new_tracepoint (lower);
 
-  info->unresolved_status = denied ? PERF_EVENT_STATUS_DENIED : PERF_EVENT_STATUS_UNSUPPORTED;
-  info->unresolved_reason =
+  resolved->unresolved_status = denied ? PERF_EVENT_STATUS_DENIED : PERF_EVENT_STATUS_UNSUPPORTED;
+  resolved->unresolved_reason =
       denied ? "This process may not read tracefs, which numbers the tracepoints. Give its user "
                "read access to /sys/kernel/tracing, then set the event list again."
              : "tracefs, which numbers the tracepoints, is not mounted. Run “sudo mount -t "
                "tracefs nodev /sys/kernel/tracing”, then set the event list again.";
-  return info;
+  return resolved;
 }
 
 /* The kernel gives user mode's registers only to these two kinds. */
@@ -123,13 +122,13 @@ refuse (const char *name, GError **error)
                              "Unknown event “%s”.", name);
 }
 
-PerfEventInfo *
+PerfEvent *
 perf_resolve_tracepoint (const char *name, GError **error)
 {
   PerfEncoding encoding = { .type = PERF_TYPE_TRACEPOINT, .pmu = PERF_TYPE_TRACEPOINT, .cpu = -1 };
   g_autoptr (GPtrArray) found = NULL;
   g_autofree char *id = NULL;
-  PerfEventInfo *info;
+  PerfEvent *resolved;
   gboolean denied;
   g_autofree char *folder = find_events_folder (&denied);
 
@@ -147,8 +146,8 @@ perf_resolve_tracepoint (const char *name, GError **error)
   if (!perf_sysfs_read_number (folder, id, &encoding.config))
     return new_unresolved (name, TRUE);
 
-  info = new_tracepoint (found->pdata[0]);
-  info->kernel_only = !hits_in_user_mode (folder, info->name);
-  perf_event_info_add_encoding (info, &encoding);
-  return info;
+  resolved = new_tracepoint (found->pdata[0]);
+  resolved->kernel_only = !hits_in_user_mode (folder, resolved->name);
+  perf_event_add_encoding (resolved, &encoding);
+  return resolved;
 }

@@ -13,53 +13,53 @@
 /* Every letter that perf allows after an event's colon. */
 #define PERF_TOOL_MODIFIERS "ukhpPGHSDIWeb"
 
-PerfEventInfo *
+PerfEvent *
 perf_resolve_entry (PerfPmus *pmus, const PerfCatalogueEntry *entry)
 {
-  PerfEventInfo *info = perf_event_info_new (entry->kind, entry->name, entry->description);
+  PerfEvent *resolved = perf_event_new (entry->kind, entry->name, entry->description);
 
-  g_strfreev (info->aliases);
-  info->aliases = g_strsplit (entry->aliases, " ", -1);
-  g_free (info->unit);
-  info->unit = g_strdup (entry->unit);
-  info->field = entry->field;
+  g_strfreev (resolved->aliases);
+  resolved->aliases = g_strsplit (entry->aliases, " ", -1);
+  g_free (resolved->unit);
+  resolved->unit = g_strdup (entry->unit);
+  resolved->field = entry->field;
 
   if (entry->kind == PERF_EVENT_KIND_HARDWARE)
-    perf_pmus_encode_on_cores (pmus, info, entry->type, entry->config);
+    perf_pmus_encode_on_cores (pmus, resolved, entry->type, entry->config);
   else if (entry->kind == PERF_EVENT_KIND_SOFTWARE)
     {
       PerfEncoding encoding = {
         .type = entry->type, .config = entry->config, .pmu = entry->type, .cpu = -1
       };
 
-      perf_event_info_add_encoding (info, &encoding);
+      perf_event_add_encoding (resolved, &encoding);
     }
-  return info;
+  return resolved;
 }
 
-static PerfEventInfo *
+static PerfEvent *
 resolve_raw (PerfPmus *pmus, guint64 config)
 {
   g_autofree char *name = g_strdup_printf ("r%" G_GINT64_MODIFIER "x", config);
-  PerfEventInfo *info =
-      perf_event_info_new (PERF_EVENT_KIND_HARDWARE, name, "A raw event of the core PMU");
+  PerfEvent *resolved =
+      perf_event_new (PERF_EVENT_KIND_HARDWARE, name, "A raw event of the core PMU");
 
-  perf_pmus_encode_on_cores (pmus, info, PERF_TYPE_RAW, config);
-  return info;
+  perf_pmus_encode_on_cores (pmus, resolved, PERF_TYPE_RAW, config);
+  return resolved;
 }
 
-static PerfEventInfo *
+static PerfEvent *
 resolve_breakpoint (const char *name, GError **error)
 {
   PerfEncoding encoding;
   g_autofree char *canonical = perf_spelling_parse_breakpoint (name, &encoding, error);
-  PerfEventInfo *info;
+  PerfEvent *resolved;
 
   if (canonical == NULL)
     return NULL;
-  info = perf_event_info_new (PERF_EVENT_KIND_BREAKPOINT, canonical, "Accesses to one address");
-  perf_event_info_add_encoding (info, &encoding);
-  return info;
+  resolved = perf_event_new (PERF_EVENT_KIND_BREAKPOINT, canonical, "Accesses to one address");
+  perf_event_add_encoding (resolved, &encoding);
+  return resolved;
 }
 
 /* Whether the colon in @name follows an event that takes only a modifier. */
@@ -138,12 +138,12 @@ refuse (PerfPmus *pmus, const char *name, GError **error)
 }
 
 /* "a:b" is a tracepoint, or a native event and its unit mask. */
-static PerfEventInfo *
+static PerfEvent *
 resolve_pair (PerfPmus *pmus, const char *name, GError **error)
 {
   g_autoptr (GError) tracepoint_error = NULL;
-  g_autoptr (PerfEventInfo) tracepoint = perf_resolve_tracepoint (name, &tracepoint_error);
-  PerfEventInfo *native;
+  g_autoptr (PerfEvent) tracepoint = perf_resolve_tracepoint (name, &tracepoint_error);
+  PerfEvent *native;
 
   if (tracepoint != NULL && tracepoint->n_encodings > 0)
     return g_steal_pointer (&tracepoint);
@@ -158,28 +158,28 @@ resolve_pair (PerfPmus *pmus, const char *name, GError **error)
 }
 
 /* Names that mean something only on some machines. @error is not NULL. */
-static PerfEventInfo *
+static PerfEvent *
 resolve_local (PerfPmus *pmus, const char *name, GError **error)
 {
-  PerfEventInfo *info;
+  PerfEvent *resolved;
 
   if (is_event_with_suffix (name))
     return NULL;
   if (perf_tracepoint_is_name (name))
     return resolve_pair (pmus, name, error);
 
-  info = perf_resolve_pmu_event (pmus, name, error);
-  if (info != NULL || *error != NULL)
-    return info;
+  resolved = perf_resolve_pmu_event (pmus, name, error);
+  if (resolved != NULL || *error != NULL)
+    return resolved;
   return perf_resolve_native (pmus, name, error);
 }
 
-PerfEventInfo *
+PerfEvent *
 perf_resolve (PerfPmus *pmus, const char *name, GError **error)
 {
   const PerfCatalogueEntry *entry = perf_catalogue_find (name);
   GError *local_error = NULL;
-  PerfEventInfo *info;
+  PerfEvent *resolved;
   guint64 config;
 
   if (entry != NULL)
@@ -191,12 +191,12 @@ perf_resolve (PerfPmus *pmus, const char *name, GError **error)
   if (strchr (name, '/') != NULL)
     return perf_resolve_pmu_terms (pmus, name, error);
 
-  info = resolve_local (pmus, name, &local_error);
+  resolved = resolve_local (pmus, name, &local_error);
   if (local_error != NULL)
     g_propagate_error (error, local_error);
-  else if (info == NULL)
+  else if (resolved == NULL)
     refuse (pmus, name, error);
-  return info;
+  return resolved;
 }
 
 static void
@@ -208,14 +208,35 @@ append_modes (char **name, PerfModes modes)
 }
 
 void
-perf_resolve_apply_modes (PerfEventInfo *info, PerfModes modes)
+perf_resolve_apply_modes (PerfEvent *resolved, PerfModes modes)
 {
-  if (modes == PERF_MODES_ANY || !perf_event_kind_has_modes (info->kind))
+  if (modes == PERF_MODES_ANY || !perf_event_kind_has_modes (resolved->kind))
     return;
 
-  info->modes = modes;
-  info->field = PERF_FIELD_NONE;
-  append_modes (&info->name, modes);
-  for (char **alias = info->aliases; *alias != NULL; alias++)
+  resolved->modes = modes;
+  resolved->field = PERF_FIELD_NONE;
+  append_modes (&resolved->name, modes);
+  for (char **alias = resolved->aliases; *alias != NULL; alias++)
     append_modes (alias, modes);
+}
+
+GPtrArray *
+perf_resolve_catalogue (void)
+{
+  GPtrArray *events = g_ptr_array_new_with_free_func ((GDestroyNotify) perf_event_unref);
+  g_auto (PerfPmus) pmus = { NULL };
+  g_autoptr (GPtrArray) names = perf_pmus_list_event_names (&pmus);
+
+  for (const PerfCatalogueEntry *entry = perf_catalogue; entry->name != NULL; entry++)
+    g_ptr_array_add (events, perf_resolve_entry (&pmus, entry));
+
+  for (guint i = 0; i < names->len; i++)
+    {
+      /* One that needs a parameter cannot be counted by its name alone. */
+      PerfEvent *event = perf_resolve_pmu_terms (&pmus, names->pdata[i], NULL);
+
+      if (event != NULL)
+        g_ptr_array_add (events, event);
+    }
+  return events;
 }

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "perf-event-info-private.h"
+#include "events/perf-event-private.h"
 
 /* The grammar of one name. Nothing here looks at the machine. */
 

@@ -17,3 +17,8 @@ gboolean perf_sysfs_read_number (const char *folder, const char *name, guint64 *
 
 /* The guint members of a list such as "0-3,8", or NULL if one is above @max. */
 GArray *perf_sysfs_parse_ranges (const char *text, guint max);
+
+/* Put before every path in /sys and /proc; "" but for the tests' fixture trees. */
+extern const char *perf_system_root;
+
+char *perf_system_path (const char *format, ...) G_GNUC_PRINTF (1, 2);

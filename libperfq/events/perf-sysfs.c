@@ -77,3 +77,17 @@ perf_sysfs_parse_ranges (const char *text, guint max)
     }
   return g_steal_pointer (&members);
 }
+
+const char *perf_system_root = "";
+
+char *
+perf_system_path (const char *format, ...)
+{
+  g_autofree char *path = NULL;
+  va_list arguments;
+
+  va_start (arguments, format);
+  path = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  return g_strconcat (perf_system_root, path, NULL);
+}

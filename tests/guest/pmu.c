@@ -2,7 +2,8 @@
 
 #include "pmu.h"
 
-#include "perf-descriptors-holder-private.h"
+#include "perf-events-counters-private.h"
+#include "query/perf-thread-private.h"
 #include <errno.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -49,7 +50,7 @@ need_pmu (Reads reads)
   perf_kernel = real_kernel;
   if (in_guest)
     set_sysctl ("perf_user_access", reads == IN_USER_SPACE);
-  else if (event->n_encodings > 1)
+  else if (event->event->n_encodings > 1)
     lack = "This processor has several kinds of core";
   else if (reads == BY_SYSCALL)
     perf_kernel.mmap = refuse_mmap;
@@ -74,9 +75,8 @@ spin (guint64 n)
 PerfMeter *
 get_meter (PerfEventsCounters *counters)
 {
-  g_autoptr (PerfDescriptorsHolder) holder = perf_events_counters_prepare_thread (counters);
-
-  return holder->meter;
+  g_object_unref (perf_events_counters_prepare_thread (counters));
+  return perf_pool_find (&perf_thread_get ()->pool, counters->settings.serial)->meter;
 }
 
 G_GNUC_NO_INLINE PerfResult *

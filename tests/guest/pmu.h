@@ -4,6 +4,7 @@
 
 #include "count.h"
 #include "counting/perf-meter-private.h"
+#include "events/perf-event-info-private.h"
 
 /* What the tests of hardware counting share. They run in the guest, where counts
  * are exact and the sysctls are ours, and on any host that has a PMU. */

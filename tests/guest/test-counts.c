@@ -231,14 +231,15 @@ test_probe_agrees_with_queries (void)
       g_autoptr (Counters) counters = NULL;
       g_autoptr (PerfResult) result = NULL;
 
-      if (event->kind != PERF_EVENT_KIND_HARDWARE || strchr (event->name, '/') != NULL)
+      if (event->event->kind != PERF_EVENT_KIND_HARDWARE ||
+          strchr (event->event->name, '/') != NULL)
         continue;
-      counters = start (event->name);
+      counters = start (event->event->name);
       result = measure (counters, 1000);
       if (in_guest || status != PERF_EVENT_STATUS_COUNTED)
-        g_assert_cmpint (get_status (result, event->name), ==, status);
+        g_assert_cmpint (get_status (result, event->event->name), ==, status);
       if (status == PERF_EVENT_STATUS_COUNTED)
-        g_string_append_printf (available, "%s ", event->name);
+        g_string_append_printf (available, "%s ", event->event->name);
     }
   if (in_guest)
     g_assert_true (g_str_has_prefix (available->str, "cycles instructions "));

@@ -1,6 +1,6 @@
 """Results with values of the test's choosing, submitted as libperfq would submit them.
 
-The layout is that of libperfq/bus/perf-batch-private.h.
+The layout is that of introspection/perfq-batch.h.
 """
 
 import itertools

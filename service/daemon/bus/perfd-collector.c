@@ -2,7 +2,7 @@
 
 #include "perfd-collector.h"
 
-#include "bus/perf-batch-private.h"
+#include "perfq-batch.h"
 #include "perfq-bus.h"
 
 #define MAX_APPS 1024

@@ -2,8 +2,8 @@
 
 #include "perfd-decoder.h"
 
-#include "bus/perf-batch-private.h"
 #include "perfd-schema.h"
+#include "perfq-batch.h"
 #include "perfq-bus.h"
 
 #include <math.h>

@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 from harness import BUILD
 
-EXTENSION = str(BUILD / "libperfq/sqlite/libperfq-sqlite")
+EXTENSION = str(BUILD / "libperfq/hosts/sqlite/libperfq-sqlite")
 
 
 def touch(pages):

@@ -7,7 +7,7 @@ import sys
 from harness import BUILD, wait_for
 from signals import record_signals
 
-EXTENSION = str(BUILD / "libperfq/sqlite/libperfq-sqlite")
+EXTENSION = str(BUILD / "libperfq/hosts/sqlite/libperfq-sqlite")
 SHELL = ["sqlite3", "-batch", "-init", "/dev/null", "-cmd", f".load '{EXTENSION}'"]
 
 FORKING_HOST = f"""

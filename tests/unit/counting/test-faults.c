@@ -204,7 +204,6 @@ static void
 test_each_call (void)
 {
   PerfKernel failing = {
-    .root = "",
     .event_open = failing_event_open,
     .open = failing_open,
     .close = failing_close,

@@ -53,13 +53,13 @@ expect_event (const char *text, const char *name, const char *encodings)
   g_autoptr (GString) found = g_string_new (NULL);
 
   expect_list (text, name);
-  g_assert_cmpstr (event->name, ==, name);
+  g_assert_cmpstr (event->event->name, ==, name);
   if (perf_event_list_find (list, text) != 0)
     g_error ("“%s” does not find “%s”", text, name);
 
-  for (guint i = 0; i < event->n_encodings; i++)
+  for (guint i = 0; i < event->event->n_encodings; i++)
     {
-      const PerfEncoding *encoding = &event->encodings[i];
+      const PerfEncoding *encoding = &event->event->encodings[i];
 
       g_string_append_printf (found, "%s%u:%" G_GINT64_MODIFIER "x", i > 0 ? " " : "",
                               encoding->type, encoding->config);

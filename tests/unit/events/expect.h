@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "events/perf-event-info-private.h"
 #include "events/perf-event-list-private.h"
 #include "perf-error.h"
 

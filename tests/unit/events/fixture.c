@@ -118,7 +118,7 @@ fixture_new (const char *files)
   Fixture *self = g_dir_make_tmp ("perfq-sysfs-XXXXXX", NULL);
 
   g_assert_nonnull (self);
-  perf_kernel.root = self;
+  perf_system_root = self;
   fixture_add (self, files);
   return self;
 }
@@ -151,7 +151,7 @@ remove_entry (const char *path, const struct stat *status, int type, struct FTW 
 void
 fixture_free (Fixture *self)
 {
-  perf_kernel.root = "";
+  perf_system_root = "";
   g_assert_no_errno (nftw (self, remove_entry, 16, FTW_DEPTH | FTW_PHYS));
   g_free (self);
 }

@@ -15,7 +15,7 @@ extern const char fixture_arm64[];
 extern const char fixture_big_little[];
 extern const char fixture_tracefs[];
 
-/* The root of a tree, which is perf_kernel.root until it is freed. */
+/* The root of a tree, which is perf_system_root until it is freed. */
 typedef char Fixture;
 
 Fixture *fixture_new (const char *files);

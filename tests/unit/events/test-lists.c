@@ -142,8 +142,8 @@ test_find (void)
 static char *
 respell (GRand *rand, PerfEventInfo *event)
 {
-  int choice = g_rand_int_range (rand, -1, (int) g_strv_length (event->aliases));
-  char *spelling = g_strdup (choice < 0 ? event->name : event->aliases[choice]);
+  int choice = g_rand_int_range (rand, -1, (int) g_strv_length (event->event->aliases));
+  char *spelling = g_strdup (choice < 0 ? event->event->name : event->event->aliases[choice]);
 
   for (char *c = spelling; *c != '\0'; c++)
     *c = g_rand_boolean (rand) ? g_ascii_toupper (*c) : g_ascii_tolower (*c);
@@ -182,8 +182,8 @@ test_random_spellings (void)
           PerfEventInfo *event = expected->pdata[i];
           g_autofree char *spelling = respell (rand, event);
 
-          g_assert_cmpstr (list->events[i]->name, ==, event->name);
-          g_assert_cmpint (perf_event_list_find (list, event->name), ==, i);
+          g_assert_cmpstr (list->events[i]->name, ==, event->event->name);
+          g_assert_cmpint (perf_event_list_find (list, event->event->name), ==, i);
           g_assert_cmpint (perf_event_list_find (list, spelling), ==, i);
         }
     }

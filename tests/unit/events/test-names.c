@@ -105,8 +105,8 @@ test_breakpoints (void)
   g_autoptr (PerfEventInfo) writes = lookup ("mem:0x1000:w");
   g_autoptr (PerfEventInfo) both = lookup ("mem:0x1000");
 
-  g_assert_cmpuint (writes->encodings[0].bp_type, ==, HW_BREAKPOINT_W);
-  g_assert_cmpuint (both->encodings[0].bp_type, ==, HW_BREAKPOINT_RW);
+  g_assert_cmpuint (writes->event->encodings[0].bp_type, ==, HW_BREAKPOINT_W);
+  g_assert_cmpuint (both->event->encodings[0].bp_type, ==, HW_BREAKPOINT_RW);
   expect_event ("mem:4096", "mem:0x1000:rw", "5:0:1000:4");
   expect_event ("MEM:0X7F00/8:WR:u", "mem:0x7f00/8:rw:u", "5:0:7f00:8");
   expect_event ("mem:0x10/4:w", "mem:0x10:w", "5:0:10:4");
@@ -125,9 +125,9 @@ test_modifiers (void)
   g_autoptr (PerfEventInfo) user = lookup ("faults:u");
 
   /* getrusage cannot tell the modes apart, so it must not stand in. */
-  g_assert_cmpint (plain->field, ==, PERF_FIELD_FAULTS);
-  g_assert_cmpint (user->field, ==, PERF_FIELD_NONE);
-  g_assert_cmpint (user->modes, ==, PERF_MODES_USER);
+  g_assert_cmpint (plain->event->field, ==, PERF_FIELD_FAULTS);
+  g_assert_cmpint (user->event->field, ==, PERF_FIELD_NONE);
+  g_assert_cmpint (user->event->modes, ==, PERF_MODES_USER);
 
   expect_event ("cpu-cycles : K", "cycles:k", "0:0");
   expect_event ("cs:uk", "context-switches", "1:3");
@@ -194,9 +194,9 @@ test_catalogue_is_unambiguous (void)
       PerfEventInfo *event = events->pdata[i];
 
       g_assert_cmpstr (perf_event_info_get_description (event), !=, "");
-      expect_list (event->name, event->name);
-      for (char **alias = event->aliases; *alias != NULL; alias++)
-        expect_list (*alias, event->name);
+      expect_list (event->event->name, event->event->name);
+      for (char **alias = event->event->aliases; *alias != NULL; alias++)
+        expect_list (*alias, event->event->name);
     }
 }
 

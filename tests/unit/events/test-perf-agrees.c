@@ -25,7 +25,7 @@ compare (Fixture *fixture, const char *name)
   g_autofree char *sysfs = g_build_filename (fixture, "sys", NULL);
   g_auto (GStrv) environment = g_environ_setenv (g_get_environ (), "SYSFS_PATH", sysfs, TRUE);
   g_autoptr (PerfEventInfo) event = lookup (name);
-  const PerfEncoding *encoding = &event->encodings[0];
+  const PerfEncoding *encoding = &event->event->encodings[0];
   g_autofree char *output = NULL;
   g_auto (GStrv) attempts = NULL;
 
@@ -41,8 +41,9 @@ compare (Fixture *fixture, const char *name)
   g_assert_cmphex (get_field (attempts[1], "{ bp_addr, config1 }"), ==, encoding->config1);
   g_assert_cmphex (get_field (attempts[1], "{ bp_len, config2 }"), ==, encoding->config2);
   g_assert_cmpuint (get_field (attempts[1], "bp_type"), ==, encoding->bp_type);
-  g_assert_cmpuint (get_field (attempts[1], "exclude_user"), ==, event->modes == PERF_MODES_KERNEL);
-  if (event->modes == PERF_MODES_USER)
+  g_assert_cmpuint (get_field (attempts[1], "exclude_user"), ==,
+                    event->event->modes == PERF_MODES_KERNEL);
+  if (event->event->modes == PERF_MODES_USER)
     g_assert_cmpuint (get_field (attempts[1], "exclude_kernel"), ==, 1);
 }
 

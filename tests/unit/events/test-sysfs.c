@@ -83,7 +83,7 @@ test_machine_wide (void)
                 "14:304@0 14:304@28");
   expect_event ("energy-pkg", "power/energy-pkg/", "20:2@0 20:2@28");
 
-  g_assert_cmpint (reads->kind, ==, PERF_EVENT_KIND_MACHINE);
+  g_assert_cmpint (reads->event->kind, ==, PERF_EVENT_KIND_MACHINE);
   g_assert_cmpstr (perf_event_info_get_unit (reads), ==, "MiB");
   g_assert_cmpfloat (perf_event_info_get_scale (reads), ==, 64.0 / (1 << 20));
   g_assert_cmpstr (perf_event_info_get_unit (energy), ==, "Joules");
@@ -120,8 +120,8 @@ test_hybrid (void)
   expect_event ("cpu_atom/cycles/u", "cpu_atom/cycles/u", "0:a00000000");
   expect_event ("page-faults", "page-faults", "1:2");
   expect_error ("cpu/event=1/", PERF_ERROR_UNKNOWN_EVENT, "no PMU “cpu”. Did you mean “cpu_");
-  g_assert_cmpuint (cycles->encodings[0].pmu, ==, 10);
-  g_assert_cmpuint (cycles->encodings[1].pmu, ==, 4);
+  g_assert_cmpuint (cycles->event->encodings[0].pmu, ==, 10);
+  g_assert_cmpuint (cycles->event->encodings[1].pmu, ==, 4);
 }
 
 static void
@@ -158,8 +158,8 @@ test_arm64 (void)
   expect_error ("arm_cmn/filter=1/", PERF_ERROR_SYNTAX, "cannot be used");
 
   /* So that they can share a group. */
-  g_assert_cmpint (named->kind, ==, PERF_EVENT_KIND_HARDWARE);
-  g_assert_cmpuint (generic->encodings[0].pmu, ==, named->encodings[0].pmu);
+  g_assert_cmpint (named->event->kind, ==, PERF_EVENT_KIND_HARDWARE);
+  g_assert_cmpuint (generic->event->encodings[0].pmu, ==, named->event->encodings[0].pmu);
 }
 
 static void
@@ -168,8 +168,8 @@ expect_unresolved (const char *name, PerfEventStatus status, const char *advice)
   g_autoptr (PerfEventInfo) event = lookup (name);
 
   g_assert_false (perf_event_info_get_encoding (event, NULL, NULL));
-  g_assert_cmpint (event->unresolved_status, ==, status);
-  g_assert_nonnull (strstr (event->unresolved_reason, advice));
+  g_assert_cmpint (event->event->unresolved_status, ==, status);
+  g_assert_nonnull (strstr (event->event->unresolved_reason, advice));
 }
 
 static void
@@ -209,7 +209,7 @@ is_kernel_only (const char *name)
   g_autoptr (PerfEventInfo) event = perf_event_info_lookup (name, NULL);
 
   g_assert_nonnull (event);
-  return event->kernel_only;
+  return event->event->kernel_only;
 }
 
 static void

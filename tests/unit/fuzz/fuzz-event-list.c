@@ -24,7 +24,7 @@ check_same (const PerfEventList *list, const PerfEventList *again)
   g_assert_cmpuint (again->n_events, ==, list->n_events);
   for (guint i = 0; i < list->n_events; i++)
     {
-      const PerfEventInfo *event = list->events[i];
+      const PerfEvent *event = list->events[i];
 
       g_assert_cmpint (perf_event_list_find (list, event->name), ==, i);
       g_assert_cmpstr (again->events[i]->name, ==, event->name);

@@ -24,7 +24,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
   g_autofree char *text = g_strndup (size > 0 ? (const char *) data : "", size);
   g_auto (GStrv) lines = g_strsplit (text, "\n", -1);
-  g_autoptr (PerfEventInfo) event = NULL;
+  g_autoptr (PerfEvent) event = NULL;
   g_autoptr (GError) error = NULL;
   g_autofree char *name = NULL;
 
@@ -44,7 +44,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
     }
 
   name = g_strdup_printf ("box/%s/", lines[G_N_ELEMENTS (files)]);
-  if ((event = perf_event_info_lookup (name, &error)) == NULL)
+  if ((event = perf_event_list_parse_one (name, &error)) == NULL)
     {
       g_assert_true (g_utf8_validate (error->message, -1, NULL));
       return 0;

@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: LGPL-2.1-or-later */
-
-#pragma once
-
-#include "counting/perf-event-set-private.h"
-
-/* One event of a settled tally. */
-PerfEventValue *perf_event_value_new (PerfEventSet *set, const PerfTally *tally, guint index);

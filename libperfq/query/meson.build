@@ -1,0 +1,16 @@
+libperfq_public_sources += files(
+  'perf-query-carry.c',
+  'perf-query-flow.c',
+  'perf-query.c',
+  'perf-result.c',
+)
+
+libperfq_sources += files(
+  'perf-mailbox.c',
+  'perf-query-cache.c',
+  'perf-query-new.c',
+  'perf-result-build.c',
+  'perf-settings.c',
+  'perf-shadow.c',
+  'perf-thread.c',
+)

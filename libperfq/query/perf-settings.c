@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "query/perf-settings-private.h"
+
+#include "base/perf-lock-private.h"
+#include "counting/perf-pool-private.h"
+
+static void
+unref_sink (gpointer sink)
+{
+  g_atomic_rc_box_release_full (sink, ((PerfSink *) sink)->clear);
+}
+
+static PerfEventSet *
+new_set (PerfSettings *self, PerfEventList *list)
+{
+  return perf_event_set_new (list, g_atomic_rc_box_acquire (self->sink), unref_sink);
+}
+
+void
+perf_settings_init (PerfSettings *self, PerfSink *sink)
+{
+  self->sample_every = 1;
+  self->sink = sink;
+  self->set = new_set (self, perf_event_list_parse ("default", NULL));
+}
+
+void
+perf_settings_clear (PerfSettings *self)
+{
+  perf_pool_retire (self->set);
+  perf_event_set_unref (self->set);
+  unref_sink (self->sink);
+}
+
+PerfEventSet *
+perf_settings_dup_set (PerfSettings *self)
+{
+  PerfEventSet *set;
+
+  perf_global_lock ();
+  set = perf_event_set_ref (self->set);
+  perf_global_unlock ();
+  return set;
+}
+
+PerfEventSet *
+perf_settings_dup_live_set (PerfSettings *self)
+{
+  PerfEventSet *set;
+
+  perf_global_lock ();
+  set = self->serial != 0 ? perf_event_set_ref (self->set) : NULL;
+  perf_global_unlock ();
+  return set;
+}
+
+static gboolean
+lists_differ (const PerfEventList *a, const PerfEventList *b)
+{
+  gboolean differ = a->n_events != b->n_events;
+
+  for (guint i = 0; !differ && i < a->n_events; i++)
+    differ = a->groups[i] != b->groups[i] || !g_str_equal (a->events[i]->name, b->events[i]->name);
+  return differ;
+}
+
+static void
+warm_up (PerfSettings *self, PerfEventSet *offered)
+{
+  g_autoptr (PerfEventSet) current = perf_settings_dup_set (self);
+
+  perf_plan_warm_up (offered != NULL && lists_differ (offered->list, current->list) ? offered
+                                                                                    : current);
+}
+
+PerfChanges
+perf_settings_change (PerfSettings *self,
+                      const gboolean *enabled,
+                      PerfEventList *list,
+                      const guint *every)
+{
+  g_autoptr (PerfEventSet) offered = list != NULL ? new_set (self, list) : NULL;
+  g_autoptr (PerfEventSet) replaced = NULL;
+  PerfChanges changes = 0;
+  gboolean was_on, on;
+
+  if (enabled != NULL ? *enabled : list != NULL && self->serial != 0)
+    warm_up (self, offered);
+
+  perf_global_lock ();
+  was_on = self->serial != 0;
+  on = enabled != NULL ? *enabled != FALSE : was_on;
+  if (on != was_on)
+    changes |= PERF_CHANGED_ENABLED;
+  if (list != NULL && lists_differ (list, self->set->list))
+    changes |= PERF_CHANGED_EVENT_LIST;
+
+  /* Asking again for what was denied tries again, as the operator may have mended the cause. */
+  if ((changes & PERF_CHANGED_EVENT_LIST) || (was_on && !on) ||
+      ((list != NULL || enabled != NULL) && perf_plan_has_denials (self->set)))
+    {
+      replaced = self->set;
+      self->set = offered != NULL ? g_steal_pointer (&offered)
+                                  : new_set (self, perf_event_set_dup_list (replaced));
+    }
+  if (every != NULL && atomic_exchange (&self->sample_every, *every) != *every)
+    {
+      self->set->tickets = 0;
+      changes |= PERF_CHANGED_SAMPLE_EVERY;
+    }
+  self->serial = on ? self->set->serial : 0;
+  perf_global_unlock ();
+
+  if (replaced != NULL)
+    perf_pool_retire (replaced);
+  if (offered != NULL)
+    perf_plan_let_cool (offered);
+  return changes;
+}
+
+gboolean
+perf_settings_apply (PerfSettings *self,
+                     const gboolean *enabled,
+                     const char *list,
+                     const guint *sample_every,
+                     GError **error)
+{
+  PerfEventList *parsed = NULL;
+
+  g_return_val_if_fail (sample_every == NULL || *sample_every > 0, FALSE);
+
+  if (list != NULL && (parsed = perf_event_list_parse (list, error)) == NULL)
+    return FALSE;
+  self->sink->announce (self->sink, perf_settings_change (self, enabled, parsed, sample_every));
+  return TRUE;
+}

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "counting/perf-pool-private.h"
+#include "query/perf-query-cache-private.h"
+
+typedef struct
+{
+  PerfQuery *query;   /* kept by the hold of an incomplete query */
+  PerfHolder *holder; /* acquired; NULL for an unsampled query */
+  GArray *shadows;    /* (owned) (nullable) stays with this place in the stack */
+  gboolean carried;   /* made by a helper, around one callback */
+} PerfEntry;
+
+/* All that the library keeps for one thread, and that only this thread touches.
+ *
+ * The top of the stack is the query being charged. Each public call suspends
+ * it, does its own work, and resumes whichever query is on top then, so the
+ * library's page faults and system calls are charged to none. */
+typedef struct
+{
+  PerfEntry *entries; /* (owned) */
+  guint depth;
+  guint capacity;
+  gboolean charging;
+
+  PerfPool pool;
+  PerfQueryCache cache;
+
+  int id;      /* the kernel's */
+  guint index; /* in order of first use */
+  guint64 next_query_id;
+  guint64 epoch_offset; /* from the monotonic clock to the real one */
+  guint64 epoch_offset_until;
+  int *error_number; /* this thread's errno, which no call of ours may change */
+} PerfThread;
+
+extern _Thread_local PerfThread *perf_thread_self __attribute__ ((tls_model ("initial-exec")));
+
+PerfThread *perf_thread_create (void);
+
+static inline PerfThread *
+perf_thread_get (void)
+{
+  return G_LIKELY (perf_thread_self != NULL) ? perf_thread_self : perf_thread_create ();
+}
+
+static inline PerfEntry *
+perf_thread_top (const PerfThread *self)
+{
+  return self->depth > 0 ? &self->entries[self->depth - 1] : NULL;
+}
+
+guint64 perf_thread_stop_charging (PerfThread *self);
+
+/* Charges the top query for the work so far. Returns the time, or 0 if none was being charged. */
+static inline guint64
+perf_thread_suspend (PerfThread *self)
+{
+  return self->charging ? perf_thread_stop_charging (self) : 0;
+}
+
+/* Starts charging the top query. Returns the time, or 0 if there is none to charge. */
+guint64 perf_thread_resume (PerfThread *self);
+
+/* Suspends the thread's query for the length of a public call. */
+typedef struct
+{
+  PerfThread *thread;
+  guint64 time; /* 0 if no query was being charged */
+  int error_number;
+} PerfPause;
+
+static inline PerfPause
+perf_pause_begin (void)
+{
+  PerfThread *thread = perf_thread_get ();
+  int error_number = *thread->error_number;
+
+  return (PerfPause){ thread, perf_thread_suspend (thread), error_number };
+}
+
+static inline guint64
+perf_pause_end (const PerfPause *pause)
+{
+  guint64 now = pause->thread->depth > 0 ? perf_thread_resume (pause->thread) : 0;
+
+  *pause->thread->error_number = pause->error_number;
+  return now;
+}
+
+/* For a suspended thread whose stack has room. @holder: for the query's set, or NULL. */
+void perf_thread_push (PerfThread *self, PerfQuery *query, PerfHolder *holder);
+
+typedef enum
+{
+  PERF_ENTRIES_LATEST,
+  PERF_ENTRIES_NOT_CARRIED,
+  PERF_ENTRIES_ALL,
+} PerfEntries;
+
+/* Removes some of the query's entries, and says how many. */
+guint perf_thread_remove (PerfThread *self, PerfQuery *query, PerfEntries which);
+
+guint64 perf_thread_new_query_id (PerfThread *self);
+/* A recent time of the monotonic clock, in nanoseconds since the Unix epoch. */
+guint64 perf_thread_to_epoch (PerfThread *self, guint64 time, guint64 now);
