@@ -265,7 +265,7 @@
     <!-- LogRowsRateLimited: The rows left out by the rate limit; the log's totals have them. -->
     <property name="LogRowsRateLimited" type="t" access="read"/>
 
-    <!-- LogRowsFailed: The rows that could not be written. -->
+    <!-- LogRowsFailed: The rows that could not be written, or went with an emptied WAL. -->
     <property name="LogRowsFailed" type="t" access="read"/>
 
     <!-- LogError: Why rows cannot be written; empty while they can. -->

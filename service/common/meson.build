@@ -3,6 +3,7 @@ perfq_common_deps = [libperfq_dep, cc.find_library('m')]
 perfq_common_inc = include_directories('log', 'model', 'text')
 
 perfq_common = static_library('perfq-common',
+  'log/pq-mapping.c',
   'model/pq-amount.c',
   'model/pq-batch.c',
   'model/pq-columns.c',

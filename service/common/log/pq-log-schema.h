@@ -2,8 +2,9 @@
 
 #pragma once
 
-/* docs/log.md describes this format, and other programs rely on it. A change needs a new
- * version, a migration, and a sample file in tests/integration/log/samples/. */
+/* docs/log.md describes this format, and other programs rely on it. A change that an earlier perfq
+ * could not read and write needs a new version, a migration, and a sample file in
+ * tests/integration/log/samples/. */
 
 #define PERFD_LOG_VERSION 1
 #define PERFD_LOG_APPLICATION_ID 1885696625 /* "perq" */
@@ -75,24 +76,40 @@
   "  PRIMARY KEY (minute, event)\n" \
   ") WITHOUT ROWID;" \
   \
-  "CREATE VIEW log_info AS SELECT log_id, last_id FROM state;" \
-  \
   "CREATE VIEW query_log AS SELECT\n" \
   "  r.id, strftime('%Y-%m-%d %H:%M:%f', start_ns / 1000000 / 1e3, 'unixepoch') AS time,\n" \
   "  start_ns, wall_ns, app, pid, uid, name, query_id, parent_query_id, sample_every,\n" \
   "  events, coalesce(self_events, events) AS self_events,\n" \
   "  coalesce(r.status, s.status) AS status, units, coalesce(labels, '{}') AS labels\n" \
-  "FROM results AS r LEFT JOIN shapes AS s ON s.id = shape;" \
+  "FROM results AS r LEFT JOIN shapes AS s ON s.id = shape;"
+
+/* Whether the file has the rest, below. The first files of version 1 have three of those views,
+ * each without its last columns. */
+#define PERFD_LOG_IS_COMPLETE "SELECT count(*) FROM sqlite_schema WHERE name = 'removals'"
+
+/* The totals of a query that is really called "(other)" have that name as a BLOB, which the unique
+ * key tells from the text of the overflow's name. */
+#define PERFD_LOG_TOTALS_KEY \
+  "  datetime(minute_ns / 1000000000, 'unixepoch') AS time, minute_ns, app, uid,\n" \
+  "  CAST(name AS TEXT) AS name,\n"
+
+/* perfqd adds these to the file, and a reader to its own connection. Only the size cap leaves gaps
+ * in the ids of minutes, which shows what it did before it kept a record. */
+#define PERFD_LOG_COMPLETION(table, view) \
+  "CREATE " table " removals AS SELECT\n" \
+  "  iif(count(*) < max(id), min(minute_ns), 0) AS until_ns FROM minutes;" \
   \
-  "CREATE VIEW query_totals AS SELECT\n" \
-  "  datetime(minute_ns / 1000000000, 'unixepoch') AS time, minute_ns, app, uid, name,\n" \
-  "  count, estimated_count, wall_sum_ns, wall_max_ns\n" \
+  "CREATE " view " log_info AS SELECT\n" \
+  "  log_id, last_id, (SELECT until_ns FROM removals) AS totals_since_ns FROM state;" \
+  \
+  "CREATE " view " query_totals AS SELECT\n" PERFD_LOG_TOTALS_KEY \
+  "  count, estimated_count, wall_sum_ns, wall_max_ns, name = '(other)' AS overflow, id\n" \
   "FROM minutes;" \
   \
-  "CREATE VIEW event_totals AS SELECT\n" \
-  "  datetime(minute_ns / 1000000000, 'unixepoch') AS time, minute_ns, app, uid, name, event,\n" \
-  "  e.count, iif(e.count, sum, NULL) AS sum, iif(e.count, max, NULL) AS max,\n" \
+  "CREATE " view " event_totals AS SELECT\n" PERFD_LOG_TOTALS_KEY \
+  "  event, e.count, iif(e.count, sum, NULL) AS sum, iif(e.count, max, NULL) AS max,\n" \
   "  self_count, iif(self_count, self_sum, NULL) AS self_sum,\n" \
-  "  scaled_count, partial_count, missing, flags, unit, scale\n" \
+  "  scaled_count, partial_count, missing, flags, unit, scale,\n" \
+  "  name = '(other)' AS overflow, id\n" \
   "FROM minutes AS m CROSS JOIN minute_events AS e ON minute = m.id;"
 /* clang-format on */

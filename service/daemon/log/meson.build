@@ -4,6 +4,7 @@ perfd_log_dep = declare_dependency(
   link_with: static_library('perfd-log',
     'perfd-log-cap.c',
     'perfd-log-db.c',
+    'perfd-log-files.c',
     'perfd-log-json.c',
     'perfd-log-minutes.c',
     'perfd-log-rows.c',

@@ -21,7 +21,10 @@
 static int
 on_commit (gpointer user_data, sqlite3 *sqlite, const char *name, int frames)
 {
-  ((PerfdLogCap *) user_data)->frames = frames;
+  PerfdLogCap *self = user_data;
+
+  self->frames = frames;
+  self->db->files.wal_has_frames = TRUE;
   return SQLITE_OK;
 }
 
@@ -59,13 +62,16 @@ checkpoint (PerfdLogCap *self, int mode)
 
   if (code == SQLITE_OK && mode != SQLITE_CHECKPOINT_PASSIVE)
     self->frames = 0;
+  if (mode == SQLITE_CHECKPOINT_TRUNCATE && code == SQLITE_OK)
+    self->db->files.wal_has_frames = FALSE;
   return code;
 }
 
 void
 perfd_log_cap_truncate_wal (PerfdLogCap *self)
 {
-  if (self->db != NULL && self->db->error == NULL)
+  if (self->db != NULL && self->db->sqlite != NULL && self->db->error == NULL &&
+      perfd_log_db_check_files (self->db) != PERFD_LOG_FILES_CUT)
     checkpoint (self, SQLITE_CHECKPOINT_TRUNCATE);
 }
 
@@ -183,6 +189,8 @@ remove_oldest (PerfdLogCap *self, gboolean is_over)
     {
       self->part = PERFD_LOG_PART_TOTALS;
       self->doomed_minute_ns = total.id_and_time[1];
+      perfd_log_db_query (db, "UPDATE removals SET until_ns = ?1 WHERE until_ns < ?1",
+                          self->doomed_minute_ns + PERFD_LOG_MINUTE_NS);
       perfd_log_db_query (db, "DELETE FROM minute_events WHERE minute = ?1", total.id_and_time[0]);
       perfd_log_db_query (db, "DELETE FROM minutes WHERE id = ?1", total.id_and_time[0]);
       return TRUE;

@@ -134,13 +134,19 @@ perfd_log_db_check_version (PerfdLogDb *self)
     set_error (self, PERFD_LOG_ERROR_REFUSED, "it was written by a newer perfq. " WAY_OUT);
 }
 
-gboolean
-perfd_log_db_has_moved (PerfdLogDb *self)
+PerfdLogFilesState
+perfd_log_db_check_files (PerfdLogDb *self)
 {
-  int moved = FALSE;
+  if (self->sqlite == NULL)
+    return PERFD_LOG_FILES_SOUND;
+  return perfd_log_files_check (&self->files, self->sqlite);
+}
 
-  sqlite3_file_control (self->sqlite, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-  return moved;
+/* Without the WAL's index, the transaction may have been built on pages that are out of date. */
+static int
+forbid_commit_if_cut (gpointer self)
+{
+  return perfd_log_db_check_files (self) == PERFD_LOG_FILES_CUT;
 }
 
 /* SQLite would make it readable by all, and quietly opens a file read-only if it must. */
@@ -181,8 +187,30 @@ create_tables (PerfdLogDb *self, const char *path)
   /* Another perfqd may have got here first. */
   if (is_blank (self))
     perfd_log_db_exec (self, "%s PRAGMA application_id = %d; PRAGMA user_version = %d",
-                       PERFD_LOG_SCHEMA, PERFD_LOG_APPLICATION_ID, PERFD_LOG_VERSION);
+                       PERFD_LOG_SCHEMA PERFD_LOG_COMPLETION ("TABLE", "VIEW"),
+                       PERFD_LOG_APPLICATION_ID, PERFD_LOG_VERSION);
   perfd_log_db_exec (self, "COMMIT");
+}
+
+static void
+complete_schema (PerfdLogDb *self)
+{
+  perfd_log_db_exec (self, "BEGIN IMMEDIATE");
+  if (!perfd_log_db_query (self, PERFD_LOG_IS_COMPLETE, 0))
+    perfd_log_db_exec (self,
+                       "DROP VIEW log_info; DROP VIEW query_totals; DROP VIEW event_totals; %s",
+                       PERFD_LOG_COMPLETION ("TABLE", "VIEW"));
+  perfd_log_db_exec (self, "COMMIT");
+}
+
+static int
+keep_log_id (gpointer user_data, int n_columns, char **values, char **names)
+{
+  PerfdLogDb *self = user_data;
+
+  g_free (self->log_id);
+  self->log_id = g_strdup (values[0]);
+  return SQLITE_OK;
 }
 
 static void
@@ -197,6 +225,7 @@ perfd_log_db_open (PerfdLogDb *self, const char *path)
   int code;
 
   self->statements = g_hash_table_new_full (NULL, NULL, NULL, finalize_statement);
+  perfd_log_files_init (&self->files);
   prepare_file (self, path);
   if (self->error != NULL)
     return;
@@ -210,6 +239,7 @@ perfd_log_db_open (PerfdLogDb *self, const char *path)
       return;
     }
   sqlite3_busy_timeout (self->sqlite, BUSY_TIMEOUT_MS);
+  sqlite3_commit_hook (self->sqlite, forbid_commit_if_cut, self);
 
   /* With less than FULL a power cut could take back ids that an exporter has already sent. */
   perfd_log_db_exec (self, "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; "
@@ -220,14 +250,24 @@ perfd_log_db_open (PerfdLogDb *self, const char *path)
   if (!perfd_log_db_query (self, "SELECT quick_check = 'ok' FROM pragma_quick_check", 0))
     perfd_log_db_fail (self, SQLITE_CORRUPT);
   perfd_log_db_exec (self, "PRAGMA journal_mode = WAL");
+  complete_schema (self);
+  if (self->error != NULL)
+    return;
+
+  perfd_log_files_note (&self->files, self->sqlite);
+  code = sqlite3_exec (self->sqlite, "SELECT log_id FROM state", keep_log_id, self, NULL);
+  if (code != SQLITE_OK)
+    perfd_log_db_fail (self, code);
 }
 
 void
 perfd_log_db_close (PerfdLogDb *self)
 {
   g_clear_pointer (&self->statements, g_hash_table_unref);
-  if (self->sqlite != NULL && self->error != NULL)
+  if (self->sqlite != NULL &&
+      (self->error != NULL || perfd_log_db_check_files (self) == PERFD_LOG_FILES_CUT))
     sqlite3_db_config (self->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
   g_clear_pointer (&self->sqlite, sqlite3_close);
+  g_clear_pointer (&self->log_id, g_free);
   g_clear_error (&self->error);
 }

@@ -5,6 +5,8 @@
 #include <gio/gio.h>
 #include <sqlite3.h>
 
+#include "perfd-log-files.h"
+
 #define PERFD_LOG_ERROR (perfd_log_error_quark ())
 
 typedef enum
@@ -22,15 +24,19 @@ typedef struct
   sqlite3 *sqlite;        /* (owned) */
   GHashTable *statements; /* (owned) by the address of their text */
   GError *error;          /* (owned) (nullable) its message is the cause, without the path */
+  char *log_id;           /* (owned) */
+  PerfdLogFiles files;
 } PerfdLogDb;
 
 /* Makes the file if it is absent or empty. Anything else is only read until it has passed. */
 void perfd_log_db_open (PerfdLogDb *self, const char *path);
 
-/* Folds the WAL into the file, unless there is an error. */
+/* Folds the WAL into the file, unless there is an error or one of the files was emptied. */
 void perfd_log_db_close (PerfdLogDb *self);
 
-gboolean perfd_log_db_has_moved (PerfdLogDb *self);
+/* A connection that is not open is sound. */
+PerfdLogFilesState perfd_log_db_check_files (PerfdLogDb *self);
+
 void perfd_log_db_check_version (PerfdLogDb *self);
 
 /* @sql is a literal, prepared once. NULL after an error, which SQLite's binding functions take. */

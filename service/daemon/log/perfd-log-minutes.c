@@ -20,6 +20,7 @@ typedef struct
   guint32 uid;
   const char *app;
   const char *name;
+  gboolean overflow;
 } Key;
 
 void
@@ -49,7 +50,11 @@ run_with_key (PerfdLogMinutes *self,
   sqlite3_bind_int64 (statement, 1, key->minute_ns);
   sqlite3_bind_int64 (statement, 2, key->uid);
   perfd_log_bind_text (statement, 3, key->app);
-  perfd_log_bind_text (statement, 4, key->name);
+  /* The schema says why. */
+  if (!key->overflow && g_str_equal (key->name, PERFD_LOG_OTHER))
+    sqlite3_bind_blob (statement, 4, key->name, (int) strlen (key->name), SQLITE_STATIC);
+  else
+    perfd_log_bind_text (statement, 4, key->name);
   return perfd_log_db_run (self->db, statement, n_columns, columns);
 }
 
@@ -102,7 +107,7 @@ find_total (PerfdLogMinutes *self, const Key *key, gboolean may_create)
 static gint64
 choose_total (PerfdLogMinutes *self, const PerfdLogTotal *total)
 {
-  Key key = { total->minute_ns, total->uid, total->app, total->name };
+  Key key = { total->minute_ns, total->uid, total->app, total->name, total->overflow };
   gint64 id = find_total (self, &key, FALSE);
   gint64 left;
 
@@ -115,6 +120,7 @@ choose_total (PerfdLogMinutes *self, const PerfdLogTotal *total)
     return find_total (self, &key, TRUE);
 
   key.name = PERFD_LOG_OTHER;
+  key.overflow = TRUE;
   if ((id = find_total (self, &key, left > 0 || self->app_usage.n_totals > 0)) != 0)
     return id;
 

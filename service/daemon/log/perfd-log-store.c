@@ -20,6 +20,11 @@ struct _PerfdLogStore
   PerfdLogProgress added;
   PerfdLogProgress committed;
 
+  /* These tell what an emptied file has taken with it. */
+  gboolean was_cut;
+  char *log_id; /* (owned) (nullable) */
+  gint64 committed_id;
+
   /* These hold within a transaction. */
   gboolean in_transaction;
   gint64 last_id;
@@ -56,6 +61,7 @@ perfd_log_store_free (PerfdLogStore *self)
 {
   perfd_log_db_close (&self->db);
   g_free (self->path);
+  g_free (self->log_id);
   g_clear_error (&self->refusal);
   g_hash_table_unref (self->shapes);
   perfd_log_minutes_forget (&self->minutes);
@@ -92,8 +98,67 @@ commit (PerfdLogStore *self)
                       self->last_id);
   perfd_log_cap_commit (&self->cap);
   self->in_transaction = FALSE;
-  if (self->db.error == NULL)
-    self->committed = self->added;
+  if (self->db.error != NULL)
+    return;
+
+  self->committed = self->added;
+  self->committed_id = self->last_id;
+}
+
+/* Ids that an exporter may have sent are not given out again. */
+static void
+account_for_losses (PerfdLogStore *self)
+{
+  g_autofree char *path = g_filename_display_name (self->path);
+  gint64 n_lost = self->committed_id - self->last_id;
+
+  if (g_strcmp0 (self->log_id, self->db.log_id) != 0)
+    {
+      g_message ("The query log %s was emptied, so a new one begins.", path);
+      return;
+    }
+  if (n_lost <= 0)
+    return;
+
+  g_message ("The query log %s has lost its latest %" G_GINT64_FORMAT
+             " rows and their totals, because its -wal file was emptied.",
+             path, n_lost);
+  self->last_id = self->committed_id;
+  self->added.lost_rows += MIN ((guint64) n_lost, self->added.rows - self->added.lost_rows);
+}
+
+static void
+close_file (PerfdLogStore *self)
+{
+  self->was_cut |= perfd_log_db_check_files (&self->db) == PERFD_LOG_FILES_CUT;
+
+  /* SQLite would leave a moved file without its latest rows, and their WAL to the next file. */
+  perfd_log_cap_truncate_wal (&self->cap);
+  perfd_log_db_close (&self->db);
+}
+
+static void
+open_file (PerfdLogStore *self)
+{
+  close_file (self);
+  perfd_log_db_open (&self->db, self->path);
+  perfd_log_cap_init (&self->cap, &self->db, self->max_bytes);
+  if (self->db.error != NULL)
+    return;
+
+  begin (self);
+  if (self->was_cut && self->log_id != NULL && self->db.error == NULL)
+    account_for_losses (self);
+  commit (self);
+  if (self->db.error != NULL)
+    {
+      self->cap.db = NULL;
+      return;
+    }
+
+  self->was_cut = FALSE;
+  g_free (self->log_id);
+  self->log_id = g_strdup (self->db.log_id);
 }
 
 /* Leaves a transaction open that has room for about @bytes. */
@@ -102,7 +167,9 @@ reserve (PerfdLogStore *self, PerfdLogPart part, gsize bytes)
 {
   while (self->db.error == NULL)
     {
-      if (!self->in_transaction)
+      if (!self->in_transaction && perfd_log_db_check_files (&self->db) != PERFD_LOG_FILES_SOUND)
+        open_file (self);
+      else if (!self->in_transaction)
         begin (self);
       else if (perfd_log_cap_must_commit (&self->cap))
         commit (self);
@@ -127,8 +194,16 @@ perfd_log_store_finish (PerfdLogStore *self, GError **error)
   if (self->db.error == NULL)
     return TRUE;
 
-  g_propagate_error (error, g_error_copy (self->db.error));
   self->added = self->committed;
+  if (perfd_log_db_check_files (&self->db) == PERFD_LOG_FILES_CUT)
+    {
+      g_set_error_literal (error, PERFD_LOG_ERROR, PERFD_LOG_ERROR_PASSING,
+                           "one of its files was emptied");
+      close_file (self);
+      return FALSE;
+    }
+
+  g_propagate_error (error, g_error_copy (self->db.error));
   if (self->db.error->code == PERFD_LOG_ERROR_REFUSED)
     {
       self->refusal = g_error_copy (self->db.error);
@@ -164,14 +239,15 @@ is_still_refused (PerfdLogStore *self)
   GStatBuf now;
 
   stat_file (self, &now);
-  return self->refusal != NULL && now.st_ino == then->st_ino && now.st_size == then->st_size &&
+  return self->refusal != NULL && now.st_size > 0 && now.st_ino == then->st_ino &&
+         now.st_size == then->st_size &&
          memcmp (&now.st_ctim, &then->st_ctim, sizeof now.st_ctim) == 0;
 }
 
 gboolean
 perfd_log_store_open (PerfdLogStore *self, GError **error)
 {
-  if (self->db.sqlite != NULL && !perfd_log_db_has_moved (&self->db))
+  if (self->db.sqlite != NULL && perfd_log_db_check_files (&self->db) == PERFD_LOG_FILES_SOUND)
     return TRUE;
   if (is_still_refused (self))
     {
@@ -179,20 +255,20 @@ perfd_log_store_open (PerfdLogStore *self, GError **error)
       return FALSE;
     }
 
-  /* SQLite would leave a moved file without its latest rows, and their WAL to the next file. */
-  if (self->db.sqlite != NULL)
-    perfd_log_cap_truncate_wal (&self->cap);
-
   g_clear_error (&self->refusal);
-  perfd_log_db_close (&self->db);
-  perfd_log_db_open (&self->db, self->path);
-  perfd_log_cap_init (&self->cap, &self->db, self->max_bytes);
+  open_file (self);
 
-  /* Finds a lock, and shrinks a file that is over the cap, before any row comes. */
+  /* Shrinks a file that is over the cap, before any row comes. */
   if (reserve (self, PERFD_LOG_PART_ROWS, 0))
     commit (self);
   perfd_log_cap_truncate_wal (&self->cap);
   return perfd_log_store_finish (self, error);
+}
+
+void
+perfd_log_store_checkpoint (PerfdLogStore *self)
+{
+  perfd_log_cap_truncate_wal (&self->cap);
 }
 
 static void

@@ -13,12 +13,13 @@ typedef struct
 {
   guint64 rows;
   guint64 totals;
+  guint64 lost_rows; /* of @rows, which have since gone with an emptied WAL */
 } PerfdLogProgress;
 
 PerfdLogStore *perfd_log_store_new (const char *path, guint64 max_bytes);
 void perfd_log_store_free (PerfdLogStore *self);
 
-/* Opens the file, or opens it again if it was removed or replaced. */
+/* Opens the file, or opens it again if it was removed, replaced or emptied. */
 gboolean perfd_log_store_open (PerfdLogStore *self, GError **error);
 
 /* FALSE after an error, which perfd_log_store_finish() then gives. */
@@ -30,6 +31,9 @@ gboolean perfd_log_store_finish (PerfdLogStore *self, GError **error);
 
 /* Whether a whole transaction could be written now. It adds nothing to the log. */
 gboolean perfd_log_store_probe (PerfdLogStore *self, GError **error);
+
+/* Moves the WAL's rows into the file, where they no longer depend on it. */
+void perfd_log_store_checkpoint (PerfdLogStore *self);
 
 PerfdLogProgress perfd_log_store_get_progress (PerfdLogStore *self);
 

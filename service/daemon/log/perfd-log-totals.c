@@ -25,19 +25,28 @@ total_hash (gconstpointer total)
   return ((const PerfdLogTotal *) total)->hash;
 }
 
-static guint64
-schema_serial (const PerfdSchema *schema)
+/* By content, since each process of an application sends its own copy of the event list. */
+static gboolean
+schema_equal (const PerfdSchema *a, const PerfdSchema *b)
 {
-  return schema != NULL ? schema->serial : 0;
+  if (a == b)
+    return TRUE;
+  if (a == NULL || b == NULL || a->n_events != b->n_events)
+    return FALSE;
+
+  for (guint i = 0; i < a->n_events; i++)
+    if (a->events[i].name != b->events[i].name || a->events[i].unit != b->events[i].unit ||
+        a->events[i].scale != b->events[i].scale)
+      return FALSE;
+  return TRUE;
 }
 
 static gboolean
 total_equal (const PerfdLogTotal *a, const PerfdLogTotal *b)
 {
-  return a->minute_ns == b->minute_ns && a->uid == b->uid &&
-         schema_serial (a->schema) == schema_serial (b->schema) &&
-         a->name_length == b->name_length && memcmp (a->name, b->name, a->name_length) == 0 &&
-         g_str_equal (a->app, b->app);
+  return a->minute_ns == b->minute_ns && a->uid == b->uid && a->overflow == b->overflow &&
+         schema_equal (a->schema, b->schema) && a->name_length == b->name_length &&
+         memcmp (a->name, b->name, a->name_length) == 0 && g_str_equal (a->app, b->app);
 }
 
 static void
@@ -77,7 +86,8 @@ find_total (PerfdLogTotals *self, PerfdLogTotal *key, gsize max_bytes)
   gsize text_offset;
   gsize size;
 
-  hash = perfd_hash_word (hash, schema_serial (key->schema));
+  for (guint i = 0; key->schema != NULL && i < key->schema->n_events; i++)
+    hash = perfd_hash_word (hash, (guintptr) key->schema->events[i].name);
   hash = perfd_hash_text (hash, key->app, app_length);
   key->hash = (guint) perfd_hash_text (hash, key->name, key->name_length);
   total = g_hash_table_lookup (self->table, key);
@@ -103,6 +113,7 @@ find_other_total (PerfdLogTotals *self, PerfdLogTotal *key)
 {
   PerfdLogTotal *total;
 
+  key->overflow = TRUE;
   key->name = PERFD_LOG_OTHER;
   key->name_length = strlen (PERFD_LOG_OTHER);
   if ((total = find_total (self, key, APPS_BYTES)) != NULL)

@@ -34,6 +34,7 @@ typedef struct
   const char *name;
   gsize name_length;
   PerfdSchema *schema; /* (owned) (nullable) */
+  gboolean overflow;   /* it holds other names, and is not of a query called PERFD_LOG_OTHER */
   guint hash;
 
   PerfdLogSharedName shared_name;

@@ -18,6 +18,9 @@
 #define INTERVAL_US (250 * G_TIME_SPAN_MILLISECOND)
 #define RETRY_US G_TIME_SPAN_SECOND
 
+/* Nobody watches an idle log's files, so after this long its rows are moved out of the WAL. */
+#define IDLE_US (3 * G_TIME_SPAN_SECOND)
+
 /* A nearly full disk fails and recovers again and again, which is one piece of news. */
 #define QUIET_US (10 * G_TIME_SPAN_MINUTE)
 
@@ -192,6 +195,7 @@ write_all (PerfdLog *self)
   GQueue chunks = G_QUEUE_INIT;
   PerfdLogTotals *totals;
   guint64 n_rows = 0;
+  PerfdLogProgress progress;
   guint64 written;
   gboolean overflowed;
   gboolean ok;
@@ -229,10 +233,11 @@ write_all (PerfdLog *self)
   if (!ok || proves_health)
     set_error (self, error);
 
-  written = perfd_log_store_get_progress (self->store).rows;
+  progress = perfd_log_store_get_progress (self->store);
+  written = progress.rows - progress.lost_rows;
   g_mutex_lock (&self->lock);
   self->n_chunks -= chunks.length;
-  self->state.failed += n_rows - (written - self->state.written);
+  self->state.failed += n_rows + self->state.written - written;
   self->state.written = written;
   g_mutex_unlock (&self->lock);
 
@@ -240,14 +245,39 @@ write_all (PerfdLog *self)
   g_source_set_ready_time (self->source, 0);
 }
 
+static gboolean
+has_work (PerfdLog *self)
+{
+  return self->stopping || self->totals != NULL || self->error != NULL;
+}
+
+static gboolean
+wait_until_idle (PerfdLog *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  gint64 deadline = g_get_monotonic_time () + IDLE_US;
+
+  while (!has_work (self))
+    if (!g_cond_wait_until (&self->wake, &self->lock, deadline))
+      return TRUE;
+  return FALSE;
+}
+
 /* Returns FALSE when it is time to stop. */
 static gboolean
 wait_for_work (PerfdLog *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   gint64 deadline = g_get_monotonic_time () + (self->error != NULL ? RETRY_US : INTERVAL_US);
+  g_autoptr (GMutexLocker) locker = NULL;
 
-  while (!self->stopping && self->totals == NULL && self->error == NULL)
+  if (wait_until_idle (self))
+    {
+      write_all (self);
+      perfd_log_store_checkpoint (self->store);
+    }
+
+  locker = g_mutex_locker_new (&self->lock);
+  while (!has_work (self))
     g_cond_wait (&self->wake, &self->lock);
 
   deadline = MAX (deadline, g_get_monotonic_time () + GATHER_US);

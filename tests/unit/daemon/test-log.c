@@ -3,7 +3,7 @@
 #include <glib/gstdio.h>
 #include <sqlite3.h>
 
-#include "perfd-log.h"
+#include "perfd-log-totals.h"
 #include "perfd-schema.h"
 
 #define MINUTE_NS (G_GUINT64_CONSTANT (60) * 1000 * 1000 * 1000)
@@ -236,6 +236,41 @@ test_users (Fixture *self, gconstpointer seed)
   g_assert_cmpint (select_number (self, "SELECT sum FROM event_totals WHERE uid = 1001"), ==, 2);
 }
 
+/* Each process has its own copy of the event list. Together they have more totals than fit. */
+static void
+test_many_processes (Fixture *self, gconstpointer seed)
+{
+  PerfdLogQuota quotas[50] = { 0 };
+  PerfdLogTotals *totals = perfd_log_totals_new (1);
+  g_autoptr (GPtrArray) merged = NULL;
+  static const guint8 zeros[PERFD_MAX_EVENTS];
+  static const guint64 counts[PERFD_MAX_EVENTS];
+
+  for (guint i = 0; i < G_N_ELEMENTS (quotas); i++)
+    {
+      g_autoptr (PerfdSchema) schema = make_schema (7, 0);
+      const PerfdValues values = { 0x7f, counts, zeros, zeros };
+
+      for (guint n = 0; n < 200; n++)
+        {
+          g_autofree char *name = g_strdup_printf ("query-%u", n);
+          const PerfdResult result = { .origin = &self->origin,
+                                       .schema = schema,
+                                       .name = name,
+                                       .name_length = strlen (name),
+                                       .total = values,
+                                       .self = values };
+
+          g_assert_nonnull (perfd_log_totals_add (totals, &quotas[i], &result));
+        }
+    }
+
+  merged = perfd_log_totals_free_to_array (totals);
+  g_assert_cmpuint (merged->len, ==, 200);
+  for (guint i = 0; i < merged->len; i++)
+    g_assert_cmpuint (((PerfdLogTotal *) merged->pdata[i])->events[6].count, ==, 50);
+}
+
 static void
 test_many_applications (Fixture *self, gconstpointer seed)
 {
@@ -310,6 +345,8 @@ main (int argc, char **argv)
   g_test_add ("/log/users-have-their-own-totals", Fixture, NULL, set_up, test_users, tear_down);
   g_test_add ("/log/totals-are-complete-with-too-many-applications", Fixture, NULL, set_up,
               test_many_applications, tear_down);
+  g_test_add ("/log/processes-of-an-application-share-their-totals", Fixture, NULL, set_up,
+              test_many_processes, tear_down);
   g_test_add_func ("/log/sizes-as-typed", test_sizes);
   return g_test_run ();
 }
