@@ -111,8 +111,16 @@ ctl_row_equal (gconstpointer a, gconstpointer b)
   const CtlRow *left = a;
   const CtlRow *right = b;
 
-  return left->uid == right->uid && g_str_equal (left->name, right->name) &&
-         g_str_equal (left->app, right->app);
+  return left->uid == right->uid && left->overflow == right->overflow &&
+         g_str_equal (left->name, right->name) && g_str_equal (left->app, right->app);
+}
+
+char *
+ctl_row_format_name (const CtlRow *self)
+{
+  if (!self->overflow && g_str_equal (self->name + strspn (self->name, "\\"), CTL_ROW_OTHER))
+    return g_strconcat ("\\", self->name, NULL);
+  return g_strdup (self->name);
 }
 
 CtlRowEvent *

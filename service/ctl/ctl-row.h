@@ -23,6 +23,9 @@ typedef struct
   guint64 n_partial;
 } CtlRowEvent;
 
+/* The name of an overflow row, which takes the names that have no row of their own. */
+#define CTL_ROW_OTHER "(other)"
+
 /* The statistics of one query name in one application. */
 typedef struct
 {
@@ -60,9 +63,13 @@ CtlRow *ctl_row_new_gain (const CtlRow *now, const CtlRow *before);
 
 void ctl_row_free (CtlRow *self);
 
-/* By user, application and name. */
+/* By user, application, name and whether it is an overflow row. */
 guint ctl_row_hash (gconstpointer row);
 gboolean ctl_row_equal (gconstpointer a, gconstpointer b);
+
+/* The name, for where nothing else tells an overflow row apart. A query that is really named so
+ * gains a backslash, as does one that would then look like it. */
+char *ctl_row_format_name (const CtlRow *self);
 
 /* (nullable) */
 CtlRowEvent *ctl_row_find_event (const CtlRow *self, const char *name);

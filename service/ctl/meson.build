@@ -51,6 +51,7 @@ ctl_sources = files(
   'export/ctl-place.c',
   'export/ctl-series.c',
   'export/ctl-trace.c',
+  'export/ctl-tracks.c',
   'log/ctl-cursor.c',
   'log/ctl-follow.c',
   'log/ctl-log-file.c',

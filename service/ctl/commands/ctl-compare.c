@@ -18,6 +18,7 @@ typedef struct
 {
   gint64 since_ns;
   gint64 until_ns;
+  gboolean is_cut; /* it starts later than was asked, because of the size cap */
 } Period;
 
 /* One name in both periods. */
@@ -76,6 +77,63 @@ choose_periods (Comparison *self, const char *baseline, GError **error)
   return TRUE;
 }
 
+/* Otherwise every name that had lost its totals would pass for a new one. */
+static gboolean
+cut_period (Period *period, const char *title, gint64 start_ns, GError **error)
+{
+  g_autofree char *start = pq_format_time (start_ns, "%F %R");
+
+  if (period->since_ns >= start_ns)
+    return TRUE;
+  if (period->until_ns <= start_ns)
+    {
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                   CTL_TOTALS_REMOVED ", so %s is gone. Choose later periods with --since and "
+                                      "--baseline. " CTL_TOTALS_ADVICE,
+                   start, title);
+      return FALSE;
+    }
+
+  ctl_warn (CTL_TOTALS_REMOVED ", so a part of %s is gone, and it starts then.", start, title);
+  period->since_ns = start_ns;
+  period->is_cut = TRUE;
+  return TRUE;
+}
+
+/* The size cap may move on while the period is being read. */
+static CtlStatistics *
+sum_period (CtlTotals *totals, Period *period, const char *title, GError **error)
+{
+  g_autoptr (CtlStatistics) sums = NULL;
+  gint64 start_ns;
+
+  while (ctl_totals_get_start (totals, &start_ns, error))
+    {
+      if (sums != NULL && start_ns <= period->since_ns)
+        return g_steal_pointer (&sums);
+
+      g_clear_pointer (&sums, ctl_statistics_free);
+      if (!cut_period (period, title, start_ns, error) ||
+          (sums = ctl_totals_sum (totals, period->since_ns, period->until_ns, NULL, error)) == NULL)
+        break;
+    }
+  return NULL;
+}
+
+static void
+report_young_log (const Comparison *self, CtlTotals *totals)
+{
+  g_autofree char *start = NULL;
+  gint64 first_ns;
+
+  if (!ctl_totals_find_minute (totals, 0, G_MAXINT64, FALSE, &first_ns, NULL) ||
+      first_ns < self->before.until_ns)
+    return;
+
+  start = pq_format_time (first_ns, "%F %R");
+  ctl_warn ("The log begins at %s, after the baseline, so every name is new to it.", start);
+}
+
 static PerfEventStatus
 get_value (const Comparison *self, const CtlRow *row, const CtlField *field, long double *value)
 {
@@ -96,6 +154,9 @@ get_change (const Comparison *self, const Pair *pair, const CtlField *field, gbo
   if (is_exact != NULL)
     *is_exact = first == PERF_EVENT_STATUS_COUNTED && second == PERF_EVENT_STATUS_COUNTED;
   if (!pq_status_has_number (first) || !pq_status_has_number (second))
+    return NAN;
+  if ((self->before.is_cut || self->after.is_cut) &&
+      (field->kind == CTL_FIELD_COUNT || field->kind == CTL_FIELD_SUM))
     return NAN;
   if (before == 0)
     return after == 0 ? 0 : INFINITY;
@@ -160,6 +221,8 @@ add_period_json (GString *json, const char *key, const Period *period, const Ctl
   pq_json_begin_object (json, key);
   pq_json_add_count (json, "since_ns", (guint64) period->since_ns);
   pq_json_add_count (json, "until_ns", (guint64) period->until_ns);
+  if (period->is_cut)
+    pq_json_add_boolean (json, "partly_removed", TRUE);
   if (row != NULL)
     ctl_totals_add_json (json, row);
   else
@@ -172,9 +235,7 @@ print_json (const Comparison *self, const Pair *pair, GArray *fields)
 {
   g_autoptr (GString) json = pq_json_new ();
 
-  pq_json_add_string (json, "app", pair->row->app);
-  pq_json_add_count (json, "uid", pair->row->uid);
-  pq_json_add_string (json, "name", pair->row->name);
+  ctl_totals_add_key_json (json, pair->row);
   add_period_json (json, "before", &self->before, pair->before);
   add_period_json (json, "after", &self->after, pair->after);
 
@@ -189,6 +250,14 @@ print_json (const Comparison *self, const Pair *pair, GArray *fields)
     }
   pq_json_end_object (json);
   ctl_print_json (json);
+}
+
+static const char *
+describe_absence (const Comparison *self, const Pair *pair)
+{
+  if (pair->before == NULL)
+    return self->before.is_cut ? "unknown" : "new";
+  return self->after.is_cut ? "unknown" : "gone";
 }
 
 static void
@@ -212,7 +281,7 @@ add_change (const Comparison *self, CtlTable *table, const Pair *pair, const Ctl
   else if (pair->before != NULL && pair->after != NULL)
     ctl_table_add_value (table, 0, "", PERF_EVENT_STATUS_NOT_COUNTED);
   else if (field == &self->ranking.sort)
-    ctl_table_add (table, CTL_STYLE_WARNING, pair->before == NULL ? "new" : "gone");
+    ctl_table_add (table, CTL_STYLE_WARNING, describe_absence (self, pair));
   else
     ctl_table_add (table, style, "");
 }
@@ -236,7 +305,8 @@ add_line (const Comparison *self, CtlTable *table, const Pair *pair, GArray *oth
   add_change (self, table, pair, &self->ranking.sort);
   for (guint i = 0; i < others->len; i++)
     add_change (self, table, pair, &g_array_index (others, CtlField, i));
-  ctl_table_add (table, CTL_STYLE_PLAIN, pair->row->name);
+  ctl_table_take (table, pair->row->overflow ? CTL_STYLE_DIM : CTL_STYLE_PLAIN,
+                  ctl_row_format_name (pair->row));
 }
 
 static void
@@ -330,9 +400,8 @@ ctl_command_compare (CtlOptions *options, GError **error)
 
   if ((file = ctl_log_file_find (options, listing.log, error)) == NULL ||
       (totals = ctl_totals_new (file, &options->filter, error)) == NULL ||
-      (before = ctl_totals_sum (totals, self.before.since_ns, self.before.until_ns, error)) ==
-          NULL ||
-      (after = ctl_totals_sum (totals, self.after.since_ns, self.after.until_ns, error)) == NULL)
+      (before = sum_period (totals, &self.before, "the baseline", error)) == NULL ||
+      (after = sum_period (totals, &self.after, "the later period", error)) == NULL)
     return FALSE;
 
   self.ranking = (CtlRanking){ &options->filter, listing.sort, .use_self = listing.use_self,
@@ -340,6 +409,7 @@ ctl_command_compare (CtlOptions *options, GError **error)
                                .columns = listing.columns };
   make_pairs (&self, before, after);
   print_comparison (&self);
+  report_young_log (&self, totals);
   ctl_listing_report (&listing, pairs->len, FALSE);
   return TRUE;
 }

@@ -82,6 +82,8 @@ write_round (CtlLogFile *file, gpointer user_data, GError **error)
   if (cursor == NULL)
     return FALSE;
 
+  if (self->log_id == NULL)
+    ctl_log_file_report_removed (file, &self->options->filter);
   if (self->destination == TO_JSONL)
     write_jsonl (self, file, cursor);
   else if (!(self->destination == TO_CSV ? ctl_write_csv : ctl_write_trace) (cursor, file->last_id,

@@ -8,6 +8,15 @@
 
 #define LONGEST_STEP_NS (CTL_MINUTE_NS * 60 * 24 * 366)
 
+/* A line to show. With its events a row takes kilobytes, so it is read again to be printed. */
+typedef struct
+{
+  long double key; /* with --sort */
+  gint64 since_ns;
+  guint n_ids;
+  gint64 ids[]; /* of its totals */
+} Line;
+
 typedef struct
 {
   const CtlListing *listing;
@@ -17,7 +26,8 @@ typedef struct
   gint64 since_ns;
   gint64 until_ns;
 
-  GPtrArray *rows; /* (owned) of CtlRow, not yet printed */
+  GPtrArray *lines; /* (owned) of Line, chosen so far */
+  GPtrArray *rows;  /* (owned) of CtlRow, not yet printed */
   guint64 n_shown;
   gboolean has_more;
 } History;
@@ -41,9 +51,7 @@ print_json (const History *self, const CtlRow *row)
 {
   g_autoptr (GString) json = pq_json_new ();
 
-  pq_json_add_string (json, "app", row->app);
-  pq_json_add_count (json, "uid", row->uid);
-  pq_json_add_string (json, "name", row->name);
+  ctl_totals_add_key_json (json, row);
   pq_json_add_count (json, "since_ns", row->first_ns);
   pq_json_add_count (json, "until_ns", (guint64) find_step_end (self, (gint64) row->first_ns));
   ctl_totals_add_json (json, row);
@@ -71,7 +79,8 @@ print_table (const History *self)
       ctl_table_add (table, CTL_STYLE_PLAIN, row->app);
       for (guint i = 0; i < fields->len; i++)
         ctl_ranking_add_cell (&self->ranking, table, row, &g_array_index (fields, CtlField, i));
-      ctl_table_add (table, CTL_STYLE_PLAIN, row->name);
+      ctl_table_take (table, row->overflow ? CTL_STYLE_DIM : CTL_STYLE_PLAIN,
+                      ctl_row_format_name (row));
     }
 
   ctl_table_print (table);
@@ -92,21 +101,25 @@ print_rows (History *self)
   g_ptr_array_set_size (self->rows, 0);
 }
 
-static long double
-get_key (const History *self, const CtlRow *row)
+static Line *
+line_new (const History *self, const CtlRow *row, const GArray *ids)
 {
-  long double value;
+  Line *line = g_malloc (sizeof (Line) + ids->len * sizeof (gint64));
 
-  return pq_status_has_number (ctl_ranking_get (&self->ranking, row, &self->ranking.sort, &value))
-             ? value
-             : -1;
+  line->since_ns = (gint64) row->first_ns;
+  line->n_ids = ids->len;
+  memcpy (line->ids, ids->data, ids->len * sizeof (gint64));
+  if (!pq_status_has_number (
+          ctl_ranking_get (&self->ranking, row, &self->ranking.sort, &line->key)))
+    line->key = -1;
+  return line;
 }
 
 static int
-compare_keys (gconstpointer a, gconstpointer b, gpointer self)
+compare_keys (gconstpointer a, gconstpointer b)
 {
-  long double left = get_key (self, *(CtlRow *const *) a);
-  long double right = get_key (self, *(CtlRow *const *) b);
+  long double left = (*(Line *const *) a)->key;
+  long double right = (*(Line *const *) b)->key;
 
   return (left < right) - (left > right);
 }
@@ -114,8 +127,8 @@ compare_keys (gconstpointer a, gconstpointer b, gpointer self)
 static int
 compare_times (gconstpointer a, gconstpointer b)
 {
-  guint64 left = (*(CtlRow *const *) a)->first_ns;
-  guint64 right = (*(CtlRow *const *) b)->first_ns;
+  gint64 left = (*(Line *const *) a)->since_ns;
+  gint64 right = (*(Line *const *) b)->since_ns;
 
   return (left > right) - (left < right);
 }
@@ -123,7 +136,9 @@ compare_times (gconstpointer a, gconstpointer b)
 static gboolean
 add_step (History *self, CtlTotals *totals, gint64 since_ns, gint64 until_ns, GError **error)
 {
-  g_autoptr (CtlStatistics) sums = ctl_totals_sum (totals, since_ns, until_ns, error);
+  g_autoptr (GHashTable) ids =
+      g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_array_unref);
+  g_autoptr (CtlStatistics) sums = ctl_totals_sum (totals, since_ns, until_ns, ids, error);
   g_autoptr (GPtrArray) chosen = NULL;
 
   if (sums == NULL)
@@ -131,14 +146,26 @@ add_step (History *self, CtlTotals *totals, gint64 since_ns, gint64 until_ns, GE
 
   chosen = ctl_ranking_select (&self->ranking, sums);
   for (guint i = 0; i < chosen->len; i++)
-    {
-      CtlRow *row = chosen->pdata[i];
-      CtlRow *copy = ctl_row_new_gain (row, NULL);
+    g_ptr_array_add (self->lines, line_new (self, chosen->pdata[i],
+                                            g_hash_table_lookup (ids, chosen->pdata[i])));
+  return TRUE;
+}
 
-      copy->wall_max_ns = row->wall_max_ns;
-      copy->missing = g_steal_pointer (&row->missing);
-      g_ptr_array_add (self->rows, copy);
+static gboolean
+print_lines (History *self, CtlTotals *totals, GError **error)
+{
+  for (guint i = 0; i < self->lines->len && ctl_output_check (NULL); i++)
+    {
+      const Line *line = self->lines->pdata[i];
+
+      if (!ctl_totals_sum_again (totals, line->since_ns, find_step_end (self, line->since_ns),
+                                 line->ids, line->n_ids, self->rows, error))
+        return FALSE;
+      if (self->rows->len == CTL_LISTING_PAGE)
+        print_rows (self);
     }
+  print_rows (self);
+  g_ptr_array_set_size (self->lines, 0);
   return TRUE;
 }
 
@@ -146,9 +173,9 @@ static void
 apply_limit (History *self)
 {
   if (self->listing->is_sorted)
-    g_ptr_array_sort_with_data (self->rows, compare_keys, self);
-  self->has_more |= self->rows->len > self->listing->limit;
-  g_ptr_array_set_size (self->rows, (int) MIN (self->rows->len, self->listing->limit));
+    g_ptr_array_sort (self->lines, compare_keys);
+  self->has_more |= self->lines->len > self->listing->limit;
+  g_ptr_array_set_size (self->lines, (int) MIN (self->lines->len, self->listing->limit));
 }
 
 /* The latest lines are found from the end. All of them are printed as they come. */
@@ -180,16 +207,37 @@ print_steps (History *self, CtlTotals *totals, GError **error)
       else
         until_ns = MIN (start_ns, minute_ns);
 
-      if (is_streamed && self->rows->len >= CTL_LISTING_PAGE)
-        print_rows (self);
-      else if (self->rows->len > listing->limit)
+      if (is_streamed && self->lines->len >= CTL_LISTING_PAGE && !print_lines (self, totals, error))
+        return FALSE;
+      if (self->lines->len > listing->limit)
         apply_limit (self);
     }
 
   apply_limit (self);
   if (!listing->is_sorted)
-    g_ptr_array_sort (self->rows, compare_times);
-  print_rows (self);
+    g_ptr_array_sort (self->lines, compare_times);
+  return print_lines (self, totals, error);
+}
+
+/* A step that the size cap has cut starts where its totals do, and does not pass for a whole one.
+ */
+static gboolean
+print_what_is_left (History *self, CtlTotals *totals, GError **error)
+{
+  gint64 asked_ns = self->since_ns;
+  gint64 start_ns;
+  g_autofree char *start = NULL;
+
+  if (!ctl_totals_get_start (totals, &start_ns, error))
+    return FALSE;
+
+  self->since_ns = MAX (asked_ns, start_ns);
+  if (!print_steps (self, totals, error) || !ctl_totals_get_start (totals, &start_ns, error))
+    return FALSE;
+
+  start = pq_format_time (start_ns, "%F %R");
+  if (asked_ns < start_ns && (self->listing->is_sorted || !self->has_more))
+    ctl_warn (CTL_TOTALS_REMOVED ". " CTL_TOTALS_ADVICE, start);
   return TRUE;
 }
 
@@ -198,6 +246,7 @@ ctl_history_print (const CtlListing *listing, const char *step, GError **error)
 {
   CtlFilter *filter = &listing->options->filter;
   g_autoptr (GPtrArray) rows = g_ptr_array_new_with_free_func ((GDestroyNotify) ctl_row_free);
+  g_autoptr (GPtrArray) lines = g_ptr_array_new_with_free_func (g_free);
   g_autoptr (CtlLogFile) file = NULL;
   g_autoptr (CtlTotals) totals = NULL;
   guint64 step_ns = CTL_MINUTE_NS;
@@ -208,6 +257,7 @@ ctl_history_print (const CtlListing *listing, const char *step, GError **error)
     .offset_ns = ctl_floor_minute (g_date_time_get_utc_offset (listing->options->now) * 1000),
     .since_ns = ctl_floor_minute (filter->since_ns),
     .until_ns = ctl_ceil_minute (filter->until_ns),
+    .lines = lines,
     .rows = rows,
   };
 
@@ -221,7 +271,7 @@ ctl_history_print (const CtlListing *listing, const char *step, GError **error)
 
   if ((file = ctl_log_file_find (listing->options, listing->log, error)) == NULL ||
       (totals = ctl_totals_new (file, filter, error)) == NULL ||
-      !print_steps (&self, totals, error))
+      !print_what_is_left (&self, totals, error))
     return FALSE;
 
   if (self.n_shown > 0 && !listing->options->json)

@@ -56,7 +56,7 @@ choose_latest (View *self, gint64 last_id)
   Range range = { 0, last_id };
   const CtlRecord *record;
 
-  ctl_cursor_reverse (self->cursor);
+  ctl_cursor_seek_backward (self->cursor, 0, last_id);
   for (guint64 n = 0; self->listing->limit != CTL_LISTING_ALL && !self->has_more &&
                       (record = ctl_cursor_next (self->cursor)) != NULL;
        n++)
@@ -260,6 +260,8 @@ print_rows (const CtlListing *listing, GError **error)
     return FALSE;
 
   ctl_cursor_report_removed (self.cursor, "shown");
+  if (listing->is_sorted || !self.has_more)
+    ctl_log_file_report_removed (file, &listing->options->filter);
   if (file->last_id == 0)
     ctl_warn ("The query log is empty. “perfqctl status” shows whether anything is being counted.");
   else

@@ -3,6 +3,7 @@
 #include "ctl-formats.h"
 #include "ctl-output.h"
 #include "ctl-record-json.h"
+#include "ctl-tracks.h"
 
 /* Naming a process again does no harm, so a small table of the recent ones is enough. */
 #define N_RECENT_PIDS 1024
@@ -10,6 +11,7 @@
 typedef struct
 {
   GString *text; /* (owned) */
+  CtlTracks *tracks;
   gboolean started;
 
   /* Viewers keep times as doubles, in which microseconds since 1970 lose the nanoseconds. */
@@ -43,26 +45,26 @@ name_process (Trace *self, const CtlRecord *record)
   g_string_append (self->text, "}}");
 }
 
-/* A row's id pairs its two events: a query's own id returns with the next process of that pid. */
 static void
-open_edge (Trace *self, const char *phase, const CtlRecord *record, guint64 offset_ns)
+open_edge (Trace *self, const char *phase, const CtlRecord *record, gint64 track, guint64 time_ns)
 {
-  guint64 ns = (guint64) (record->start_ns - self->origin_ns) + offset_ns;
+  guint64 ns = time_ns - (guint64) self->origin_ns;
 
   open_event (self, phase, record->name, record);
   g_string_append_printf (self->text,
                           ",\"cat\":\"query\",\"id2\":{\"local\":\"0x%" G_GINT64_MODIFIER
                           "x\"},\"ts\":%" G_GUINT64_FORMAT ".%03u",
-                          (guint64) record->row, ns / 1000, (guint) (ns % 1000));
+                          (guint64) track, ns / 1000, (guint) (ns % 1000));
 }
 
 static void
 write_record (Trace *self, const CtlRecord *record)
 {
   GString *text = g_string_truncate (self->text, 0);
+  CtlSlice slice = ctl_tracks_place (self->tracks, record);
 
   name_process (self, record);
-  open_edge (self, "b", record, 0);
+  open_edge (self, "b", record, slice.track, slice.start_ns);
   pq_json_begin_object (text, "args");
   pq_json_add_count (text, "query_id", record->id);
   if (record->parent_id != 0)
@@ -71,7 +73,7 @@ write_record (Trace *self, const CtlRecord *record)
   ctl_record_add_measurements (record, text);
   g_string_append (text, "}}");
 
-  open_edge (self, "e", record, record->wall_ns);
+  open_edge (self, "e", record, slice.track, slice.end_ns);
   pq_json_end_object (text);
   ctl_write (text->str, text->len);
 }
@@ -80,7 +82,8 @@ gboolean
 ctl_write_trace (CtlCursor *cursor, gint64 last, GError **error)
 {
   g_autoptr (GString) text = g_string_new (NULL);
-  Trace self = { text };
+  g_autoptr (CtlTracks) tracks = ctl_tracks_new ();
+  Trace self = { text, tracks };
   const CtlRecord *record;
   gint64 first = last + 1;
 
@@ -95,7 +98,7 @@ ctl_write_trace (CtlCursor *cursor, gint64 last, GError **error)
   ctl_print ("{\"displayTimeUnit\":\"ns\",\"otherData\":{\"start_ns\":\"%" G_GINT64_FORMAT
              "\"},\"traceEvents\":[",
              self.origin_ns);
-  ctl_cursor_seek (cursor, first, last);
+  ctl_cursor_seek_backward (cursor, first, last);
   while (ctl_output_check (NULL) && (record = ctl_cursor_next (cursor)) != NULL)
     write_record (&self, record);
   ctl_print ("\n]}\n");

@@ -95,9 +95,9 @@ ctl_cursor_seek (CtlCursor *self, gint64 first, gint64 last)
 }
 
 void
-ctl_cursor_reverse (CtlCursor *self)
+ctl_cursor_seek_backward (CtlCursor *self, gint64 first, gint64 last)
 {
-  ctl_cursor_seek (self, 0, self->file->last_id);
+  ctl_cursor_seek (self, first, last);
   self->reversed = TRUE;
 }
 
@@ -143,8 +143,8 @@ keep_row (CtlCursor *self, sqlite3_stmt *statement, gint64 id)
 static void
 pass_over (CtlCursor *self, gint64 next_id)
 {
-  if (!self->reversed && self->first > 0)
-    self->n_removed += (guint64) (next_id - self->first);
+  if (self->first > 0)
+    self->n_removed += (guint64) (self->reversed ? self->last - next_id : next_id - self->first);
 }
 
 static void
@@ -173,7 +173,7 @@ fetch_page (CtlCursor *self)
 
   if (ctl_log_file_finish (self->file, statement, &self->error) && n_fetched < PAGE_ROWS)
     {
-      pass_over (self, self->last + 1);
+      pass_over (self, self->reversed ? self->first - 1 : self->last + 1);
       self->first = self->last + 1;
     }
 }

@@ -17,8 +17,8 @@ void ctl_cursor_free (CtlCursor *self);
 /* Next come the rows with ids from @first to @last. */
 void ctl_cursor_seek (CtlCursor *self, gint64 first, gint64 last);
 
-/* Next comes every row, the newest first. */
-void ctl_cursor_reverse (CtlCursor *self);
+/* The same, the newest first. */
+void ctl_cursor_seek_backward (CtlCursor *self, gint64 first, gint64 last);
 
 /* Valid until the next call. NULL at the end, and after an error. */
 const CtlRecord *ctl_cursor_next (CtlCursor *self);
@@ -26,7 +26,7 @@ const CtlRecord *ctl_cursor_next (CtlCursor *self);
 /* FALSE if an error was what ended the rows. */
 gboolean ctl_cursor_check (CtlCursor *self, GError **error);
 
-/* Says so if the size cap had taken rows from the path of a forward cursor since
+/* Says so if the size cap had taken rows from the path of the cursor since
  * the last call. @fate ends the sentence “… before they could be”. */
 void ctl_cursor_report_removed (CtlCursor *self, const char *fate);
 

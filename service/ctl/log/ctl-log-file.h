@@ -15,13 +15,16 @@
     "log", 0, 0, G_OPTION_ARG_FILENAME, (path), "Read this query log, not perfqd's own", "FILE"    \
   }
 
-/* A query log, open for reading. It uses only the documented views. */
+/* A query log, open for reading. Its users keep to the documented views. */
 typedef struct
 {
   char *path;      /* (owned) for messages */
   sqlite3 *sqlite; /* (owned) */
   char *log_id;    /* (owned) */
   gint64 last_id;  /* when it was opened; later rows are not read */
+
+  sqlite3_stmt *info; /* (owned) */
+  guint n_mapping_faults;
 } CtlLogFile;
 
 /* @given (nullable), or else the file that a running perfqd names, or else its usual one. */
@@ -36,8 +39,11 @@ void ctl_log_file_free (CtlLogFile *self);
 
 sqlite3_stmt *ctl_log_file_prepare (CtlLogFile *self, const char *sql, GError **error);
 
-/* Resets @statement, and returns FALSE if its last step failed. */
+/* Resets @statement, and returns FALSE if its last step failed or the log was emptied. */
 gboolean ctl_log_file_finish (CtlLogFile *self, sqlite3_stmt *statement, GError **error);
+
+/* Warns if the size cap has removed rows of a period that @filter asks for. */
+void ctl_log_file_report_removed (CtlLogFile *self, const CtlFilter *filter);
 
 static inline const char *
 ctl_column_text (sqlite3_stmt *statement, int column)

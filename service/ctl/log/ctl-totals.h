@@ -8,6 +8,9 @@
 
 #define CTL_MINUTE_NS (G_GINT64_CONSTANT (60) * 1000 * 1000 * 1000)
 
+#define CTL_TOTALS_REMOVED "The log's size cap has removed the totals before %s"
+#define CTL_TOTALS_ADVICE "A larger --log-size of perfqd keeps them for longer."
+
 /* Reads the log's totals per minute, one minute to a transaction. */
 typedef struct _CtlTotals CtlTotals;
 
@@ -24,8 +27,25 @@ gboolean ctl_totals_find_minute (CtlTotals *self,
                                  GError **error);
 
 /* The sums of the minutes in that period that pass --app and --name. The rows have
- * @since_ns as their first time, the longest wall time, and no other spread. */
-CtlStatistics *ctl_totals_sum (CtlTotals *self, gint64 since_ns, gint64 until_ns, GError **error);
+ * @since_ns as their first time, the longest wall time, and no other spread. @ids
+ * (nullable) gets, for each row, a GArray of the ids (gint64) of the totals that it is made of. */
+CtlStatistics *
+ctl_totals_sum (CtlTotals *self, gint64 since_ns, gint64 until_ns, GHashTable *ids, GError **error);
+
+/* Makes one of those rows again and adds it to @rows, unless the size cap has removed it. */
+gboolean ctl_totals_sum_again (CtlTotals *self,
+                               gint64 since_ns,
+                               gint64 until_ns,
+                               const gint64 *ids,
+                               guint n_ids,
+                               GPtrArray *rows,
+                               GError **error);
+
+/* The size cap has removed totals before *@since_ns, which is 0 if it has removed none. */
+gboolean ctl_totals_get_start (CtlTotals *self, gint64 *since_ns, GError **error);
+
+/* The members "app", "uid", "name" and "overflow". */
+void ctl_totals_add_key_json (GString *json, const CtlRow *row);
 
 /* Refuses the percentiles, which totals lack. @sort and @columns may be NULL. */
 gboolean ctl_totals_check_fields (const CtlFilter *filter,

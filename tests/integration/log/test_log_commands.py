@@ -1,13 +1,16 @@
 """perfqctl log and perfqctl compare."""
 
 import json
+import re
+import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from batches import result
 from harness import PERFQCTL, Bus
-from querylog import AWKWARD_NAME, MINUTE, NOON, SECOND, Log, stored_sample
+from querylog import AWKWARD_NAME, MINUTE, NOON, SECOND, Log, LogFile, stored_sample
 
 PERIODS = "--since=2026-03-01 13:00", "--until=2026-03-01 14:00"
 
@@ -209,6 +212,92 @@ def test_compare_as_json(shop):
 def test_compare_with_a_baseline(shop, baseline, count):
     (line,) = shop.json("compare", *PERIODS, "--name=search", "--baseline", baseline)
     assert line["before"]["count"] == count
+
+
+def test_compare_says_that_the_log_is_younger_than_the_baseline(shop):
+    done = shop.ctl("compare", *PERIODS, "--baseline=2026-02-01")
+    assert "begins at 2026-02-28 12:00, after the baseline" in done.stderr
+
+
+def clock(minute):
+    return f"2026-03-01 {12 + minute // 60}:{minute % 60:02}"
+
+
+@pytest.fixture(scope="module", params=["with its record", "as first released"])
+def capped(request, tmp_path_factory):
+    """Two hours of 100 names a minute. Yields the log and the first minute that it still has."""
+    with Bus(tmp_path_factory.mktemp("capped")) as bus:
+        log = Log(bus, "--log-size=1MB")
+        log.add(query("rare", 0, 1, 1))
+        for start in range(0, 120, 40):
+            minutes = range(start, start + 40)
+            log.add(*(query(f"q{i}", m, 1, 1) for m in minutes for i in range(100)))
+        log.add(query("rare", 119, 1, 1), app="cron")
+        first = (log.value("SELECT min(minute_ns) FROM query_totals") - NOON) // MINUTE
+        assert 10 < first < 110
+        if request.param == "with its record":
+            log.add(query("a long query that ends only now", 1, 1, 1))
+            first = (log.value("SELECT totals_since_ns FROM log_info") - NOON) // MINUTE
+            yield log, first
+            return
+
+        log.stop()
+        old = LogFile(bus, shutil.copy(log.path, bus.folder / "old.db"))
+        old.sql("DROP TABLE removals")
+        yield old, first
+
+
+def test_compare_says_that_the_size_cap_has_removed_the_baseline(capped):
+    log, first = capped
+    options = f"--since={clock(115)}", f"--until={clock(120)}"
+    done = log.ctl("compare", *options, f"--baseline={clock(first - 5)}", check=False)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert f"removed the totals before {clock(first)}, so the baseline is gone" in done.stderr
+
+    whole = log.ctl("compare", *options, f"--baseline={clock(first)}", "--name=rare")
+    assert (cells(whole.stdout)[4][-2], whole.stderr) == ("new", "")
+
+    options += (f"--baseline={clock(first - 3)}",)
+    part = log.ctl("compare", *options, "--name=rare")
+    assert part.stdout.startswith(f"Before: {clock(first)} to {clock(first + 2)}")
+    assert cells(part.stdout)[4][-2] == "unknown" and "part of the baseline" in part.stderr
+    (line,) = log.json("compare", *options, "--name=q10")
+    assert (line["before"]["count"], line["before"]["partly_removed"]) == (2, True)
+    assert line["change_percent"] == {"mean": 0, "max": 0, "page-faults": 0}
+
+
+def test_listings_say_that_the_size_cap_has_removed_their_start(capped):
+    log, first = capped
+    (line,) = log.json("log", "--step=1d", "--name=q10")
+    assert (line["since_ns"], line["count"]) == (NOON + first * MINUTE, 120 - first)
+    assert f"totals before {clock(first)}" in log.ctl("log", "--step=1d", "--name=q10").stderr
+    assert "size cap" not in log.ctl("log", "--totals").stderr
+    assert log.ctl("log", "--step=1d", "--name=q10", f"--since={clock(first)}").stderr == ""
+    for command in "log", "export":
+        assert "removed the rows before" in log.ctl(command, f"--until={clock(1)}").stderr
+
+
+def test_sorted_totals_take_little_memory(bus):
+    log = Log(bus, "--log-rate=1")
+    others = {f"e{i}": 1 for i in range(6)}
+    for minute in range(20):
+        start_ns = NOON + minute * MINUTE
+        counts = ({"page-faults": i * 20 + minute} | others for i in range(1000))
+        log.add(*(result(f"q{i}", c, start_ns=start_ns) for i, c in enumerate(counts)))
+
+    def peak_kb(limit):
+        """Taken while more than a pipe holds is still to be written."""
+        command = log.command("log", "--totals", "--sort=faults", f"--limit={limit}", "--json")
+        process = bus.spawn(*command, stdout=subprocess.PIPE)
+        first = process.stdout.readline()
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        lines = map(json.loads, [first, *process.stdout])
+        faults = [line["events"]["page-faults"]["total"]["sum"] for line in lines]
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]), faults
+
+    (few, _), (every, faults) = peak_kb(1000), peak_kb("all")
+    assert faults == list(reversed(range(20_000)))
+    assert every < few + 5000
 
 
 def test_compare_takes_the_last_hour_up_to_now(bus):

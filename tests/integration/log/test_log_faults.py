@@ -7,6 +7,7 @@ import resource
 import shutil
 import sqlite3
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
@@ -119,6 +120,115 @@ def test_a_log_that_is_moved_away_keeps_its_rows(bus):
     assert count_rows_and_totals(log) == (1, 1)
     assert count_rows_and_totals(moved) == (5, 5)
     assert log.sql("SELECT log_id FROM log_info") != moved.sql("SELECT log_id FROM log_info")
+
+
+def companion(log, suffix):
+    return Path(f"{log.path}{suffix}")
+
+
+def read_ids(log):
+    return [row["id"] for row in log.json("export")]
+
+
+@pytest.mark.parametrize("suffixes", [[""], ["", "-wal", "-shm"]])
+def test_an_emptied_log_begins_again_and_says_so(bus, suffixes):
+    log = Log(bus)
+    log.add(QUERY, repeat=5)
+    for suffix in suffixes:
+        os.truncate(companion(log, suffix), 0)
+
+    assert log.add(QUERY, repeat=2) == (7, 0, 0)
+    assert read_ids(log) == [1, 2]
+    assert "was emptied, so a new one begins" in log.errors.read_text()
+    log.stop()
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda log: companion(log, "-wal").unlink(),
+        lambda log: companion(log, "-shm").unlink(),
+        lambda log: [companion(log, suffix).unlink() for suffix in ("-wal", "-shm")],
+        lambda log: os.truncate(companion(log, "-shm"), 0),
+        lambda log: os.truncate(companion(log, "-shm"), 100),
+        lambda log: log.sql("PRAGMA wal_checkpoint(TRUNCATE)"),
+    ],
+    ids=["no wal", "no shm", "neither", "empty shm", "short shm", "another's checkpoint"],
+)
+def test_no_row_is_lost_with_a_removed_wal_or_a_spoiled_index(bus, spoil):
+    log = Log(bus)
+    log.add(QUERY, repeat=5)
+    spoil(log)
+    log.add(QUERY)
+    wait_for(lambda: log.error() == "")
+    written = log.add(QUERY)[0]
+    log.stop(kill=True)
+    assert written >= 6 and count_rows_and_totals(log) == (written, 7)
+
+
+def test_an_idle_log_does_not_depend_on_its_wal(bus):
+    log = Log(bus)
+    log.add(QUERY, repeat=5)
+    companion(log, "-wal").unlink()
+    wait_for(companion(log, "-wal").exists)
+    wait_for(lambda: log.error() == "" and read_ids(log) == [1, 2, 3, 4, 5])
+
+
+def test_rows_lost_with_an_emptied_wal_are_counted_and_keep_their_ids(bus):
+    log = Log(bus)
+    log.add(QUERY, repeat=3)
+    log.stop()
+    log = Log(bus)
+    log.add(QUERY, repeat=5)
+    os.truncate(companion(log, "-wal"), 0)
+
+    assert log.add(QUERY) == (1, 0, 5)
+    assert read_ids(log) == [1, 2, 3, 9]
+    assert "has lost its latest 5 rows" in log.errors.read_text()
+
+
+def test_files_that_are_emptied_under_load_do_not_end_the_service(bus):
+    chance = random.Random(3)
+    log = Log(bus, "--log-rate=0")
+    log.add(QUERY)
+    done = threading.Event()
+
+    def empty_files():
+        while not done.wait(chance.uniform(0.01, 0.1)):
+            for suffix in chance.choice([["-shm"], ["", "-wal", "-shm"]]):
+                with contextlib.suppress(FileNotFoundError):
+                    os.truncate(companion(log, suffix), 0)
+
+    cleaner = threading.Thread(target=empty_files)
+    cleaner.start()
+    try:
+        for _ in range(10):
+            log.add(QUERY, repeat=10_000)
+    finally:
+        done.set()
+        cleaner.join()
+
+    os.truncate(log.path, 0)
+    log.add(QUERY)
+    wait_for(lambda: log.error() == "")
+    log.add(result("last", {"x": 1}))
+    assert log.names("log", "-n1") == ["last"]
+    log.stop()
+    assert log.value("PRAGMA integrity_check") == "ok"
+
+
+@pytest.mark.parametrize("suffixes", [["-shm"], ["", "-wal", "-shm"]])
+def test_a_reader_says_that_the_log_was_emptied(bus, suffixes):
+    log = Log(bus)
+    log.add(QUERY, repeat=3000)
+    log.stop()
+    reader = bus.spawn(*log.command("export"), stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    reader.stdout.readline()
+    for suffix in suffixes:
+        os.truncate(companion(log, suffix), 0)
+
+    assert "emptied while it was being read" in reader.communicate(timeout=30)[1]
+    assert reader.returncode == 1
 
 
 def test_a_folder_is_no_log(bus):

@@ -74,7 +74,8 @@ def test_the_columns_hold_the_result(bus):
 def test_the_stored_file_of_version_1_is_what_perfqd_writes_and_goes_on(bus):
     def contents(log):
         rows = log.json("export")
-        totals = [row for view in VIEWS[2:] for row in log.sql(f"SELECT * FROM {view}")]
+        widths = {"query_totals": 9, "event_totals": 17}
+        totals = [row[:n] for view, n in widths.items() for row in log.sql(f"SELECT * FROM {view}")]
         return [row | {"pid": 0, "uid": 0} for row in rows], [row[:3] + row[4:] for row in totals]
 
     def columns(log):
@@ -83,11 +84,16 @@ def test_the_stored_file_of_version_1_is_what_perfqd_writes_and_goes_on(bus):
     fresh = Log(bus, path=bus.folder / "fresh.db").add_sample()
     fresh.stop()
     stored = stored_sample(bus)
-    assert (contents(stored), columns(stored)) == (contents(fresh), columns(fresh))
+    released = columns(stored)
+    assert contents(stored) == contents(fresh)
+    assert [new[: len(old)] for old, new in zip(released, columns(fresh), strict=True)] == released
 
     log_id = stored.value("SELECT log_id FROM log_info")
-    assert Log(bus).add(query("checkout")) == (1, 0, 0)
-    assert stored.sql("SELECT * FROM log_info") == [(log_id, 4)]
+    log = Log(bus)
+    wait_for(lambda: columns(stored) == columns(fresh))
+    assert contents(stored) == contents(fresh)
+    assert log.add(query("checkout")) == (1, 0, 0)
+    assert stored.sql("SELECT * FROM log_info") == [(log_id, 4, 0)]
     assert stored.value("SELECT sum(count) FROM query_totals WHERE name = 'checkout'") == 2
 
 
@@ -127,6 +133,23 @@ def test_names_past_the_limit_of_a_minute_are_totalled_together(bus):
     assert log.value("SELECT name FROM query_totals WHERE app = 'other'") == "mine"
     assert log.value("SELECT sum(sum) FROM event_totals") == 20_001
     assert log.value("SELECT count(DISTINCT name) FROM query_log") == 20_001
+
+
+def test_a_query_named_like_the_overflow_has_its_own_totals(bus):
+    log = Log(bus)
+    log.add(query("(other)", 5))
+    log.add(*(query(f"q{i}") for i in range(2009)))
+    log.add(query("(other)", 5))
+
+    for view, column, expected in ("query_totals", "count", 2), ("event_totals", "sum", 10):
+        sql = f"SELECT overflow, name, {column} FROM {view} WHERE name = '(other)' ORDER BY 1"
+        assert log.sql(sql) == [(0, "(other)", expected), (1, "(other)", 10)]
+    for command in ["log", "--totals"], ["compare", "--since=2026-03-01"]:
+        lines = log.json(*command, "--name=other")
+        counts = {line["overflow"]: line.get("after", line)["count"] for line in lines}
+        assert counts == {False: 2, True: 10}
+        names = re.findall(r"\S*\(other\)", log.ctl(*command, "--name=other").stdout)
+        assert sorted(names) == ["(other)", "\\(other)"]
 
 
 @pytest.mark.parametrize("rate", [None, 10])
@@ -207,6 +230,7 @@ def test_the_statements_of_the_manual(bus):
 
     dotted = """SELECT events->>'$."mem_load.l1_miss"' FROM query_log WHERE id = 3"""
     assert log.value(dotted) == float(LARGEST)
+    Log(bus).add(query())
     for view in VIEWS:
         for (column,) in log.sql("SELECT name FROM pragma_table_info(?)", view):
             assert f"`{column}`" in manual
