@@ -11,29 +11,38 @@
 
 #define LINE_END "\r\n"
 
-/* Spreadsheets pass over leading space, and some take the full-width signs too. */
+/* A spreadsheet that splits at semicolons or tabs alone finds our quotes in the middle of a cell,
+ * where they protect nothing. So a cell can also begin after those, and after a line's end. */
+static gboolean
+ends_a_cell (const char *c)
+{
+  return *c == ';' || *c == '\t' || *c == '\n' || (*c == '\r' && c[1] != '\n');
+}
+
+/* Spreadsheets pass over leading space and empty quotes, and some take the full-width signs too. */
 static gboolean
 could_be_formula (const char *text)
 {
   gunichar c;
 
-  for (; (c = g_utf8_get_char (text)) != 0 && g_unichar_isspace (c); text = g_utf8_next_char (text))
-    if (c != ' ')
-      return TRUE;
+  while ((c = g_utf8_get_char (text)) == '"' || g_unichar_isspace (c))
+    text = g_utf8_next_char (text);
   return c != 0 && (g_utf8_strchr ("=+-@＝＋－＠", -1, c) != NULL || pq_char_is_unsafe (c));
 }
 
-/* Always quoted, so that a reader which splits at semicolons or tabs cannot start a cell within. */
 static void
 add_text (GString *line, const char *text)
 {
   g_autofree char *shown =
       ctl_output_get_size (NULL, NULL) ? pq_text_plain (text) : g_utf8_make_valid (text, -1);
 
-  /* A text's own apostrophe gets one too, so that a program can always take the first one off. */
-  g_string_append (line, could_be_formula (shown) || *shown == '\'' ? ",\"'" : ",\"");
+  g_string_append (line, ",\"");
   for (const char *c = shown; *c != '\0'; c++)
     {
+      /* A text's own apostrophe gets one too, so that a program can always take the first one off.
+       */
+      if ((c == shown || ends_a_cell (c - 1)) && (*c == '\'' || could_be_formula (c)))
+        g_string_append_c (line, '\'');
       if (*c == '"')
         g_string_append_c (line, '"');
       g_string_append_c (line, *c);

@@ -26,6 +26,11 @@ def read_csv(text):
     return list(csv.DictReader(io.StringIO(text, newline=""), strict=True))
 
 
+def restore(text):
+    """As docs/export.md says."""
+    return re.sub(r"(^|[;\t\r\n])'", r"\1", text)
+
+
 def test_jsonl(bus):
     log = stored_sample(bus)
     _, parent, odd = (json.loads(line) for line in export(log, "JSONL").splitlines())
@@ -78,8 +83,8 @@ def test_csv(bus):
         "70",
         "",
     )
-    assert json.loads(parent["labels"]) == {"tenant": "north", "": AWKWARD_NAME}
-    assert (odd["app"], odd["name"]) == ("'=report", "'" + AWKWARD_NAME)
+    assert json.loads(restore(parent["labels"])) == {"tenant": "north", "": AWKWARD_NAME}
+    assert (odd["app"], restore(odd["name"])) == ("'=report", AWKWARD_NAME)
     assert (odd["mem_load.l1_miss"], odd["cache-misses"]) == ("18446744073709551615", "")
     assert parent["status"] == ""
     assert odd["status"] == (
@@ -89,14 +94,25 @@ def test_csv(bus):
 
 
 def test_no_text_in_csv_is_a_formula(bus):
-    formulas = ["=A1", "+1", "-1", "@SUM(A1)", "\t=A1", "\r=A1", "\n=A1", "  =A1", "＝A1", "'=A1"]
-    plain = ["a=1", "x;=A1", 'x",=A1', " SELECT 1", ""]
+    formulas = ["=A1", "+1", "-1", "@SUM(A1)", "  =A1", "＝A1", "'=A1"]
+    plain = ["a=1", 'x",=A1', " SELECT 1", "", "a; b\r\n\tFROM t;"]
+    inner = [f"x{end}{start}{end}y" for end in ";\t\r\n" for start in (*formulas, '"=A1"')]
+    chance = random.Random(7)
+    mixed = ["".join(chance.choices(";\t\r\n\"' =-@x,", k=6)) for _ in range(500)]
+    names = formulas + plain + ["x;=1+1;y"] + inner + mixed
     log = Log(bus)
-    log.add(*(result(name, {"=event": "denied"}) for name in formulas + plain))
+    log.add(*(result(name, {"=event": "denied"}, labels={"k": name}) for name in names))
 
-    rows = read_csv(export(log, "csv"))
-    assert [row["name"] for row in rows] == ["'" + name for name in formulas] + plain
+    text = export(log, "csv")
+    rows = read_csv(text)
+    shown = ["'" + name for name in formulas] + plain + ["x;'=1+1;y"]
+    assert [row["name"] for row in rows[: len(shown)]] == shown
+    assert [restore(row["name"]) for row in rows] == names
+    assert [json.loads(restore(row["labels"]))["k"] for row in rows] == names
     assert (rows[0]["'=event"], rows[0]["status"]) == ("", "'=event: denied")
+    for separator in ",;\t":
+        for row in csv.reader(io.StringIO(text, newline=""), delimiter=separator):
+            assert not [cell for cell in row if cell.lstrip().startswith(tuple("=+-@＝"))]
 
 
 def test_csv_has_a_limit_on_events(bus):
@@ -114,20 +130,57 @@ def test_trace(bus):
     assert trace["otherData"] == {"start_ns": str(NOON + 1)}
 
     events = trace["traceEvents"]
-    assert (events[0]["ph"], events[0]["args"]) == ("M", {"name": "shop"})
+    assert [event["args"]["name"] for event in events if event["ph"] == "M"] == ["=report"]
     edges = [event for event in events if event["ph"] != "M"]
     assert [(e["ph"], e["name"], e["id2"]["local"], e["ts"] * 1000) for e in edges] == [
-        ("b", "load cart", "0x1", 1499),
-        ("e", "load cart", "0x1", 4_001_499),
-        ("b", "checkout", "0x2", 0),
-        ("e", "checkout", "0x2", 10_000_000),
         ("b", AWKWARD_NAME, "0x3", 59_999_999_998),
         ("e", AWKWARD_NAME, "0x3", 61_999_999_998),
+        ("b", "checkout", "0x2", 0),
+        ("e", "checkout", "0x2", 10_000_000),
+        ("b", "load cart", "0x2", 1499),
+        ("e", "load cart", "0x2", 4_001_499),
     ]
     assert {edge["cat"] for edge in edges} == {"query"}
-    assert edges[0]["args"]["parent_query_id"] == edges[2]["args"]["query_id"]
+    assert edges[4]["args"]["parent_query_id"] == edges[2]["args"]["query_id"]
     assert edges[2]["args"]["events"]["page-faults"] == 100
-    assert edges[4]["args"]["events"]["mem_load.l1_miss"] == LARGEST
+    assert edges[0]["args"]["events"]["mem_load.l1_miss"] == LARGEST
+
+
+def draw(trace):
+    """Each slice's name to that of the one around it, by the rules for nestable async events."""
+    edges = [event for event in json.loads(trace)["traceEvents"] if event["ph"] != "M"]
+    stacks, around = {}, {}
+    for edge in sorted(edges, key=lambda edge: edge["ts"]):
+        stack = stacks.setdefault((edge["pid"], edge["id2"]["local"]), [None])
+        if edge["ph"] == "b":
+            around[edge["name"]] = stack[-1]
+            stack.append(edge["name"])
+        else:
+            assert stack.pop() == edge["name"]
+    return around
+
+
+def test_a_child_is_drawn_inside_its_parent(bus):
+    def span(name, own_id, parent_id, start_us, end_us):
+        times = {"start_ns": NOON + start_us * 1000, "wall_ns": (end_us - start_us) * 1000}
+        return result(name, {"x": 1}, id=own_id, parent_id=parent_id, **times)
+
+    log = Log(bus)
+    log.add(span("grandchild", 3, 2, 100, 200), span("first", 2, 1, 98, 200))
+    for start in range(300, 20_300, 5000):
+        log.add(*(span("unrelated", 100 + t, 0, t, t + 1) for t in range(start, start + 5000)))
+    log.add(
+        span("overlaps a sibling", 4, 1, 30_000, 50_000),
+        span("second", 5, 1, 40_000, 60_000),
+        span("last", 6, 1, 60_000, 90_000),
+        span("root", 1, 0, 100, 90_000),
+        span("outlives", 7, 1, 80_000, 99_000),
+    )
+    assert draw(export(log, "trace")) == {
+        "grandchild": "first",
+        **dict.fromkeys(["first", "second", "last"], "root"),
+        **dict.fromkeys(["root", "unrelated", "overlaps a sibling", "outlives"]),
+    }
 
 
 def test_random_results_come_back_as_they_went_in(bus):
