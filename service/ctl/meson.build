@@ -45,6 +45,7 @@ ctl_sources = files(
   'ctl-time.c',
   'export/ctl-clickhouse-row.c',
   'export/ctl-clickhouse-server.c',
+  'export/ctl-clickhouse-table.c',
   'export/ctl-clickhouse.c',
   'export/ctl-csv.c',
   'export/ctl-exposition.c',

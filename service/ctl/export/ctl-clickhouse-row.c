@@ -11,31 +11,6 @@
 /* ClickHouse's DateTime ends in 2106, and a row that it refused would hold up all later ones. */
 #define LAST_SECOND G_GUINT64_CONSTANT (4260211199)
 
-const char ctl_clickhouse_table_definition[] =
-    "(\n"
-    "  id String,\n"
-    "  hostname String,\n"
-    "  app String,\n"
-    "  pid UInt32,\n"
-    "  uid UInt32,\n"
-    "  event_date Date,\n"
-    "  event_time DateTime,\n"
-    "  query_start_time DateTime,\n"
-    "  query_duration_ms UInt64,\n"
-    "  start_ns UInt64,\n"
-    "  wall_ns UInt64,\n"
-    "  query String,\n"
-    "  query_id String,\n"
-    "  parent_query_id String,\n"
-    "  is_initial_query UInt8,\n"
-    "  sample_every UInt32,\n"
-    "  ProfileEvents Nested(Names String, Values UInt64),\n"
-    "  SelfProfileEvents Nested(Names String, Values UInt64),\n"
-    "  EventStatus Nested(Names String, Status String, Coverage Float32, Flags String),\n"
-    "  Labels Nested(Names String, Values String)\n"
-    ") ENGINE = ReplacingMergeTree() PARTITION BY toYYYYMM(event_date)\n"
-    "ORDER BY (event_date, event_time, id)";
-
 /* An event as ClickHouse has it. */
 typedef struct
 {

@@ -4,10 +4,6 @@
 
 #include "ctl-record.h"
 
-/* The table's columns and engine. docs/export.md describes them, and a table made by any earlier
- * version must go on working. ClickHouse 18.16 has to accept them as well as current versions. */
-extern const char ctl_clickhouse_table_definition[];
-
 /* Turns rows of one log into lines of JSONEachRow. */
 typedef struct _CtlClickhouseRows CtlClickhouseRows;
 

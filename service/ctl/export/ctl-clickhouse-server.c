@@ -4,18 +4,28 @@
 
 #include <libsoup/soup.h>
 
-#include "ctl-clickhouse-row.h"
+#include "ctl-clickhouse-table.h"
 #include "ctl-options.h"
 
 #define DEFAULT_TABLE "perfq_query_log"
 #define DEFAULT_PORT 8123
 #define TIMEOUT_SECONDS 60
 
-/* Of a reply, and of the password's file. */
+/* Of an error's words, and of the password's file. */
 #define MAX_TEXT_BYTES 4096
+#define MAX_REPLY_BYTES (1024 * 1024)
 
-static const char *const yes_or_no[] = { "1", "0", NULL };
-static const char *const nothing[] = { "", NULL };
+/* A server's profile may let it pass over fields and rows, or answer before it has stored them. */
+#define STRICT_SETTINGS                                                                            \
+  "input_format_skip_unknown_fields=0&input_format_allow_errors_num=0&input_format_allow_errors_"  \
+  "ratio=0"
+#define WAIT_SETTING "wait_for_async_insert"
+
+/* What ClickHouse replies, as regular expressions. */
+#define YES_OR_NO "^[01]$"
+#define NOTHING "^$"
+#define ANYTHING ""
+#define COLUMNS "^[^\t\n]+\t"
 
 struct _CtlClickhouseServer
 {
@@ -26,6 +36,7 @@ struct _CtlClickhouseServer
   char *credentials;    /* (owned) for Basic authentication */
   SoupSession *session; /* (owned) */
   gboolean is_prepared;
+  gboolean has_async_inserts; /* an older server refuses a setting that it does not know */
 };
 
 void
@@ -94,12 +105,14 @@ set_table (CtlClickhouseServer *self, const char *typed, GError **error)
 }
 
 static char *
-read_text (GInputStream *stream, GError **error)
+read_text (GInputStream *stream, gsize max_bytes, GError **error)
 {
-  g_autofree char *text = g_malloc0 (MAX_TEXT_BYTES + 1);
+  g_autofree char *text = g_malloc (max_bytes + 1);
+  gsize length;
 
-  if (!g_input_stream_read_all (stream, text, MAX_TEXT_BYTES, NULL, NULL, error))
+  if (!g_input_stream_read_all (stream, text, max_bytes, &length, NULL, error))
     return NULL;
+  text[length] = '\0';
   return g_steal_pointer (&text);
 }
 
@@ -109,7 +122,8 @@ read_password (const char *path, GError **error)
 {
   g_autoptr (GFile) file = g_file_new_for_path (path);
   g_autoptr (GFileInputStream) stream = g_file_read (file, NULL, error);
-  g_autofree char *text = stream != NULL ? read_text (G_INPUT_STREAM (stream), error) : NULL;
+  g_autofree char *text =
+      stream != NULL ? read_text (G_INPUT_STREAM (stream), MAX_TEXT_BYTES, error) : NULL;
   const char *start;
 
   if (text == NULL)
@@ -189,20 +203,35 @@ set_error (CtlClickhouseServer *self, const char *lead, const char *words, GErro
   g_string_replace (text, self->credentials, "***", 0);
   if (*self->password != '\0')
     g_string_replace (text, self->password, "***", 0);
+  g_string_truncate (text, MAX_TEXT_BYTES);
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, "Cannot send to %s: %s%s", self->description,
                lead, g_strstrip (g_strdelimit (text->str, "\r\n", ' ')));
   self->is_prepared = FALSE;
 }
 
-static SoupMessage *
-new_message (CtlClickhouseServer *self, const char *sql, const GString *data)
+/* Of two values for a setting the server takes the later, so ours follow those of the URL. */
+static char *
+make_parameters (CtlClickhouseServer *self, const char *sql, gboolean is_insert)
 {
   const char *given = g_uri_get_query (self->uri);
   g_autofree char *own = soup_form_encode ("query", sql, NULL);
-  g_autofree char *query = g_strjoin ("&", own, given, NULL);
+  GString *parameters = g_string_new (own);
+
+  if (given != NULL)
+    g_string_append_printf (parameters, "&%s", given);
+  if (is_insert)
+    g_string_append (parameters, "&" STRICT_SETTINGS);
+  if (is_insert && self->has_async_inserts)
+    g_string_append (parameters, "&" WAIT_SETTING "=1");
+  return g_string_free (parameters, FALSE);
+}
+
+static SoupMessage *
+new_message (CtlClickhouseServer *self, const char *sql, GBytes *rows)
+{
+  g_autofree char *query = make_parameters (self, sql, rows != NULL);
   g_autoptr (GUri) uri = soup_uri_copy (self->uri, SOUP_URI_QUERY, query, SOUP_URI_NONE);
-  g_autoptr (GBytes) body =
-      g_bytes_new_static (data != NULL ? data->str : "\n", data != NULL ? data->len : 1);
+  g_autoptr (GBytes) body = rows != NULL ? g_bytes_ref (rows) : g_bytes_new_static ("\n", 1);
   g_autofree char *authorization = g_strconcat ("Basic ", self->credentials, NULL);
   SoupMessage *message = soup_message_new_from_uri (SOUP_METHOD_POST, uri);
 
@@ -215,54 +244,115 @@ new_message (CtlClickhouseServer *self, const char *sql, const GString *data)
   return message;
 }
 
-/* Returns the reply. Any web server can say 200, so the reply has to be one of @expected too. */
-static char *
-run (CtlClickhouseServer *self,
-     const char *sql,
-     const GString *data,
-     const char *const *expected,
-     GError **error)
+static void
+toggle_flag (gboolean *flag)
 {
-  g_autoptr (SoupMessage) message = new_message (self, sql, data);
+  *flag = !*flag;
+}
+
+/* Returns the reply. Any web server can say 200, so the reply has to match @expected too. */
+static char *
+run_statement (CtlClickhouseServer *self,
+               const char *sql,
+               GBytes *rows,
+               const char *expected,
+               GError **error)
+{
+  g_autoptr (SoupMessage) message = new_message (self, sql, rows);
   g_autoptr (GError) cause = NULL;
-  g_autoptr (GInputStream) stream = soup_session_send (self->session, message, NULL, &cause);
-  g_autofree char *reply = stream != NULL ? read_text (stream, &cause) : NULL;
-  guint status = soup_message_get_status (message);
-  g_autofree char *lead = g_strdup_printf ("the server answered with status %u%s", status,
-                                           reply != NULL && *reply != '\0' ? ": " : ".");
+  g_autoptr (GInputStream) stream = NULL;
+  g_autofree char *reply = NULL;
+  g_autofree char *lead = NULL;
+  gboolean is_in_body = FALSE;
+  guint status;
+
+  g_signal_connect_swapped (message, "wrote-headers", G_CALLBACK (toggle_flag), &is_in_body);
+  g_signal_connect_swapped (message, "wrote-body", G_CALLBACK (toggle_flag), &is_in_body);
+  if ((stream = soup_session_send (self->session, message, NULL, &cause)) != NULL)
+    reply = read_text (stream, MAX_REPLY_BYTES, &cause);
+  status = soup_message_get_status (message);
+  lead = g_strdup_printf ("the server answered with status %u%s", status,
+                          reply != NULL && *reply != '\0' ? ": " : ".");
 
   if (reply == NULL)
     set_error (self, "", cause->message, error);
   else if (status != SOUP_STATUS_OK)
     set_error (self, lead, reply, error);
-  else if (!g_strv_contains (expected, g_strstrip (reply)))
+  else if (!g_regex_match_simple (expected, g_strstrip (reply), G_REGEX_RAW, 0))
     set_error (self, "this is not ClickHouse's usual answer: ", reply, error);
   else
     return g_steal_pointer (&reply);
+
+  /* A proxy may hang up on a large body, so that its 413 is never read. */
+  if (error != NULL &&
+      (status == SOUP_STATUS_REQUEST_ENTITY_TOO_LARGE ||
+       (is_in_body && g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED))))
+    (*error)->code = G_IO_ERROR_MESSAGE_TOO_LARGE;
   return NULL;
+}
+
+static gboolean
+ask_yes_or_no (CtlClickhouseServer *self, const char *question, gboolean *answer, GError **error)
+{
+  g_autofree char *sql = g_strconcat (question, " FORMAT TabSeparated", NULL);
+  g_autofree char *reply = run_statement (self, sql, NULL, YES_OR_NO, error);
+
+  *answer = reply != NULL && *reply == '1';
+  return reply != NULL;
+}
+
+/* A Replicated database replies with a line for each replica. The check that follows is the proof.
+ */
+static gboolean
+create_table (CtlClickhouseServer *self, GError **error)
+{
+  g_autofree char *definition = ctl_clickhouse_table_define ();
+  g_autofree char *sql =
+      g_strconcat ("CREATE TABLE IF NOT EXISTS ", self->table, " ", definition, NULL);
+  g_autofree char *reply = run_statement (self, sql, NULL, ANYTHING, error);
+
+  return reply != NULL;
+}
+
+static gboolean
+check_table (CtlClickhouseServer *self, GError **error)
+{
+  g_autofree char *sql = g_strconcat ("DESCRIBE TABLE ", self->table, " FORMAT TabSeparated", NULL);
+  g_autofree char *reply = run_statement (self, sql, NULL, COLUMNS, error);
+  g_autofree char *differences =
+      reply != NULL ? ctl_clickhouse_table_list_differences (reply) : NULL;
+
+  if (differences != NULL)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED,
+                 "Cannot send to %s: the table does not fit the rows: %s. Alter it, or give "
+                 "--table a new name for perfqctl to create.",
+                 self->description, differences);
+  return reply != NULL && differences == NULL;
 }
 
 gboolean
 ctl_clickhouse_server_prepare (CtlClickhouseServer *self, GError **error)
 {
-  g_autofree char *ask = g_strconcat ("EXISTS TABLE ", self->table, " FORMAT TabSeparated", NULL);
-  g_autofree char *create = g_strconcat ("CREATE TABLE IF NOT EXISTS ", self->table, " ",
-                                         ctl_clickhouse_table_definition, NULL);
-  g_autofree char *exists = NULL;
-  g_autofree char *reply = NULL;
+  g_autofree char *ask = g_strconcat ("EXISTS TABLE ", self->table, NULL);
+  gboolean exists;
+
+  if (self->is_prepared)
+    return TRUE;
 
   /* Asking first lets a user who may only insert use a table that is there. */
-  if (!self->is_prepared && (exists = run (self, ask, NULL, yes_or_no, error)) != NULL)
-    self->is_prepared =
-        *exists == '1' || (reply = run (self, create, NULL, nothing, error)) != NULL;
+  self->is_prepared =
+      ask_yes_or_no (self, ask, &exists, error) && (exists || create_table (self, error)) &&
+      check_table (self, error) &&
+      ask_yes_or_no (self, "SELECT sum(name = '" WAIT_SETTING "') FROM system.settings",
+                     &self->has_async_inserts, error);
   return self->is_prepared;
 }
 
 gboolean
-ctl_clickhouse_server_insert (CtlClickhouseServer *self, const GString *rows, GError **error)
+ctl_clickhouse_server_insert (CtlClickhouseServer *self, GBytes *rows, GError **error)
 {
   g_autofree char *sql = g_strconcat ("INSERT INTO ", self->table, " FORMAT JSONEachRow", NULL);
-  g_autofree char *reply = run (self, sql, rows, nothing, error);
+  g_autofree char *reply = run_statement (self, sql, rows, NOTHING, error);
 
   return reply != NULL;
 }

@@ -21,7 +21,15 @@ typedef struct
   gboolean from_start;
   CtlPlace *place; /* (owned) (nullable) */
   guint64 n_sent;
+  gsize max_bytes; /* of a request, lowered once the server has refused a larger one */
 } Export;
+
+/* Where a row ends in a batch. */
+typedef struct
+{
+  gint64 id;
+  gsize end;
+} RowEnd;
 
 static gboolean
 find_place (Export *self, CtlLogFile *file, GError **error)
@@ -44,31 +52,66 @@ find_place (Export *self, CtlLogFile *file, GError **error)
 }
 
 /* The place moves only once the server has the rows, so a crash can repeat them but not lose them.
- */
+ * A lower limit is kept only if it has helped, since an outage can look like a refusal. */
+static gboolean
+send_in_parts (Export *self, GString *body, const RowEnd *ends, guint n_rows, GError **error)
+{
+  gsize max_bytes = self->max_bytes;
+  guint n_done = 0;
+
+  while (n_done < n_rows)
+    {
+      gsize start = n_done > 0 ? ends[n_done - 1].end : 0;
+      guint last = n_done;
+      g_autoptr (GBytes) part = NULL;
+      g_autoptr (GError) cause = NULL;
+
+      while (last + 1 < n_rows && ends[last + 1].end - start <= max_bytes)
+        last++;
+      part = g_bytes_new_static (body->str + start, ends[last].end - start);
+
+      if (ctl_clickhouse_server_insert (self->server, part, &cause))
+        {
+          self->n_sent += last + 1 - n_done;
+          self->max_bytes = max_bytes;
+          n_done = last + 1;
+          if (!ctl_place_move (self->place, ends[last].id, error))
+            return FALSE;
+        }
+      else if (g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE) && last > n_done)
+        max_bytes = g_bytes_get_size (part) / 2;
+      else
+        {
+          if (g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE))
+            g_prefix_error (&cause, "Row %" G_GINT64_FORMAT " alone, of %zu bytes, is too large. ",
+                            ends[last].id, g_bytes_get_size (part));
+          g_propagate_error (error, g_steal_pointer (&cause));
+          return FALSE;
+        }
+    }
+  return TRUE;
+}
+
 static gboolean
 send_batch (Export *self, CtlLogFile *file, CtlCursor *cursor, GError **error)
 {
   g_autoptr (CtlClickhouseRows) rows = ctl_clickhouse_rows_new (file->log_id);
   g_autoptr (GString) body = g_string_new (NULL);
+  g_autoptr (GArray) ends = g_array_new (FALSE, FALSE, sizeof (RowEnd));
   const CtlRecord *record = NULL;
-  gint64 last_id = self->place->last_id;
-  guint n_rows = 0;
 
   while (body->len < BATCH_BYTES && ctl_clickhouse_rows_count_dates (rows) < BATCH_DATES &&
          (record = ctl_cursor_next (cursor)) != NULL)
     {
       ctl_clickhouse_rows_append (rows, record, body);
-      last_id = record->row;
-      n_rows++;
+      g_array_append_vals (ends, &(RowEnd){ record->row, body->len }, 1);
     }
-  if (n_rows > 0 && !ctl_clickhouse_server_insert (self->server, body, error))
+  if (!send_in_parts (self, body, (const RowEnd *) ends->data, ends->len, error))
     return FALSE;
 
-  self->n_sent += n_rows;
   ctl_cursor_report_removed (cursor, "sent");
-  if (record == NULL && ctl_cursor_check (cursor, NULL))
-    last_id = file->last_id;
-  return ctl_place_move (self->place, last_id, error) && ctl_cursor_check (cursor, error);
+  return ctl_cursor_check (cursor, error) &&
+         (record != NULL || ctl_place_move (self->place, file->last_id, error));
 }
 
 static gboolean
@@ -97,7 +140,7 @@ ctl_clickhouse_export (const CtlOptions *options,
                        GError **error)
 {
   g_autoptr (CtlClickhouseServer) server = ctl_clickhouse_server_new (target, error);
-  Export self = { &options->filter, server, from_start };
+  Export self = { &options->filter, server, from_start, .max_bytes = G_MAXSIZE };
   gboolean ok;
 
   if (server == NULL)

@@ -54,12 +54,19 @@ def follow(log, url):
 
 
 @contextlib.contextmanager
-def web_server(answer):
-    """Yields the URL of a server that gives answer(request, body): a status and a text."""
+def web_server(answer, max_bytes=None):
+    """Yields the URL of a server that gives answer(request, body): a status and a text.
+
+    It leaves a body of more than `max_bytes` unread.
+    """
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
-            status, text = answer(self, self.rfile.read(int(self.headers["Content-Length"])))
+            length = int(self.headers["Content-Length"])
+            if max_bytes is not None and length > max_bytes:
+                status, text = 413, "Too large"
+            else:
+                status, text = answer(self, self.rfile.read(length))
             with contextlib.suppress(OSError):
                 self.send_response(status)
                 self.send_header("Location", "/elsewhere")
@@ -75,6 +82,15 @@ def web_server(answer):
             yield f"http://127.0.0.1:{web.server_port}"
         finally:
             web.shutdown()
+
+
+def read_statement(request):
+    (statement,) = urllib.parse.parse_qs(urllib.parse.urlsplit(request.path).query)["query"]
+    return statement
+
+
+def pass_on(server, request, body):
+    return 200, server.run(f"{read_statement(request)}\n{body.decode()}")
 
 
 def events(row, column="ProfileEvents"):
@@ -179,13 +195,12 @@ def test_kill_9_repeats_one_batch_at_most(bus, server):
 
     def forward(request, body):
         """The exporter dies once the server has its second batch, and before it knows."""
-        (statement,) = urllib.parse.parse_qs(request.path[2:])["query"]
-        reply = server.run(f"{statement}\n{body.decode()}")
-        if statement.startswith("INSERT"):
+        reply = pass_on(server, request, body)
+        if "INSERT" in request.path:
             batches.append(body.count(b"\n"))
             if len(batches) == 2:
                 victim[0].kill()
-        return 200, reply
+        return reply
 
     with web_server(forward) as url:
         victim.append(bus.spawn(*log.command("export", "--clickhouse", url)))
@@ -235,18 +250,18 @@ def test_no_time_or_lack_of_numbers_holds_up_the_export(bus, server):
     assert (events(early), early["start_ns"], late["event_date"]) == ({}, 1, "2104-12-31")
 
 
-def test_a_batch_stays_within_100_partitions(bus):
+def test_a_batch_stays_within_100_partitions(bus, server):
     log = Log(bus)
     log.add(*(result("q", {"x": 1}, start_ns=NOON - i * 45_000 * MINUTE) for i in range(150)))
     sizes = []
 
     def count(request, body):
         sizes.append(body.count(b"{"))
-        return 200, "1\n" if "EXISTS" in request.path else ""
+        return (200, "") if "INSERT" in request.path else pass_on(server, request, body)
 
     with web_server(count) as url:
         send(log, url)
-    assert sizes == [0, 100, 50]
+    assert [size for size in sizes if size] == [100, 50]
 
 
 @pytest.mark.parametrize("text", ["{}", "{}\n", "\ufeff{}\r\n", None])
@@ -273,9 +288,114 @@ def test_errors_are_in_the_words_of_the_server_and_lose_nothing(bus, server):
         assert done.returncode == 1 and words in done.stderr
 
     server.run("CREATE TABLE perfq_query_log (x UInt8) ENGINE = Memory")
-    assert "Unknown field" in send(log, server.url, check=False).stderr
+    assert "has none of the columns" in send(log, server.url, check=False).stderr
     server.run("DROP TABLE perfq_query_log")
     assert "Sent 3 rows" in send(log, server.url).stdout
+
+
+def make_table(log, server, *changes):
+    """As perfqctl makes it, but for these pairs of a pattern and its replacement."""
+    send(log, server.url, "--name=absent")
+    columns = server.rows("DESCRIBE TABLE perfq_query_log")
+    text = ", ".join(f"`{column['name']}` {column['type']}" for column in columns)
+    for pattern, replacement in changes:
+        text = re.sub(pattern, replacement, text)
+    server.run("DROP TABLE perfq_query_log")
+    server.run(f"CREATE TABLE perfq_query_log ({text}) ENGINE = Memory")
+
+
+@pytest.mark.parametrize(
+    ("change", "difference"),
+    [
+        (
+            (r"`ProfileEvents.Names.*?UInt64\)", "ProfileEvents Array(Tuple(String, UInt64))"),
+            "it lacks ProfileEvents.Names Array(String); it lacks ProfileEvents.Values",
+        ),
+        (("wall_ns` UInt64", "wall_ns` UInt32"), "wall_ns is UInt32, not UInt64."),
+        (("app` String", "app` Array(String)"), "app is Array(String), not String."),
+        (("app` String", "app` String MATERIALIZED 'x'"), "app is MATERIALIZED."),
+    ],
+)
+def test_a_table_that_would_lose_something_is_refused(bus, server, change, difference):
+    log = stored_sample(bus)
+    make_table(log, server, change)
+    done = send(log, server.url, check=False)
+    assert (done.returncode, server.count()) == (1, 0) and difference in done.stderr
+
+
+def test_a_table_may_be_wider_or_nested_as_first_released(bus, server):
+    log = stored_sample(bus)
+    make_table(
+        log,
+        server,
+        ("pid` UInt32", "pid` Nullable(Int64), site String DEFAULT 'north'"),
+        ("` DateTime", "` DateTime('UTC')"),
+        ("`Labels.Names.*", "Labels Nested(Names String, Values String)"),
+    )
+    assert "Sent 3 rows" in send(log, server.url).stdout
+    assert server.count("sum(length(Labels.Values))") == 2
+
+
+def test_a_column_that_is_dropped_while_following_stops_the_export(bus, server):
+    log = Log(bus)
+    log.add(QUERY)
+    exporter = follow(log, f"{server.url}/?input_format_skip_unknown_fields=1")
+    wait_for(server.count)
+    server.run("ALTER TABLE perfq_query_log DROP COLUMN wall_ns")
+    log.add(QUERY)
+    assert any("it lacks wall_ns UInt64" in line for line in exporter.stderr)
+    assert server.count() == 1
+
+
+@pytest.mark.parametrize("reads_it", [True, False])
+def test_a_batch_that_is_too_large_is_sent_in_parts(bus, server, reads_it):
+    log = Log(bus)
+    log.add(result("q" * 1000, {"page-faults": 3}), repeat=6000)
+    limit = 1_000_000
+
+    def answer(request, body):
+        return (413, "Too large") if len(body) > limit else pass_on(server, request, body)
+
+    with web_server(answer, None if reads_it else limit) as url:
+        assert "Sent 6000 rows" in send(log, url).stdout
+    assert server.count() == server.count("uniqExact(id)") == 6000
+
+    with web_server(answer, 1000) as url:
+        done = send(log, url, check=False)
+    assert done.returncode == 1 and "Row 1 alone" in done.stderr and "413" in done.stderr
+
+
+def test_a_server_with_a_replicated_database_and_asynchronous_inserts(bus, server):
+    """Debian's ClickHouse has neither, so this gives the replies of one that has."""
+    waits = []
+
+    def answer(request, body):
+        if "system.settings" in read_statement(request):
+            return 200, "1\n"
+        if "INSERT" in request.path:
+            waits.append(urllib.parse.parse_qs(request.path)["wait_for_async_insert"][-1])
+        reply = pass_on(server, request, body)
+        return (200, "shard1\treplica1\tOK\t0\t0\n") if "CREATE" in request.path else reply
+
+    with web_server(answer) as url:
+        send(stored_sample(bus), f"{url}/?wait_for_async_insert=0")
+    assert (server.count(), waits) == (3, ["1"])
+
+
+def test_http_proxy_and_no_proxy(bus, server):
+    log = stored_sample(bus)
+    targets = set()
+
+    def answer(request, body):
+        targets.add(request.path.partition("/?")[0])
+        return pass_on(server, request, body)
+
+    with web_server(answer) as url:
+        env = {"GIO_USE_PROXY_RESOLVER": "libproxy", "http_proxy": url}
+        send(log, server.url, env=env | {"no_proxy": "127.0.0.1"})
+        assert not targets
+        send(log, server.url, "--from-start", env=env | {"no_proxy": "", "NO_PROXY": ""})
+        assert targets == {server.url}
 
 
 @pytest.mark.parametrize("status", [200, 307, 401, 502])
@@ -329,6 +449,9 @@ def test_the_statements_of_the_manual(bus, server):
         values = {"task-clock": ms * 10**6, "cycles": 200, "instructions": 100}
         log.add(result("search", values, **facts), repeat=100)
     send(log, server.url)
+    server.run("SYSTEM STOP MERGES")
+    send(log, server.url, "--from-start")
+    assert server.count() == 400
 
     manual = (SOURCE / "docs/export.md").read_text()
     create, *queries = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
@@ -338,6 +461,7 @@ def test_the_statements_of_the_manual(bus, server):
         [socket.gethostname(), "100", "30", "0.5"],
         ["shop", "search", "10", "30"],
     ]
+    server.run("SYSTEM START MERGES")
 
 
 def test_the_user_unit(bus, server):
