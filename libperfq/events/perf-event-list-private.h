@@ -3,10 +3,10 @@
 #pragma once
 
 #include "events/perf-event-private.h"
+#include "events/perf-list-syntax-private.h"
 
 /* So that one guint64 has a bit for every event. */
 #define PERF_MAX_EVENTS 64
-#define PERF_MAX_LIST_BYTES 4096
 
 /* A parsed event list: presets expanded, duplicates gone, order kept. */
 typedef struct

@@ -2,7 +2,6 @@
 
 #include "events/perf-event-list-private.h"
 
-#include "events/perf-list-syntax-private.h"
 #include "events/perf-resolve-private.h"
 #include "events/perf-spelling-private.h"
 #include "perf-error.h"
@@ -114,12 +113,6 @@ add_name (Builder *self, const char *name, const PerfListItem *item, GError **er
 }
 
 static gboolean
-has_wildcard (const char *name)
-{
-  return strpbrk (name, "*?") != NULL && perf_tracepoint_is_name (name);
-}
-
-static gboolean
 add_item (Builder *self, const PerfListItem *item, GError **error)
 {
   guint preset = perf_catalogue_find_preset (item->name);
@@ -128,7 +121,7 @@ add_item (Builder *self, const PerfListItem *item, GError **error)
   if (preset != 0)
     return add_preset (self, preset, item, error);
 
-  if (has_wildcard (item->name))
+  if (perf_tracepoint_is_pattern (item->name))
     names = perf_tracepoint_expand (item->name);
   if (names == NULL || names->len == 0)
     return add_name (self, item->name, item, error);
@@ -151,11 +144,7 @@ perf_event_list_parse (const char *text, GError **error)
   if (items == NULL)
     return NULL;
   if (items->len == 0)
-    {
-      PerfListItem all = { .name = g_strdup ("all") };
-
-      g_array_append_val (items, all);
-    }
+    return perf_event_list_parse ("all", error);
 
   for (guint i = 0; i < items->len; i++)
     if (!add_item (&builder, &g_array_index (items, PerfListItem, i), error))
@@ -189,7 +178,8 @@ perf_event_list_parse_one (const char *text, GError **error)
     return NULL;
 
   item = items->len == 1 ? &g_array_index (items, PerfListItem, 0) : NULL;
-  if (item == NULL || perf_catalogue_find_preset (item->name) != 0 || has_wildcard (item->name))
+  if (item == NULL || perf_catalogue_find_preset (item->name) != 0 ||
+      perf_tracepoint_is_pattern (item->name))
     {
       g_autofree char *shown = g_strdelimit (g_strdup (text), "\t\n\v\f\r", ' ');
 
@@ -288,8 +278,9 @@ find_other_spelling (const PerfEventList *self, const char *spelling)
   else if (perf_spelling_parse_raw (buffer, &encoding.config))
     g_snprintf (buffer, sizeof buffer, "r%" G_GINT64_MODIFIER "x", encoding.config);
 
-  return base != NULL ? find_name_or_alias (self, base, perf_spelling_get_suffix (base, modes))
-                      : -1;
+  if (base == NULL)
+    return -1;
+  return find_name_or_alias (self, base, perf_spelling_get_suffix (base, modes));
 }
 
 int

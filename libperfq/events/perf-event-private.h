@@ -86,7 +86,8 @@ typedef struct
 } PerfEvent;
 
 /* For events/, which fills an event in before anybody else sees it. */
-PerfEvent *perf_event_new (PerfEventKind kind, const char *name, const char *description);
+PerfEvent *
+perf_event_new (PerfEventKind kind, const char *name, const char *unit, const char *description);
 void perf_event_add_alias (PerfEvent *self, const char *alias);
 void perf_event_add_encoding (PerfEvent *self, const PerfEncoding *encoding);
 

@@ -3,7 +3,7 @@
 #include "events/perf-event-private.h"
 
 PerfEvent *
-perf_event_new (PerfEventKind kind, const char *name, const char *description)
+perf_event_new (PerfEventKind kind, const char *name, const char *unit, const char *description)
 {
   PerfEvent *self = g_new0 (PerfEvent, 1);
 
@@ -12,7 +12,7 @@ perf_event_new (PerfEventKind kind, const char *name, const char *description)
   self->name = g_strdup (name);
   self->description = g_strdup (description);
   self->aliases = g_new0 (char *, 1);
-  self->unit = g_strdup ("");
+  self->unit = g_strdup (unit);
   self->scale = 1;
   return self;
 }

@@ -4,6 +4,8 @@
 
 #include <glib.h>
 
+#define PERF_MAX_LIST_BYTES 4096
+
 /* One name of an event list, as it was typed but for spaces. */
 typedef struct
 {

@@ -5,7 +5,6 @@
 
 #include "events/perf-list-syntax-private.h"
 
-#include "events/perf-event-list-private.h"
 #include "events/perf-spelling-private.h"
 #include "perf-error.h"
 
@@ -106,7 +105,7 @@ close_group (const char **cursor, GArray *items, guint group, GError **error)
 }
 
 static GArray *
-refuse (const char *problem, GError **error)
+refuse_braces (const char *problem, GError **error)
 {
   g_set_error (error, PERF_ERROR, PERF_ERROR_SYNTAX,
                "The event list has %s. A group looks like “{cycles,instructions}”.", problem);
@@ -128,14 +127,14 @@ perf_list_split (const char *text, GError **error)
     if (*text == '{')
       {
         if (group != 0)
-          return refuse ("a group inside a group", error);
+          return refuse_braces ("a group inside a group", error);
         group = ++n_groups;
         text++;
       }
     else if (*text == '}')
       {
         if (group == 0)
-          return refuse ("a “}” without its “{”", error);
+          return refuse_braces ("a “}” without its “{”", error);
         text++;
         if (!close_group (&text, items, group, error))
           return NULL;
@@ -152,6 +151,6 @@ perf_list_split (const char *text, GError **error)
       }
 
   if (group != 0)
-    return refuse ("a “{” without its “}”", error);
+    return refuse_braces ("a “{” without its “}”", error);
   return g_steal_pointer (&items);
 }

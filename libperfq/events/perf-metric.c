@@ -58,6 +58,15 @@ static const Metric metrics[] = {
 };
 /* clang-format on */
 
+static const char *metric_names[G_N_ELEMENTS (metrics) + 1];
+
+__attribute__ ((constructor)) static void
+collect_names (void)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (metrics); i++)
+    metric_names[i] = metrics[i].name;
+}
+
 static const Metric *
 find_metric (const char *name)
 {
@@ -77,16 +86,7 @@ find_metric (const char *name)
 const char *const *
 perfq_list_metrics (void)
 {
-  static const char *names[G_N_ELEMENTS (metrics) + 1];
-  static gsize filled;
-
-  if (g_once_init_enter (&filled))
-    {
-      for (guint i = 0; i < G_N_ELEMENTS (metrics); i++)
-        names[i] = metrics[i].name;
-      g_once_init_leave (&filled, TRUE);
-    }
-  return names;
+  return metric_names;
 }
 
 /**

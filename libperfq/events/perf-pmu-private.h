@@ -26,10 +26,6 @@ typedef struct
 GPtrArray *perf_pmus_get (PerfPmus *self);
 void perf_pmus_clear (PerfPmus *self);
 
-/* Gives @resolved a generic, cache or raw event on each core PMU. */
-void perf_pmus_encode_on_cores (PerfPmus *self, PerfEvent *resolved, guint32 type, guint64 config);
-void perf_pmu_encode_on_core (PerfPmu *core, PerfEncoding *encoding);
-
 /* Gives @resolved the encoding once, or once for each CPU of a machine-wide PMU. */
 void perf_pmu_add_encodings (const PerfPmu *self, PerfEvent *resolved, PerfEncoding encoding);
 

@@ -2,7 +2,7 @@
 
 /* The processor's own event names, which libpfm4 knows. */
 
-#include "events/perf-resolve-private.h"
+#include "events/perf-sources-private.h"
 
 #ifdef HAVE_LIBPFM
 
@@ -16,7 +16,7 @@
  * It is never stopped: the host may be using it too. */
 
 static int
-encode (const char *name, struct perf_event_attr *attr, pfm_event_info_t *event)
+encode_by_libpfm (const char *name, struct perf_event_attr *attr, pfm_event_info_t *event)
 {
   pfm_perf_encode_arg_t request = { .attr = attr, .size = sizeof request };
   int result;
@@ -79,7 +79,7 @@ new_native (PerfPmus *pmus, const char *name, const struct perf_event_attr *attr
     .cpu = -1,
   };
   PerfEvent *resolved =
-      perf_event_new (pmu != NULL ? pmu->kind : PERF_EVENT_KIND_HARDWARE, canonical, text);
+      perf_event_new (pmu != NULL ? pmu->kind : PERF_EVENT_KIND_HARDWARE, canonical, "", text);
 
   perf_event_add_alias (resolved, alias);
   if (pmu != NULL)
@@ -96,7 +96,7 @@ perf_resolve_native (PerfPmus *pmus, const char *name, GError **error)
   pfm_event_info_t event = { .size = sizeof event };
   const PerfCatalogueEntry *entry;
   PerfEvent *generic;
-  int result = encode (name, &attr, &event);
+  int result = encode_by_libpfm (name, &attr, &event);
 
   if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_INVAL || attr.type == PERF_TYPE_TRACEPOINT)
     return NULL;

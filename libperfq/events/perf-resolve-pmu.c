@@ -2,7 +2,7 @@
 
 /* Events that sysfs describes: "pmu/terms/", and their bare names. */
 
-#include "events/perf-resolve-private.h"
+#include "events/perf-sources-private.h"
 #include "events/perf-spelling-private.h"
 #include "events/perf-sysfs-private.h"
 #include "perf-error.h"
@@ -43,12 +43,13 @@ select_pmus (GPtrArray *all, const char *typed, const char **name)
   return selected;
 }
 
+/* NULL if there is no such note, or no named @event. */
 static char *
 read_note (const PerfPmu *pmu, const char *event, const char *extension)
 {
   g_autofree char *name = g_strconcat ("events/", event, extension, NULL);
 
-  return perf_sysfs_read (pmu->path, name);
+  return event != NULL ? perf_sysfs_read (pmu->path, name) : NULL;
 }
 
 static PerfEvent *
@@ -58,35 +59,24 @@ new_event (const char *name, const PerfPmu *pmu, const PerfTerms *terms)
       g_strdup_printf ("%s of the %s PMU%s", terms->event != NULL ? "A named event" : "An event",
                        pmu->kind == PERF_EVENT_KIND_HARDWARE ? "core" : pmu->family,
                        pmu->kind == PERF_EVENT_KIND_MACHINE ? ", for the whole machine" : "");
-  PerfEvent *resolved = perf_event_new (pmu->kind, name, description);
+  g_autofree char *scale_text = read_note (pmu, terms->event, ".scale");
+  double scale = scale_text != NULL ? g_ascii_strtod (scale_text, NULL) : 1;
+  gboolean has_scale = isnormal (scale) && scale > 0;
+  /* Without its scale, the count is not in the unit. */
+  g_autofree char *unit = has_scale ? read_note (pmu, terms->event, ".unit") : NULL;
+  PerfEvent *resolved = perf_event_new (pmu->kind, name, unit != NULL ? unit : "", description);
 
+  if (has_scale)
+    resolved->scale = scale;
   if (terms->label != NULL)
     perf_event_add_alias (resolved, terms->label);
-
-  if (terms->event != NULL)
-    {
-      g_autofree char *scale_text = read_note (pmu, terms->event, ".scale");
-      double scale = scale_text != NULL ? g_ascii_strtod (scale_text, NULL) : 1;
-      g_autofree char *unit = read_note (pmu, terms->event, ".unit");
-
-      /* Without its scale, the count is not in the unit. */
-      if (isnormal (scale) && scale > 0)
-        {
-          resolved->scale = scale;
-          if (unit != NULL)
-            {
-              g_free (resolved->unit);
-              resolved->unit = g_steal_pointer (&unit);
-            }
-        }
-    }
   return resolved;
 }
 
 /* The sum over those of @selected that know the terms: the boxes of a family
  * need not all have the same events. */
 static PerfEvent *
-encode (GPtrArray *selected, const char *name, const char *text, GError **error)
+encode_on_boxes (GPtrArray *selected, const char *name, const char *text, GError **error)
 {
   g_autoptr (GError) first_error = NULL;
   PerfEvent *resolved = NULL;
@@ -108,30 +98,6 @@ encode (GPtrArray *selected, const char *name, const char *text, GError **error)
   return resolved;
 }
 
-/* "cpu_atom/cycles/": a generic event on one kind of core. */
-static PerfEvent *
-encode_generic (PerfPmu *pmu, const char *text)
-{
-  const PerfCatalogueEntry *entry = perf_catalogue_find (text);
-  g_autofree char *name = NULL;
-  PerfEncoding encoding = { .cpu = -1 };
-  PerfEvent *resolved;
-
-  if (entry == NULL || entry->kind != PERF_EVENT_KIND_HARDWARE || pmu->kind != entry->kind ||
-      perf_sysfs_match (perf_pmu_get_events (pmu), text) != NULL)
-    return NULL;
-
-  /* Keep the spelling: the usual one may be a sysfs event with another encoding. */
-  name = g_strdup_printf ("%s/%s/", pmu->name,
-                          g_ascii_strcasecmp (text, entry->name) == 0 ? entry->name : text);
-  resolved = perf_event_new (entry->kind, name, entry->description);
-  encoding.type = entry->type;
-  encoding.config = entry->config;
-  perf_pmu_encode_on_core (pmu, &encoding);
-  perf_event_add_encoding (resolved, &encoding);
-  return resolved;
-}
-
 static PerfEvent *
 resolve_missing_pmu (GPtrArray *all, const char *name, const char *typed, GError **error)
 {
@@ -140,7 +106,7 @@ resolve_missing_pmu (GPtrArray *all, const char *name, const char *typed, GError
   /* Every kernel with perf has the software PMU, so this is a hidden sysfs. */
   if (all->len == 0)
     {
-      PerfEvent *resolved = perf_event_new (PERF_EVENT_KIND_PMU, name, "An event of a PMU");
+      PerfEvent *resolved = perf_event_new (PERF_EVENT_KIND_PMU, name, "", "An event of a PMU");
 
       resolved->unresolved_status = PERF_EVENT_STATUS_UNSUPPORTED;
       resolved->unresolved_reason = "/sys/bus/event_source/devices cannot be read, so the PMU is "
@@ -174,14 +140,14 @@ perf_resolve_pmu_terms (PerfPmus *pmus, const char *name, GError **error)
   if (pmu_name == NULL)
     return resolve_missing_pmu (perf_pmus_get (pmus), normal, parts[0], error);
 
-  if ((resolved = encode_generic (selected->pdata[0], parts[1])) != NULL)
+  if ((resolved = perf_resolve_on_core (selected->pdata[0], parts[1])) != NULL)
     return resolved;
 
   for (guint i = 0; i < selected->len && event == NULL; i++)
     event = perf_sysfs_match (perf_pmu_get_events (selected->pdata[i]), parts[1]);
 
   canonical = g_strdup_printf ("%s/%s/", pmu_name, event != NULL ? event : parts[1]);
-  if ((resolved = encode (selected, canonical, parts[1], error)) == NULL)
+  if ((resolved = encode_on_boxes (selected, canonical, parts[1], error)) == NULL)
     return NULL;
 
   if (event != NULL && perf_catalogue_find (event) == NULL)
@@ -226,7 +192,7 @@ perf_resolve_pmu_event (PerfPmus *pmus, const char *name, GError **error)
   if (first == NULL)
     return NULL;
   if (first->kind == PERF_EVENT_KIND_HARDWARE && owners->len > 1)
-    return encode (owners, event, event, error);
+    return encode_on_boxes (owners, event, event, error);
 
   full_name = g_strdup_printf ("%s/%s/", first->family, event);
   return perf_resolve_pmu_terms (pmus, full_name, error);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "events/perf-resolve-private.h"
+#include "events/perf-sources-private.h"
 #include "events/perf-sysfs-private.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-*?"
@@ -12,6 +12,12 @@ perf_tracepoint_is_name (const char *name)
 
   return colon != name && colon[0] == ':' && colon[1] != '\0' &&
          colon[1 + strspn (colon + 1, NAME_CHARACTERS)] == '\0';
+}
+
+gboolean
+perf_tracepoint_is_pattern (const char *name)
+{
+  return strpbrk (name, "*?") != NULL && perf_tracepoint_is_name (name);
 }
 
 /* tracefs's events folder; or NULL, with whether permission is what is missing. */
@@ -35,7 +41,7 @@ find_events_folder (gboolean *denied)
 }
 
 static gboolean
-matches (const char *lower_pattern, const char *name)
+matches_pattern (const char *lower_pattern, const char *name)
 {
   g_autofree char *lower = g_ascii_strdown (name, -1);
 
@@ -52,7 +58,7 @@ expand_system (const char *folder, const char *system, const char *pattern, GPtr
     {
       g_autofree char *id = g_build_filename (path, *event, "id", NULL);
 
-      if (matches (pattern, *event) && g_file_test (id, G_FILE_TEST_EXISTS))
+      if (matches_pattern (pattern, *event) && g_file_test (id, G_FILE_TEST_EXISTS))
         g_ptr_array_add (names, g_strconcat (system, ":", *event, NULL));
     }
 }
@@ -72,7 +78,7 @@ perf_tracepoint_expand (const char *pattern)
 
   systems = perf_sysfs_list (folder);
   for (char **system = systems; *system != NULL; system++)
-    if (matches (parts[0], *system))
+    if (matches_pattern (parts[0], *system))
       expand_system (folder, *system, parts[1], names);
   return names;
 }
@@ -80,7 +86,7 @@ perf_tracepoint_expand (const char *pattern)
 static PerfEvent *
 new_tracepoint (const char *name)
 {
-  return perf_event_new (PERF_EVENT_KIND_TRACEPOINT, name, "Hits of a kernel tracepoint");
+  return perf_event_new (PERF_EVENT_KIND_TRACEPOINT, name, "", "Hits of a kernel tracepoint");
 }
 
 static PerfEvent *
@@ -110,8 +116,8 @@ hits_in_user_mode (const char *folder, const char *name)
          (uprobes != NULL && strstr (uprobes, listed) != NULL);
 }
 
-static void
-refuse (const char *name, GError **error)
+static PerfEvent *
+refuse_tracepoint (const char *name, GError **error)
 {
   g_auto (PerfSuggestion) suggestion = { .typed = name };
   g_autoptr (GPtrArray) all = perf_tracepoint_expand ("*:*");
@@ -120,6 +126,7 @@ refuse (const char *name, GError **error)
     perf_suggestion_offer (&suggestion, all->pdata[i]);
   perf_suggestion_set_error (&suggestion, error, "“perf list tracepoint” shows every tracepoint.",
                              "Unknown event “%s”.", name);
+  return NULL;
 }
 
 PerfEvent *
@@ -137,10 +144,7 @@ perf_resolve_tracepoint (const char *name, GError **error)
 
   found = perf_tracepoint_expand (name);
   if (found->len == 0)
-    {
-      refuse (name, error);
-      return NULL;
-    }
+    return refuse_tracepoint (name, error);
 
   id = g_strdelimit (g_strconcat (found->pdata[0], ":id", NULL), ":", '/');
   if (!perf_sysfs_read_number (folder, id, &encoding.config))

@@ -8,45 +8,8 @@
 #include "perf-error.h"
 #include "perf-metric.h"
 
-#include <linux/perf_event.h>
-
 /* Every letter that perf allows after an event's colon. */
 #define PERF_TOOL_MODIFIERS "ukhpPGHSDIWeb"
-
-PerfEvent *
-perf_resolve_entry (PerfPmus *pmus, const PerfCatalogueEntry *entry)
-{
-  PerfEvent *resolved = perf_event_new (entry->kind, entry->name, entry->description);
-
-  g_strfreev (resolved->aliases);
-  resolved->aliases = g_strsplit (entry->aliases, " ", -1);
-  g_free (resolved->unit);
-  resolved->unit = g_strdup (entry->unit);
-  resolved->field = entry->field;
-
-  if (entry->kind == PERF_EVENT_KIND_HARDWARE)
-    perf_pmus_encode_on_cores (pmus, resolved, entry->type, entry->config);
-  else if (entry->kind == PERF_EVENT_KIND_SOFTWARE)
-    {
-      PerfEncoding encoding = {
-        .type = entry->type, .config = entry->config, .pmu = entry->type, .cpu = -1
-      };
-
-      perf_event_add_encoding (resolved, &encoding);
-    }
-  return resolved;
-}
-
-static PerfEvent *
-resolve_raw (PerfPmus *pmus, guint64 config)
-{
-  g_autofree char *name = g_strdup_printf ("r%" G_GINT64_MODIFIER "x", config);
-  PerfEvent *resolved =
-      perf_event_new (PERF_EVENT_KIND_HARDWARE, name, "A raw event of the core PMU");
-
-  perf_pmus_encode_on_cores (pmus, resolved, PERF_TYPE_RAW, config);
-  return resolved;
-}
 
 static PerfEvent *
 resolve_breakpoint (const char *name, GError **error)
@@ -57,7 +20,7 @@ resolve_breakpoint (const char *name, GError **error)
 
   if (canonical == NULL)
     return NULL;
-  resolved = perf_event_new (PERF_EVENT_KIND_BREAKPOINT, canonical, "Accesses to one address");
+  resolved = perf_event_new (PERF_EVENT_KIND_BREAKPOINT, canonical, "", "Accesses to one address");
   perf_event_add_encoding (resolved, &encoding);
   return resolved;
 }
@@ -112,10 +75,11 @@ suggest_any (PerfPmus *pmus, PerfSuggestion *suggestion)
 }
 
 static void
-refuse (PerfPmus *pmus, const char *name, GError **error)
+refuse_name (PerfPmus *pmus, const char *name, GError **error)
 {
   g_auto (PerfSuggestion) suggestion = { .typed = name };
   const char *formula = perfq_metric_get_description (name);
+  gboolean is_papi = g_ascii_strncasecmp (name, "PAPI_", 5) == 0;
 
   if (formula != NULL)
     g_set_error (error, PERF_ERROR, PERF_ERROR_UNKNOWN_EVENT,
@@ -129,15 +93,13 @@ refuse (PerfPmus *pmus, const char *name, GError **error)
   else
     {
       suggest_any (pmus, &suggestion);
-      perf_suggestion_set_error (&suggestion, error, PERF_LIST_ADVICE, "Unknown event “%s”%s.",
-                                 name,
-                                 g_ascii_strncasecmp (name, "PAPI_", 5) == 0
-                                     ? ": only PAPI presets that equal a generic event are known"
-                                     : "");
+      perf_suggestion_set_error (
+          &suggestion, error, PERF_LIST_ADVICE, "Unknown event “%s”%s.", name,
+          is_papi ? ": only PAPI presets that equal a generic event are known" : "");
     }
 }
 
-/* "a:b" is a tracepoint, or a native event and its unit mask. */
+/* "a:b" is a tracepoint, or a native event and its unit mask. @error is not NULL. */
 static PerfEvent *
 resolve_pair (PerfPmus *pmus, const char *name, GError **error)
 {
@@ -185,7 +147,7 @@ perf_resolve (PerfPmus *pmus, const char *name, GError **error)
   if (entry != NULL)
     return perf_resolve_entry (pmus, entry);
   if (perf_spelling_parse_raw (name, &config))
-    return resolve_raw (pmus, config);
+    return perf_resolve_raw (pmus, config);
   if (perf_spelling_is_breakpoint (name))
     return resolve_breakpoint (name, error);
   if (strchr (name, '/') != NULL)
@@ -195,7 +157,7 @@ perf_resolve (PerfPmus *pmus, const char *name, GError **error)
   if (local_error != NULL)
     g_propagate_error (error, local_error);
   else if (resolved == NULL)
-    refuse (pmus, name, error);
+    refuse_name (pmus, name, error);
   return resolved;
 }
 

@@ -8,7 +8,7 @@
 #define MAX_LENGTH 96
 
 static char
-fold (char c)
+fold_letter (char c)
 {
   return c == '_' ? '-' : g_ascii_tolower (c);
 }
@@ -31,12 +31,12 @@ count_edits (const char *a, guint a_length, const char *b, guint b_length)
       row[0] = i;
       for (guint j = 1; j <= b_length; j++)
         {
-          guint changed = above[j - 1] + (fold (a[i - 1]) != fold (b[j - 1]));
+          guint changed = above[j - 1] + (fold_letter (a[i - 1]) != fold_letter (b[j - 1]));
           guint shifted = MIN (above[j], row[j - 1]) + 1;
 
           row[j] = MIN (changed, shifted);
-          if (i > 1 && j > 1 && fold (a[i - 1]) == fold (b[j - 2]) &&
-              fold (a[i - 2]) == fold (b[j - 1]))
+          if (i > 1 && j > 1 && fold_letter (a[i - 1]) == fold_letter (b[j - 2]) &&
+              fold_letter (a[i - 2]) == fold_letter (b[j - 1]))
             row[j] = MIN (row[j], two_above[j - 2] + 1);
         }
     }
