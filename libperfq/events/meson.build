@@ -7,6 +7,7 @@ libperfq_sources += files(
   'perf-list-syntax.c',
   'perf-pmu-terms.c',
   'perf-pmu.c',
+  'perf-resolve-absent.c',
   'perf-resolve-generic.c',
   'perf-resolve-native.c',
   'perf-resolve-pmu.c',

@@ -93,8 +93,8 @@ const PerfCatalogueEntry perf_catalogue[] = {
   { "node-prefetches", HC (NODE, PREFETCH, ACCESS), 0, "", "Prefetches from the local NUMA node's memory" },
   { "node-prefetch-misses", HC (NODE, PREFETCH, MISS), 0, "", "Prefetches served by another NUMA node" },
 
-  { "user-time", RU (USER_TIME, "ns"), ALL | RUSAGE, "", "CPU time in user mode" },
-  { "system-time", RU (SYSTEM_TIME, "ns"), ALL | RUSAGE, "", "CPU time in kernel mode" },
+  { "user-time", RU (USER_TIME, "ns"), ALL | RUSAGE, "user_time", "CPU time in user mode" },
+  { "system-time", RU (SYSTEM_TIME, "ns"), ALL | RUSAGE, "system_time", "CPU time in kernel mode" },
   { "voluntary-switches", RU (VOLUNTARY_SWITCHES, ""), ALL | RUSAGE, "", "Times the thread gave up its CPU to wait" },
   { "involuntary-switches", RU (INVOLUNTARY_SWITCHES, ""), ALL | RUSAGE, "", "Times the thread was preempted" },
   { "block-reads", RU (BLOCK_READS, ""), ALL | RUSAGE | IO, "", "512-byte blocks read from storage" },
@@ -110,29 +110,14 @@ const PerfCatalogueEntry perf_catalogue[] = {
 };
 /* clang-format on */
 
-static gboolean
-has_word (const char *words, const char *word)
-{
-  size_t length = strlen (word);
-
-  while (*words != '\0')
-    {
-      size_t span = strcspn (words, " ");
-
-      if (span == length && g_ascii_strncasecmp (words, word, length) == 0)
-        return TRUE;
-      words += span + (words[span] == ' ');
-    }
-  return FALSE;
-}
-
 const PerfCatalogueEntry *
 perf_catalogue_find (const char *spelling)
 {
   guint64 config;
 
   for (const PerfCatalogueEntry *entry = perf_catalogue; entry->name != NULL; entry++)
-    if (g_ascii_strcasecmp (entry->name, spelling) == 0 || has_word (entry->aliases, spelling))
+    if (g_ascii_strcasecmp (entry->name, spelling) == 0 ||
+        perf_spelling_has_word (entry->aliases, spelling))
       return entry;
 
   /* perf reads a bare "branch" as a cache event; here it is a preset. */

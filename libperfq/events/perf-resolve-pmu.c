@@ -99,25 +99,28 @@ encode_on_boxes (GPtrArray *selected, const char *name, const char *text, GError
 }
 
 static PerfEvent *
-resolve_missing_pmu (GPtrArray *all, const char *name, const char *typed, GError **error)
+resolve_missing_pmu (GPtrArray *all, const char *name, GStrv parts, GError **error)
 {
-  g_auto (PerfSuggestion) suggestion = { .typed = typed };
+  g_auto (PerfSuggestion) suggestion = { .typed = parts[0] };
+  PerfEvent *resolved;
 
   /* Every kernel with perf has the software PMU, so this is a hidden sysfs. */
   if (all->len == 0)
     {
-      PerfEvent *resolved = perf_event_new (PERF_EVENT_KIND_PMU, name, "", "An event of a PMU");
-
+      resolved = perf_event_new (PERF_EVENT_KIND_PMU, name, "", "An event of a PMU");
       resolved->unresolved_status = PERF_EVENT_STATUS_UNSUPPORTED;
       resolved->unresolved_reason = "/sys/bus/event_source/devices cannot be read, so the PMU is "
                                     "unknown. Mount sysfs, then set the event list again.";
       return resolved;
     }
+  if ((resolved = perf_resolve_absent (parts[0], parts[1], FALSE)) != NULL)
+    return resolved;
 
   for (guint i = 0; i < all->len; i++)
     perf_suggestion_offer (&suggestion, ((PerfPmu *) all->pdata[i])->family);
+  perf_absent_suggest (&suggestion);
   perf_suggestion_set_error (&suggestion, error, PERF_LIST_ADVICE,
-                             "Unknown event “%s”: this machine has no PMU “%s”.", name, typed);
+                             "Unknown event “%s”: this machine has no PMU “%s”.", name, parts[0]);
   return NULL;
 }
 
@@ -138,13 +141,15 @@ perf_resolve_pmu_terms (PerfPmus *pmus, const char *name, GError **error)
   parts = g_strsplit (normal, "/", 3);
   selected = select_pmus (perf_pmus_get (pmus), parts[0], &pmu_name);
   if (pmu_name == NULL)
-    return resolve_missing_pmu (perf_pmus_get (pmus), normal, parts[0], error);
+    return resolve_missing_pmu (perf_pmus_get (pmus), normal, parts, error);
 
   if ((resolved = perf_resolve_on_core (selected->pdata[0], parts[1])) != NULL)
     return resolved;
 
   for (guint i = 0; i < selected->len && event == NULL; i++)
     event = perf_sysfs_match (perf_pmu_get_events (selected->pdata[i]), parts[1]);
+  if (event == NULL && (resolved = perf_resolve_absent (parts[0], parts[1], TRUE)) != NULL)
+    return resolved;
 
   canonical = g_strdup_printf ("%s/%s/", pmu_name, event != NULL ? event : parts[1]);
   if ((resolved = encode_on_boxes (selected, canonical, parts[1], error)) == NULL)

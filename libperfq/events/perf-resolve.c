@@ -80,6 +80,7 @@ refuse_name (PerfPmus *pmus, const char *name, GError **error)
   g_auto (PerfSuggestion) suggestion = { .typed = name };
   const char *formula = perfq_metric_get_description (name);
   gboolean is_papi = g_ascii_strncasecmp (name, "PAPI_", 5) == 0;
+  guint64 config;
 
   if (formula != NULL)
     g_set_error (error, PERF_ERROR, PERF_ERROR_UNKNOWN_EVENT,
@@ -92,7 +93,9 @@ refuse_name (PerfPmus *pmus, const char *name, GError **error)
                  name);
   else
     {
-      suggest_any (pmus, &suggestion);
+      /* "iTLB-stores" is spelt right, and its neighbours count something else. */
+      if (!perf_spelling_parse_cache (name, &config))
+        suggest_any (pmus, &suggestion);
       perf_suggestion_set_error (
           &suggestion, error, PERF_LIST_ADVICE, "Unknown event “%s”%s.", name,
           is_papi ? ": only PAPI presets that equal a generic event are known" : "");

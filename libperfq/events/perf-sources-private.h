@@ -20,6 +20,8 @@ PerfEvent *perf_resolve_tracepoint (const char *name, GError **error);
 PerfEvent *perf_resolve_on_core (PerfPmu *pmu, const char *name);
 PerfEvent *perf_resolve_pmu_event (PerfPmus *pmus, const char *name, GError **error);
 PerfEvent *perf_resolve_native (PerfPmus *pmus, const char *name, GError **error);
+/* Both are in lower case. @has_pmu: the PMU is here, but does not know @terms. */
+PerfEvent *perf_resolve_absent (const char *pmu, const char *terms, gboolean has_pmu);
 
 /* "family/event/" for every named event in sysfs, each once. */
 GPtrArray *perf_pmus_list_event_names (PerfPmus *pmus);
@@ -30,4 +32,5 @@ gboolean perf_tracepoint_is_pattern (const char *name);
 /* The names of the tracepoints that match; none while tracefs is unreadable. */
 GPtrArray *perf_tracepoint_expand (const char *pattern);
 
+void perf_absent_suggest (PerfSuggestion *suggestion);
 void perf_native_suggest (PerfSuggestion *suggestion);

@@ -14,6 +14,9 @@ perf_modifier_to_modes (guint modifier)
   return modifier == (PERF_MODES_USER | PERF_MODES_KERNEL) ? PERF_MODES_ANY : (PerfModes) modifier;
 }
 
+/* Whether @word, in any letter case, is one of @words, which spaces separate. */
+gboolean perf_spelling_has_word (const char *words, const char *word);
+
 /* The mask for "u", "k" or "uk"; 0 for anything else. */
 guint perf_spelling_parse_modifier (const char *letters);
 /* Cuts a modifier off the end of @name, and returns it. */

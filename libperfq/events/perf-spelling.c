@@ -34,6 +34,22 @@ static Synonyms results[] = {
   [PERF_COUNT_HW_CACHE_RESULT_MISS] = { "misses", "miss" },
 };
 
+gboolean
+perf_spelling_has_word (const char *words, const char *word)
+{
+  size_t length = strlen (word);
+
+  while (*words != '\0')
+    {
+      size_t span = strcspn (words, " ");
+
+      if (span == length && g_ascii_strncasecmp (words, word, length) == 0)
+        return TRUE;
+      words += span + (words[span] == ' ');
+    }
+  return FALSE;
+}
+
 guint
 perf_spelling_parse_modifier (const char *letters)
 {

@@ -43,6 +43,25 @@ count_edits (const char *a, guint a_length, const char *b, guint b_length)
   return rows[a_length % 3][b_length];
 }
 
+/* "L2" is no misspelling of "L1". */
+static gboolean
+have_other_digits (const char *a, const char *b)
+{
+  const char *in_a = strpbrk (a, G_CSET_DIGITS);
+  const char *in_b = strpbrk (b, G_CSET_DIGITS);
+
+  return in_a != NULL && in_b != NULL && *in_a != *in_b;
+}
+
+/* PAPI's presets differ from each other in single letters, so only a letter
+ * too many or too few is surely a slip. */
+static gboolean
+may_be_other_preset (const char *typed, const char *candidate, guint cost)
+{
+  return g_ascii_strncasecmp (typed, "PAPI_", 5) == 0 && cost > 0 &&
+         (cost > 1 || strlen (typed) == strlen (candidate));
+}
+
 void
 perf_suggestion_offer (PerfSuggestion *self, const char *candidate)
 {
@@ -54,6 +73,9 @@ perf_suggestion_offer (PerfSuggestion *self, const char *candidate)
     return;
 
   cost = count_edits (self->typed, typed_length, candidate, length);
+  if (have_other_digits (self->typed, candidate) ||
+      may_be_other_preset (self->typed, candidate, cost))
+    return;
   if (cost > CLAMP (typed_length / 3, 1, 4))
     {
       /* A part of a name, such as "page", ranks after every slip of the finger. */

@@ -18,6 +18,8 @@ test_perf_aliases (void)
   expect_event ("CS", "context-switches", "1:3");
   expect_event ("migrations", "cpu-migrations", "1:4");
   expect_event (" cgroup-switches\r\n", "cgroup-switches", "1:b");
+  expect_event ("user_time", "user-time", "");
+  expect_event ("system_time", "system-time", "");
   expect_event ("Run-Delay", "run-delay", "");
 }
 
@@ -169,6 +171,24 @@ test_suggestions (void)
 }
 
 static void
+test_no_suggestion_means_something_else (void)
+{
+  static const char *const names[] = {
+    "PAPI_L2_DCM",     "PAPI_L3_ICM", "PAPI_TLB_DM",      "PAPI_TLB_TL", "PAPI_L1_DCA",
+    "PAPI_L1_TCM",     "PAPI_FP_INS", "PAPI_TOT_IIS",     "papi_br_cn",  "PAPI_VEC_INS",
+    "L3-dcache-loads", "iTLB-stores", "L1-icache-stores",
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (names); i++)
+    {
+      g_autoptr (GError) error = NULL;
+
+      g_assert_null (perf_event_info_lookup (names[i], &error));
+      g_assert_cmpstr (strstr (error->message, "Did you mean"), ==, NULL);
+    }
+}
+
+static void
 test_lookup_takes_one_event (void)
 {
   static const char *const others[] = { "", "branch", "cycles,cs", "sched:*" };
@@ -261,6 +281,8 @@ main (int argc, char **argv)
   g_test_add_func ("/names/breakpoints", test_breakpoints);
   g_test_add_func ("/names/modifiers", test_modifiers);
   g_test_add_func ("/names/suggestions", test_suggestions);
+  g_test_add_func ("/names/no-suggestion-means-something-else",
+                   test_no_suggestion_means_something_else);
   g_test_add_func ("/names/lookup-takes-one-event", test_lookup_takes_one_event);
   g_test_add_func ("/names/catalogue-is-unambiguous", test_catalogue_is_unambiguous);
   g_test_add_func ("/names/properties", test_properties);

@@ -119,7 +119,7 @@ test_hybrid (void)
   expect_event ("slots", "cpu_core/slots/", "4:400");
   expect_event ("cpu_atom/cycles/u", "cpu_atom/cycles/u", "0:a00000000");
   expect_event ("page-faults", "page-faults", "1:2");
-  expect_error ("cpu/event=1/", PERF_ERROR_UNKNOWN_EVENT, "no PMU “cpu”. Did you mean “cpu_");
+  expect_event ("cpu/event=1/", "cpu/event=0x1/", "");
   g_assert_cmpuint (cycles->event->encodings[0].pmu, ==, 10);
   g_assert_cmpuint (cycles->event->encodings[1].pmu, ==, 4);
 }
