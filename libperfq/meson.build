@@ -14,6 +14,7 @@ libperfq_headers = files(
 
 # Every file that documents a public name, for the introspection scanner.
 libperfq_public_sources = files(
+  'perf-events-counters-declare.c',
   'perf-events-counters-service.c',
   'perf-events-counters.c',
   'perf-options.c',

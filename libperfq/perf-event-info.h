@@ -19,6 +19,8 @@ G_BEGIN_DECLS
  * @PERF_EVENT_KIND_MACHINE: counted for the whole machine, such as package energy
  * @PERF_EVENT_KIND_RUSAGE: from `getrusage`; needs no permission
  * @PERF_EVENT_KIND_PROCFS: from the thread's files in `/proc`; needs no permission
+ * @PERF_EVENT_KIND_TOOL: from the library's own clock: `duration-time`
+ * @PERF_EVENT_KIND_APP: counted by the application, such as `app-rows`
  *
  * Where an event's number comes from.
  */
@@ -32,6 +34,8 @@ typedef enum
   PERF_EVENT_KIND_MACHINE,
   PERF_EVENT_KIND_RUSAGE,
   PERF_EVENT_KIND_PROCFS,
+  PERF_EVENT_KIND_TOOL,
+  PERF_EVENT_KIND_APP,
 } PerfEventKind;
 
 PERFQ_EXPORT

@@ -33,6 +33,13 @@ PERFQ_EXPORT
 GOptionGroup *perf_events_counters_get_option_group (PerfEventsCounters *self);
 
 PERFQ_EXPORT
+gboolean perf_events_counters_declare_event (PerfEventsCounters *self,
+                                             const char *name,
+                                             const char *unit,
+                                             const char *description,
+                                             GError **error);
+
+PERFQ_EXPORT
 PerfDescriptorsHolder *perf_events_counters_prepare_thread (PerfEventsCounters *self);
 
 PERFQ_EXPORT

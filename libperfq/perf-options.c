@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "perf-events-counters.h"
+#include "perf-events-counters-private.h"
 
 #include "base/perf-report-private.h"
+#include "counting/perf-probe-private.h"
 #include "events/perf-event-list-private.h"
 
 /* Settings as people type them, in options or in the environment. They apply
@@ -145,6 +146,7 @@ perf_events_counters_get_default (void)
       PerfEventsCounters *self = perf_events_counters_new ();
 
       read_environment (self);
+      perf_probe_default_declarations = &self->settings.declarations;
       g_once_init_leave (&shared, self);
       perf_report_flush ();
     }

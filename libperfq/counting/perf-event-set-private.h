@@ -19,6 +19,7 @@ typedef struct
   guint64 serial;       /* unique in the process, never 0 */
   guint64 all;          /* a bit for each event */
   guint64 machine_wide; /* those of the machine-wide events */
+  guint64 duration;     /* that of duration-time */
   gpointer sink;        /* (owned) where results go; opaque to counting */
   GDestroyNotify sink_unref;
   gboolean quiet; /* opened only to see what works, so nothing is logged */

@@ -26,6 +26,8 @@ perf_event_set_new (PerfEventList *list, gpointer sink, GDestroyNotify sink_unre
       self->all |= PERF_BIT (i);
       if (list->events[i]->kind == PERF_EVENT_KIND_MACHINE)
         self->machine_wide |= PERF_BIT (i);
+      if (list->events[i]->kind == PERF_EVENT_KIND_TOOL)
+        self->duration |= PERF_BIT (i);
     }
   if (self->machine_wide != 0)
     self->machine = perf_machine_new ();

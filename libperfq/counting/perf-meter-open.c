@@ -320,7 +320,7 @@ route_events (Opening *opening, guint64 mask)
           self->slot_of[i] = (guint16) (slot - self->slots);
         }
     }
-  self->marks.have = self->plain | self->clocks;
+  self->marks.have = self->plain | self->clocks | opening->set->list->declared;
 }
 
 PerfMeter *
@@ -330,6 +330,7 @@ perf_meter_open (PerfEventSet *set)
   PerfMeter *self = g_new0 (PerfMeter, 1);
   g_autofree Opening *opening = g_new0 (Opening, 1);
   guint64 mine = set->all & ~set->machine_wide;
+  guint64 given = set->list->declared | set->duration; /* their queries supply the numbers */
   guint64 to_open = 0;
 
   self->id = ++last_id;
@@ -339,7 +340,9 @@ perf_meter_open (PerfEventSet *set)
   opening->set = set;
 
   perf_plan_recall (set, opening->outcomes);
-  PERF_FOR_EACH_BIT (i, mine & ~select_events (opening, mine, is_rusage))
+  PERF_FOR_EACH_BIT (i, given)
+    opening->outcomes[i].counts = TRUE;
+  PERF_FOR_EACH_BIT (i, mine & ~given & ~select_events (opening, mine, is_rusage))
     if (opening->outcomes[i].cause.reason == NULL || opening->outcomes[i].flags != 0)
       to_open |= PERF_BIT (i);
   if (to_open != 0)

@@ -2,6 +2,7 @@ libperfq_public_sources += files('perf-event-info.c', 'perf-metric.c')
 
 libperfq_sources += files(
   'perf-catalogue.c',
+  'perf-declarations.c',
   'perf-event-list.c',
   'perf-event.c',
   'perf-list-syntax.c',

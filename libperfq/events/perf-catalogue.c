@@ -7,7 +7,8 @@
 #include <linux/perf_event.h>
 
 const char *const perf_presets[] = {
-  "default", "all", "software", "cache", "branch", "tlb", "io", "rusage", NULL,
+  "default", "all",    "software", "cache",      "branch", "tlb",
+  "io",      "rusage", "sqlite",   "postgresql", NULL,
 };
 
 enum
@@ -20,6 +21,8 @@ enum
   TLB = 1 << 5,
   IO = 1 << 6,
   RUSAGE = 1 << 7,
+  SQLITE = 1 << 8,
+  POSTGRESQL = 1 << 9,
 };
 
 /* clang-format off */
@@ -33,6 +36,7 @@ enum
   PERF_COUNT_HW_CACHE_RESULT_##result << 16, PERF_FIELD_NONE, ""
 #define RU(field, unit) PERF_EVENT_KIND_RUSAGE, 0, 0, PERF_FIELD_##field, unit
 #define PROC(field, unit) PERF_EVENT_KIND_PROCFS, 0, 0, PERF_FIELD_##field, unit
+#define OWN(kind, unit) PERF_EVENT_KIND_##kind, 0, 0, PERF_FIELD_NONE, unit
 
 /* One line an event: name, source, presets, aliases, description. A preset
  * lists its events in this order. Aliases that start with "Perf" are
@@ -105,6 +109,18 @@ const PerfCatalogueEntry perf_catalogue[] = {
   { "read-chars", PROC (READ_CHARS, "bytes"), ALL | IO, "", "Bytes returned by read calls, cached or not" },
   { "write-chars", PROC (WRITE_CHARS, "bytes"), ALL | IO, "", "Bytes taken by write calls" },
   { "run-delay", PROC (RUN_DELAY, "ns"), ALL, "", "Time spent ready to run but waiting for a CPU" },
+
+  { "duration-time", OWN (TOOL, "ns"), 0, "duration_time", "Wall time from the query's start to its end" },
+
+  { "app-rows", OWN (APP, ""), SQLITE | POSTGRESQL, "", "Rows that the statement returned or changed" },
+  { "app-vm-steps", OWN (APP, ""), SQLITE, "", "Steps of SQLite's virtual machine" },
+  { "app-fullscan-steps", OWN (APP, ""), SQLITE, "", "Steps of full table scans, which an index might spare" },
+  { "app-sorts", OWN (APP, ""), SQLITE, "", "Sorts, which an index might spare" },
+  { "app-autoindexes", OWN (APP, ""), SQLITE, "", "Rows put into indexes that were built for one statement" },
+  { "app-shared-blocks-hit", OWN (APP, ""), POSTGRESQL, "", "Blocks found in PostgreSQL's shared buffers" },
+  { "app-shared-blocks-read", OWN (APP, ""), POSTGRESQL, "", "Blocks read into PostgreSQL's shared buffers" },
+  { "app-temp-blocks-written", OWN (APP, ""), POSTGRESQL, "", "Blocks written to temporary files" },
+  { "app-wal-bytes", OWN (APP, "bytes"), POSTGRESQL, "", "Bytes of write-ahead log made" },
 
   { NULL },
 };

@@ -25,7 +25,9 @@ G_DEFINE_ENUM_TYPE (PerfEventKind,
                     G_DEFINE_ENUM_VALUE (PERF_EVENT_KIND_PMU, "pmu"),
                     G_DEFINE_ENUM_VALUE (PERF_EVENT_KIND_MACHINE, "machine"),
                     G_DEFINE_ENUM_VALUE (PERF_EVENT_KIND_RUSAGE, "rusage"),
-                    G_DEFINE_ENUM_VALUE (PERF_EVENT_KIND_PROCFS, "procfs"))
+                    G_DEFINE_ENUM_VALUE (PERF_EVENT_KIND_PROCFS, "procfs"),
+                    G_DEFINE_ENUM_VALUE (PERF_EVENT_KIND_TOOL, "tool"),
+                    G_DEFINE_ENUM_VALUE (PERF_EVENT_KIND_APP, "app"))
 
 G_DEFINE_FINAL_TYPE (PerfEventInfo, perf_event_info, G_TYPE_OBJECT)
 
@@ -332,7 +334,8 @@ perfq_parse_event_list (const char *list, GError **error)
  *
  * Lists the catalogue: the software, hardware, cache, rusage and procfs events,
  * then those that this machine's PMUs name in sysfs. Tracepoints and native
- * names, of which there are thousands, are left out. It opens no counter.
+ * names, of which there are thousands, are left out, and so are the events that
+ * applications count. It opens no counter.
  *
  * Returns: (transfer container) (element-type PerfEventInfo): the events
  */

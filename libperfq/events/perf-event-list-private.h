@@ -15,6 +15,11 @@ typedef struct
   PerfEvent *events[PERF_MAX_EVENTS]; /* (owned) */
   guint8 groups[PERF_MAX_EVENTS];     /* 0, or the number of the {…} around the event */
   guint8 guesses[256]; /* by a hash of two letters: the first event that may have that name */
+
+  /* From perf_declarations_bind(): a bit for each "app-" event, and how many had been declared. */
+  guint64 declared;
+  guint64 undeclared;
+  guint n_declared;
 } PerfEventList;
 
 /* NULL and a list without items mean "all". Opens no event. Any thread. */

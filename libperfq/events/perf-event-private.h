@@ -99,7 +99,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (PerfEvent, perf_event_unref)
 static inline gboolean
 perf_event_kind_is_perf (PerfEventKind kind)
 {
-  return kind != PERF_EVENT_KIND_RUSAGE && kind != PERF_EVENT_KIND_PROCFS;
+  return kind != PERF_EVENT_KIND_RUSAGE && kind != PERF_EVENT_KIND_PROCFS &&
+         kind != PERF_EVENT_KIND_TOOL && kind != PERF_EVENT_KIND_APP;
 }
 
 /* Whether :u and :k mean anything to it. */

@@ -25,6 +25,18 @@ resolve_breakpoint (const char *name, GError **error)
   return resolved;
 }
 
+/* Any such name is accepted, since only the application knows which it counts. */
+static PerfEvent *
+resolve_app (const char *name, GError **error)
+{
+  g_autofree char *canonical = perf_spelling_normalise_app (name, error);
+
+  if (canonical == NULL)
+    return NULL;
+  return perf_event_new (PERF_EVENT_KIND_APP, canonical, "",
+                         "An event that the application counts");
+}
+
 /* Whether the colon in @name follows an event that takes only a modifier. */
 static gboolean
 is_event_with_suffix (const char *name)
@@ -151,6 +163,8 @@ perf_resolve (PerfPmus *pmus, const char *name, GError **error)
     return perf_resolve_entry (pmus, entry);
   if (perf_spelling_parse_raw (name, &config))
     return perf_resolve_raw (pmus, config);
+  if (perf_spelling_is_app (name))
+    return resolve_app (name, error);
   if (perf_spelling_is_breakpoint (name))
     return resolve_breakpoint (name, error);
   if (strchr (name, '/') != NULL)
@@ -193,7 +207,8 @@ perf_resolve_catalogue (void)
   g_autoptr (GPtrArray) names = perf_pmus_list_event_names (&pmus);
 
   for (const PerfCatalogueEntry *entry = perf_catalogue; entry->name != NULL; entry++)
-    g_ptr_array_add (events, perf_resolve_entry (&pmus, entry));
+    if (entry->kind != PERF_EVENT_KIND_APP)
+      g_ptr_array_add (events, perf_resolve_entry (&pmus, entry));
 
   for (guint i = 0; i < names->len; i++)
     {

@@ -37,6 +37,13 @@ perf_spelling_is_breakpoint (const char *name)
   return g_ascii_strncasecmp (name, "mem:", 4) == 0;
 }
 
+static inline gboolean
+perf_spelling_is_app (const char *name)
+{
+  return g_ascii_strncasecmp (name, "app-", 4) == 0;
+}
+
 /* These return the name as results give it. */
 char *perf_spelling_parse_breakpoint (const char *name, PerfEncoding *encoding, GError **error);
+char *perf_spelling_normalise_app (const char *name, GError **error);
 char *perf_spelling_normalise_terms (const char *name, GError **error);

@@ -7,6 +7,8 @@
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 
+#define MAX_APP_NAME_BYTES 64
+
 /* The words of cache events, at the kernel's number for each. Where one word
  * starts another, the longer comes first. */
 #define MAX_SYNONYMS 6
@@ -213,6 +215,24 @@ perf_spelling_parse_breakpoint (const char *name, PerfEncoding *encoding, GError
     g_string_append_printf (canonical, "/%u", (guint) encoding->config2);
   g_string_append_printf (canonical, ":%s", encoding->bp_type == HW_BREAKPOINT_RW ? "rw" : access);
   return g_string_free (canonical, FALSE);
+}
+
+char *
+perf_spelling_normalise_app (const char *name, GError **error)
+{
+  size_t length = strspn (name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-");
+  g_autofree char *shown = NULL;
+
+  if (perf_spelling_is_app (name) && length > strlen ("app-") && length <= MAX_APP_NAME_BYTES &&
+      name[length] == '\0')
+    return g_ascii_strdown (name, -1);
+
+  shown = g_strescape (name, NULL);
+  g_set_error (error, PERF_ERROR, PERF_ERROR_SYNTAX,
+               "“%s” cannot name an application's event. Such a name is “app-” and then letters, "
+               "digits, “-” or “_”, %d bytes in all at most.",
+               shown, MAX_APP_NAME_BYTES);
+  return NULL;
 }
 
 static gboolean

@@ -1,5 +1,6 @@
 libperfq_public_sources += files(
   'perf-query-carry.c',
+  'perf-query-counts.c',
   'perf-query-flow.c',
   'perf-query.c',
   'perf-result.c',

@@ -195,13 +195,16 @@ perf_result_add_child (PerfResult *self, const PerfResult *child)
       return;
     }
 
-  /* What the child's list lacks has come in through its shadows. */
+  /* What the child's list lacks has come in through its shadows, but for
+   * the application's counts, which the child has ignored. */
   PERF_FOR_EACH_BIT (i, events)
     {
       int index = perf_event_set_find (child->set, self->set->list->events[i]->name);
 
       if (index >= 0)
         perf_tally_add_event (children, i, child->total, index);
+      else
+        children->marks.lack |= self->set->list->declared & PERF_BIT (i);
     }
   children->time += child->total->time;
 }
@@ -232,9 +235,22 @@ perf_result_sum (PerfResult *self)
     }
 }
 
+static void
+set_exact (PerfTally *tally, guint index, guint64 value)
+{
+  tally->values[index] = value;
+  tally->marks.have |= PERF_BIT (index);
+  tally->marks.lack &= ~PERF_BIT (index);
+}
+
 void
 perf_result_settle (PerfResult *self)
 {
+  PERF_FOR_EACH_BIT (i, self->set->duration)
+    {
+      set_exact (&self->self, i, self->wall_ns);
+      set_exact (self->total, i, self->wall_ns);
+    }
   if (self->total->marks.timed == 0)
     return;
   perf_tally_settle (&self->self);

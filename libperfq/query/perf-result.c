@@ -384,5 +384,5 @@ perf_result_get_thread_value (PerfResult *self, guint index, const char *event, 
   g_return_val_if_fail (self != NULL && event != NULL && index < self->n_threads, FALSE);
 
   return get_value (self, self->n_threads == 1 ? &self->self : &self->threads[index].tally,
-                    ~self->set->machine_wide, event, value);
+                    ~(self->set->machine_wide | self->set->duration), event, value);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "counting/perf-event-set-private.h"
+#include "events/perf-declarations-private.h"
 
 typedef enum
 {
@@ -30,8 +31,9 @@ typedef struct
   atomic_uint_fast64_t serial;
   atomic_uint sample_every;
 
-  PerfEventSet *set; /* (owned) never NULL; guarded by the global lock */
-  PerfSink *sink;    /* (owned) */
+  PerfEventSet *set;             /* (owned) never NULL; guarded by the global lock */
+  PerfSink *sink;                /* (owned) */
+  PerfDeclarations declarations; /* guarded by the global lock */
 } PerfSettings;
 
 /* Off, with the list `default`. Takes @sink. */

@@ -31,6 +31,7 @@ perf_settings_clear (PerfSettings *self)
   perf_pool_retire (self->set);
   perf_event_set_unref (self->set);
   unref_sink (self->sink);
+  perf_declarations_clear (&self->declarations);
 }
 
 PerfEventSet *
@@ -98,11 +99,13 @@ perf_settings_change (PerfSettings *self,
 
   /* Asking again for what was denied tries again, as the operator may have mended the cause. */
   if ((changes & PERF_CHANGED_EVENT_LIST) || (was_on && !on) ||
+      perf_declarations_have_news (&self->declarations, self->set->list) ||
       ((list != NULL || enabled != NULL) && perf_plan_has_denials (self->set)))
     {
       replaced = self->set;
       self->set = offered != NULL ? g_steal_pointer (&offered)
                                   : new_set (self, perf_event_set_dup_list (replaced));
+      perf_declarations_bind (&self->declarations, self->set->list);
     }
   if (every != NULL && atomic_exchange (&self->sample_every, *every) != *every)
     {

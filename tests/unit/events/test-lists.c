@@ -36,7 +36,7 @@ test_presets (void)
 {
   g_autofree char *names = g_strjoinv (" ", (char **) perfq_list_presets ());
 
-  g_assert_cmpstr (names, ==, "default all software cache branch tlb io rusage");
+  g_assert_cmpstr (names, ==, "default all software cache branch tlb io rusage sqlite postgresql");
   expect_list ("Default", DEFAULT_LIST);
   expect_list ("default,cycles,run-delay", DEFAULT_LIST ",run-delay");
   expect_list ("branch", "branch-instructions,branch-misses");
