@@ -50,6 +50,8 @@
       `name` (s), `unit` (s), `scale` (d): a count times the scale is in the unit, which is empty
       for a plain count.
 
+      `description` (s): only of an `app-` event, which the application describes itself.
+
       `status` (s): `counted` if the event works; `not-counted` until a query has tried it;
       otherwise `unsupported`, `denied` or `no-descriptors`.
 

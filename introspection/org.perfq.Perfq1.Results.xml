@@ -208,8 +208,8 @@
       ListEvents:
       @options: `list` (s): describe the events of this list, and not the catalogue.
       @events: For each, `name` (s), `aliases` (as), `description` (s), `unit` (s), `scale` (d) and
-        `kind` (s): `software`, `hardware`, `tracepoint`, `breakpoint`, `pmu`, `machine`, `rusage`
-        or `procfs`.
+        `kind` (s): `software`, `hardware`, `tracepoint`, `breakpoint`, `pmu`, `machine`, `rusage`,
+        `procfs`, `tool` or `app`.
 
       The service opens no event. `EventStatus` of `org.perfq.Perfq1.App` says which ones work.
     -->

@@ -11,6 +11,8 @@ state_clear (gpointer data)
 
   g_free (self->name);
   g_free (self->reason);
+  g_free (self->unit);
+  g_free (self->description);
 }
 
 GArray *
@@ -41,6 +43,8 @@ ctl_event_states_from_variant (GVariant *variant)
       if (g_variant_lookup (entry, "flags", "^a&s", &flags))
         state.flags = pq_flags_from_strv (flags);
       g_variant_lookup (entry, "reason", "s", &state.reason);
+      if (g_variant_lookup (entry, "description", "s", &state.description))
+        g_variant_lookup (entry, "unit", "s", &state.unit);
       g_array_append_val (states, state);
     }
   return states;

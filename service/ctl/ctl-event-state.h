@@ -11,6 +11,10 @@ typedef struct
   PerfEventStatus status; /* COUNTED: it works. NOT_COUNTED: no query has tried it yet */
   PerfEventFlags flags;
   char *reason; /* (owned) (nullable) */
+
+  /* (owned) (nullable) As an application has declared them for an event of its own. */
+  char *unit;
+  char *description;
 } CtlEventState;
 
 /* Each returns a new array of CtlEventState. */

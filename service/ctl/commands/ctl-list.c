@@ -13,14 +13,26 @@ contains (const char *text, const char *wanted)
   return strstr (lower, wanted) != NULL;
 }
 
+static const char *
+get_unit (PerfEventInfo *event, const CtlEventState *state)
+{
+  return state->unit != NULL ? state->unit : perf_event_info_get_unit (event);
+}
+
+static const char *
+get_description (PerfEventInfo *event, const CtlEventState *state)
+{
+  return state->description != NULL ? state->description : perf_event_info_get_description (event);
+}
+
 static gboolean
-event_matches (PerfEventInfo *event, const char *wanted)
+event_matches (PerfEventInfo *event, const CtlEventState *state, const char *wanted)
 {
   for (const char *const *alias = perf_event_info_get_aliases (event); *alias != NULL; alias++)
     if (contains (*alias, wanted))
       return TRUE;
   return contains (perf_event_info_get_name (event), wanted) ||
-         contains (perf_event_info_get_description (event), wanted);
+         contains (get_description (event, state), wanted);
 }
 
 static const char *
@@ -39,9 +51,9 @@ print_event_json (PerfEventInfo *event, const CtlEventState *state)
   pq_json_add_string (json, "name", state->name);
   pq_json_add_strv (json, "aliases", perf_event_info_get_aliases (event));
   pq_json_add_string (json, "kind", kind_name (event));
-  pq_json_add_string (json, "unit", perf_event_info_get_unit (event));
+  pq_json_add_string (json, "unit", get_unit (event, state));
   pq_json_add_double (json, "scale", perf_event_info_get_scale (event));
-  pq_json_add_string (json, "description", perf_event_info_get_description (event));
+  pq_json_add_string (json, "description", get_description (event, state));
   ctl_event_state_add_json (state, json);
   ctl_print_json (json);
 }
@@ -55,8 +67,8 @@ add_event (CtlTable *table, PerfEventInfo *event, const CtlEventState *state)
   ctl_table_add (table, CTL_STYLE_PLAIN, kind_name (event));
   ctl_table_take (table, pq_status_has_number (state->status) ? style : CTL_STYLE_DIM,
                   ctl_event_state_describe (state));
-  ctl_table_add (table, CTL_STYLE_PLAIN, perf_event_info_get_unit (event));
-  ctl_table_add (table, CTL_STYLE_PLAIN, perf_event_info_get_description (event));
+  ctl_table_add (table, CTL_STYLE_PLAIN, get_unit (event, state));
+  ctl_table_add (table, CTL_STYLE_PLAIN, get_description (event, state));
 }
 
 static GArray *
@@ -98,7 +110,7 @@ list_events (const CtlOptions *options,
       const CtlEventState *state = &g_array_index (states, CtlEventState, i);
       g_autoptr (PerfEventInfo) event = perf_event_info_lookup (state->name, NULL);
 
-      if (event == NULL || !event_matches (event, wanted) ||
+      if (event == NULL || !event_matches (event, state, wanted) ||
           (only_available && !pq_status_has_number (state->status)))
         continue;
       if (options->json)
@@ -197,7 +209,8 @@ ctl_command_list (CtlOptions *options, GError **error)
   g_option_context_set_description (
       options->context,
       "TEXT is looked for in names, aliases and descriptions. Each event is tried in this\n"
-      "process, which needs no perfqd, or with --app in that application.\n");
+      "process, which needs no perfqd, or with --app in that application,\n"
+      "which adds the app- events that it has declared.\n");
   if (!ctl_options_parse (
           options, CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP | CTL_OPTIONS_ARGUMENTS,
           entries, error))
@@ -218,6 +231,7 @@ ctl_command_list (CtlOptions *options, GError **error)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "Nothing listed matches “%s”.%s", typed,
                  presets || metrics || available
                      ? ""
-                     : " “perfqctl doctor NAME” tries a tracepoint or a native event.");
+                     : " “perfqctl doctor NAME” tries a tracepoint or a native event, and "
+                       "“perfqctl list --app NAME” has an application's own events.");
   return n_found > 0;
 }

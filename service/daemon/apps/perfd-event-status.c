@@ -7,6 +7,7 @@
 /* For each event, on average. */
 #define NAME_BYTES 128
 #define REASON_BYTES 512
+#define DESCRIPTION_BYTES 256
 
 #define MAX_FLAGS_BYTES 64
 
@@ -14,6 +15,7 @@ typedef struct
 {
   gsize names;
   gsize reasons;
+  gsize descriptions;
 } Room;
 
 static gboolean
@@ -38,7 +40,7 @@ static gboolean
 copy_event (GVariant *event, Room *room, GVariantBuilder *copies)
 {
   g_autoptr (GVariant) flags = g_variant_lookup_value (event, "flags", G_VARIANT_TYPE_STRING_ARRAY);
-  const char *name, *unit, *status, *reason;
+  const char *name, *unit, *status, *description, *reason;
   double scale;
 
   if (!g_variant_lookup (event, "name", "&s", &name) ||
@@ -55,6 +57,9 @@ copy_event (GVariant *event, Room *room, GVariantBuilder *copies)
   g_variant_builder_add (copies, "{sv}", "scale", g_variant_new_double (scale));
   g_variant_builder_add (copies, "{sv}", "status", g_variant_new_string (status));
   g_variant_builder_add (copies, "{sv}", "flags", flags);
+  if (g_variant_lookup (event, "description", "&s", &description) &&
+      spend (&room->descriptions, strlen (description)))
+    g_variant_builder_add (copies, "{sv}", "description", g_variant_new_string (description));
   if (g_variant_lookup (event, "reason", "&s", &reason) && spend (&room->reasons, strlen (reason)))
     g_variant_builder_add (copies, "{sv}", "reason", g_variant_new_string (reason));
   g_variant_builder_close (copies);
@@ -65,7 +70,8 @@ GVariant *
 perfd_event_status_copy (GVariant *events, gsize max_events)
 {
   g_auto (GVariantBuilder) copies = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
-  Room room = { max_events * NAME_BYTES, max_events * REASON_BYTES };
+  Room room = { max_events * NAME_BYTES, max_events * REASON_BYTES,
+                max_events * DESCRIPTION_BYTES };
   GVariant *copy;
 
   if (g_variant_n_children (events) > max_events)

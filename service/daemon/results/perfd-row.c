@@ -125,6 +125,18 @@ find_column (const PerfdRow *self, const char *interned, guint likely)
   return NO_COLUMN;
 }
 
+/* An application's own event has no unit until it is declared, and no numbers either. */
+static void
+adopt_unit (PerfdColumn *column, const PerfdEvent *event, PerfdRowBudget *budget)
+{
+  if (column->total.count > 0 || column->event.unit == event->unit || budget->used >= budget->limit)
+    return;
+  g_ref_string_release (column->event.unit);
+  column->event.unit = g_ref_string_acquire (event->unit);
+  column->event.scale = event->scale;
+  charge_text (budget, event->unit);
+}
+
 static void
 match_columns (PerfdRow *self, const PerfdSchema *schema, PerfdRowBudget *budget)
 {
@@ -134,7 +146,10 @@ match_columns (PerfdRow *self, const PerfdSchema *schema, PerfdRowBudget *budget
   for (guint i = 0; i < schema->n_events; i++)
     {
       self->column_of[i] = find_column (self, schema->events[i].name, i);
-      n_new += self->column_of[i] == NO_COLUMN;
+      if (self->column_of[i] == NO_COLUMN)
+        n_new++;
+      else
+        adopt_unit (&self->columns[self->column_of[i]], &schema->events[i], budget);
     }
   self->schema_serial = schema->serial;
 

@@ -31,6 +31,7 @@ static const Work few_times = { .n_per_turn = 100 };
 
 static const Case cases[] = {
   { "empty", &perfq_eight, &no_work, &no_work, 0.12 },
+  { "empty, five counts added", &perfq_own_events, &no_work, &no_work },
   { "one page fault, default list", &perfq_default, &one_fault, &no_work, 0.25 },
   { "floor: one fault, no library", &raw_sampled_faults, &one_fault, &no_work },
   { "floor: one fault, not sampled", &perfq_default_unsampled, &one_fault, &no_work },

@@ -129,6 +129,35 @@ const Method perfq_default_unsampled = { start_default_unsampled, run, stop };
 const Method perfq_off = { start_off, run, stop };
 const Method perfq_connected = { start_connected, run, stop_connected };
 
+static const char *const own_events[] = { "app-rows", "app-vm-steps", "app-fullscan-steps",
+                                          "app-sorts", "app-autoindexes" };
+
+static void
+start_own_events (void)
+{
+  start_with (EIGHT_EVENTS ",sqlite", TRUE, 1);
+  for (guint i = 0; i < G_N_ELEMENTS (own_events); i++)
+    g_assert_true (perf_events_counters_declare_event (counters, own_events[i], NULL, NULL, NULL));
+}
+
+static inline void
+add_counts_and_end (PerfQuery *query)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (own_events); i++)
+    perf_query_add_count (query, own_events[i], 1);
+  end_query (query);
+}
+
+static void
+run_with_counts (const Work *work, guint n)
+{
+  PerfQuery *query;
+
+  RUN_QUERIES (work, n, query = perf_query_begin (counters, NAME), add_counts_and_end (query))
+}
+
+const Method perfq_own_events = { start_own_events, run_with_counts, stop };
+
 void
 run_nothing (const Work *work, guint n)
 {

@@ -35,6 +35,7 @@ extern const Method no_method;
 
 extern const Method perfq_eight, perfq_default, perfq_unsampled, perfq_off, perfq_connected;
 extern const Method perfq_default_unsampled; /* the counters run, but are never read */
+extern const Method perfq_own_events;        /* the application adds five counts to each query */
 extern const Method perfq_denied;            /* perf_event_open is refused */
 extern const Method perfq_idle;              /* the counters run, but there are no queries */
 

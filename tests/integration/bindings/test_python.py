@@ -180,6 +180,24 @@ def test_the_lists_come_through_with_their_owners_right():
         assert value.get_status() == Perfq.EventStatus.COUNTED
 
 
+def test_the_application_counts_events_of_its_own(counters):
+    counters.set_event_list("app-sent")
+    counters.declare_event("app-sent", "bytes", None)
+    with Perfq.Query.begin(counters, "send") as query:
+        assert query.wants_counts()
+        query.add_count("app-sent", 2**40)
+    assert dict(query.get_result()) == {"app-sent": 2**40}
+    assert query.get_result().get_event(0).get_kind() == Perfq.EventKind.APP
+    with pytest.raises(GLib.Error, match="cannot name"):
+        counters.declare_event("sent", None, None)
+
+
+def test_a_metric_names_its_inputs():
+    inputs, status = Perfq.metric_find_inputs("ipc", lambda event: Perfq.EventStatus.SCALED)
+    assert (inputs, status) == (["instructions", "cycles"], Perfq.EventStatus.SCALED)
+    assert Perfq.metric_evaluate("ipc", 1, [300, 200]) == (True, 1.5)
+
+
 def test_a_metric_takes_its_values_from_a_callback():
     values = {"instructions": 300, "cycles": 200}
     assert Perfq.metric_compute("ipc", 1, lambda event: (True, values[event])) == (True, 1.5)

@@ -1,5 +1,6 @@
 if build_ctl and is_variable('perfqd')
   integration_tests += [
+    'ctl/test_declared.py',
     'ctl/test_doctor.py',
     'ctl/test_manual.py',
     'ctl/test_prometheus.py',

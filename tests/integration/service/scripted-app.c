@@ -53,6 +53,8 @@ typedef struct
   const char *name;
   const char **labels; /* keys and values in turn */
   const char *child;
+  const char *event; /* one of its own, to add @count to */
+  gint64 count;
   gint64 pages;
   gint64 child_pages;
   gint64 helper_pages;
@@ -78,6 +80,8 @@ do_work (Work *work)
   PerfQuery *query = work->query = perf_query_begin (counters, work->name);
 
   touch_pages (work->pages);
+  if (work->event != NULL)
+    perf_query_add_count (query, work->event, work->count);
   for (gint64 i = 0; i < work->sleeps; i++)
     g_usleep (work->sleep_us);
   if (work->child != NULL)
@@ -124,6 +128,8 @@ run_query (GVariant *in, GVariantDict *out, GError **error)
   g_autoptr (PerfQuery) query = NULL;
   Work work = {
     .child = get_text (in, "child"),
+    .event = get_text (in, "event"),
+    .count = get_number (in, "count", 0),
     .pages = get_number (in, "pages", 0),
     .child_pages = get_number (in, "child_pages", 0),
     .helper_pages = get_number (in, "helper_pages", 0),
@@ -200,6 +206,13 @@ run_settings (GVariant *in, GVariantDict *out, GError **error)
 }
 
 static gboolean
+run_declare (GVariant *in, GVariantDict *out, GError **error)
+{
+  return perf_events_counters_declare_event (counters, get_text (in, "name"), get_text (in, "unit"),
+                                             get_text (in, "description"), error);
+}
+
+static gboolean
 run_connect (GVariant *in, GVariantDict *out, GError **error)
 {
   perf_events_counters_connect_service (counters, get_text (in, "name"), get_text (in, "bus"));
@@ -260,10 +273,9 @@ static const struct
   const char *name;
   Command run;
 } commands[] = {
-  { "connect", run_connect }, { "disconnect", run_disconnect },
-  { "dropped", run_dropped }, { "exit", run_exit },
-  { "fork", run_fork },       { "pool", run_pool },
-  { "query", run_query },     { "settings", run_settings },
+  { "connect", run_connect }, { "declare", run_declare },     { "disconnect", run_disconnect },
+  { "dropped", run_dropped }, { "exit", run_exit },           { "fork", run_fork },
+  { "pool", run_pool },       { "query", run_query },         { "settings", run_settings },
   { "sync", run_sync },       { "use-gdbus", run_use_gdbus },
 };
 

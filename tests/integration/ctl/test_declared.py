@@ -1,0 +1,42 @@
+"""An application's own event, from its declaration to every place that shows it."""
+
+import csv
+
+import pytest
+from apps import App
+from commands import ctl, ctl_json
+from harness import wait_for
+from test_prometheus import Exporter
+
+
+@pytest.fixture
+def shop(bus, perfqd):
+    """One query from before app-sent was declared, and two of 5,000 bytes."""
+    app = App(bus, "shop")
+    ctl(bus, "enable", "app-sent,app-other")
+    app.query("send", event="app-sent", count=1)
+    app.do("declare", name="app-sent", unit="bytes", description="Sent to clients")
+    app.query("send", event="app-sent", count=5000, repeat=2)
+    app.sync()
+    return app
+
+
+def test_statistics_have_the_sum_and_the_unit(bus, shop):
+    (row,) = ctl_json(bus, "stats")
+    sent = row["events"]["app-sent"]
+    assert (sent["unit"], sent["total"]["count"], sent["total"]["sum"]) == ("bytes", 2, 10000)
+    assert row["missing"] == {"app-other": "unsupported"}
+
+    series = 'perfq_query_event_bytes_total{app="shop",query="send",event="app-sent"}'
+    assert Exporter(bus).scrape()[series] == 10000
+
+
+def test_the_log_has_each_count(bus, shop):
+    wait_for(lambda: len(ctl_json(bus, "log")) == 3)
+    rows = csv.DictReader(ctl(bus, "export", "--format", "csv").stdout.splitlines())
+    assert [row["app-sent"] for row in rows] == ["", "5000", "5000"]
+    assert "4.88 KiB" in ctl(bus, "log").stdout
+
+
+def test_doctor_names_those_that_are_declared(bus, shop):
+    assert "It has declared app-sent." in ctl(bus, "doctor", status=1).stdout
