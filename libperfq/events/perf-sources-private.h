@@ -17,7 +17,7 @@ PerfEvent *perf_resolve_pmu_terms (PerfPmus *pmus, const char *name, GError **er
 PerfEvent *perf_resolve_tracepoint (const char *name, GError **error);
 
 /* These return NULL without an error when the name is not theirs. */
-PerfEvent *perf_resolve_on_core (PerfPmu *pmu, const char *name);
+PerfEvent *perf_resolve_on_core (PerfPmu *pmu, const char *text);
 PerfEvent *perf_resolve_pmu_event (PerfPmus *pmus, const char *name, GError **error);
 PerfEvent *perf_resolve_native (PerfPmus *pmus, const char *name, GError **error);
 /* Both are in lower case. @has_pmu: the PMU is here, but does not know @terms. */
