@@ -42,7 +42,11 @@ monitor_access_mend_drop_down (GtkDropDown *drop_down, const char *name)
   gtk_widget_add_controller (gtk_widget_get_last_child (GTK_WIDGET (drop_down)), keys);
 
   for (guint i = 0; i < G_N_ELEMENTS (parts); i++)
-    gtk_accessible_update_property (parts[i], GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+    {
+      /* Later versions of GTK name it after its choice, which would hide what is being chosen. */
+      gtk_accessible_reset_relation (parts[i], GTK_ACCESSIBLE_RELATION_LABELLED_BY);
+      gtk_accessible_update_property (parts[i], GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+    }
 }
 
 void
