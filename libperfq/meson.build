@@ -75,4 +75,5 @@ libperfq_internal_dep = declare_dependency(
 )
 
 subdir('bindings')
+subdir('hosts/common')
 subdir('hosts/sqlite')

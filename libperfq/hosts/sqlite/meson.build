@@ -7,12 +7,13 @@ endif
 # Turns SQL into a query's name. Apart, so that it can be tested and fuzzed.
 sql_name_dep = declare_dependency(
   link_with: static_library('perfq-sql-name', 'perf-sql-name.c', 'perf-sql-token.c',
-    dependencies: gio_dep,
+    'perf-sql-walk.c',
+    dependencies: sql_fold_dep,
     gnu_symbol_visibility: 'hidden',
     pic: true,
   ),
   include_directories: '.',
-  dependencies: gio_dep,
+  dependencies: sql_fold_dep,
 )
 
 # Not linked to SQLite: it uses the copy that loads it. It has no version in its file name, since

@@ -88,7 +88,7 @@ finish_quoted (PerfSqlToken *token, PerfSqlTokenKind kind, const char *p)
   while (quote != ']' && *p != '\0' && p[1] == quote)
     p = strchrnul (p + 2, quote);
 
-  token->kind = *p != '\0' ? kind : PERF_SQL_TOKEN_STRING;
+  token->kind = *p != '\0' ? kind : PERF_SQL_TOKEN_UNCLOSED;
   token->end = p + (*p != '\0');
 }
 
@@ -156,14 +156,16 @@ perf_sql_token_is_keyword (const PerfSqlToken *self, const char *keywords)
 char *
 perf_sql_token_dup_name (const PerfSqlToken *self)
 {
-  GString *name;
+  char *name;
+  char *end;
 
   if (self->kind == PERF_SQL_TOKEN_WORD)
     return g_strndup (self->start, self->end - self->start);
 
-  name = g_string_new (NULL);
+  name = end = g_malloc (self->end - self->start);
   for (const char *p = self->start + 1; p < self->end - 1; p += *p == self->end[-1] ? 2 : 1)
-    g_string_append_c (name, *p);
+    *end++ = *p;
 
-  return g_string_free (name, FALSE);
+  *end = '\0';
+  return name;
 }

@@ -5,11 +5,12 @@
 
 /* 256 slots: twice the statements that Python keeps prepared. */
 #define SLOT_BITS 8
-/* Bounds the cache at about 1 MiB for each connection. */
-#define MAX_SQL_BYTES 4096
+/* For each connection. */
+#define MAX_CACHE_BYTES (1 << 20)
 
 typedef struct
 {
+  gsize size;
   const char *name; /* after the SQL, in the same block */
   char sql[];
 } Entry;
@@ -18,6 +19,7 @@ struct _PerfSqliteNames
 {
   sqlite3 *db;
   Entry *slots[1 << SLOT_BITS]; /* (owned) */
+  gsize size;
   char scratch[PERF_SQL_NAME_MAX + 1];
 };
 
@@ -63,11 +65,14 @@ perf_sqlite_names_get (PerfSqliteNames *self, const char *sql)
     return (*slot)->name;
 
   name_size = perf_sql_name (sql, has_column, self->db, self->scratch) + 1;
-  sql_size = strnlen (sql, MAX_SQL_BYTES) + 1;
-  if (sql_size <= MAX_SQL_BYTES)
+  sql_size = strlen (sql) + 1;
+  self->size -= *slot != NULL ? (*slot)->size : 0;
+  g_clear_pointer (slot, g_free);
+  if (sql_size + name_size <= MAX_CACHE_BYTES - self->size)
     {
-      g_free (*slot);
       *slot = g_malloc (sizeof (Entry) + sql_size + name_size);
+      (*slot)->size = sql_size + name_size;
+      self->size += (*slot)->size;
       memcpy ((*slot)->sql, sql, sql_size);
       (*slot)->name = memcpy ((*slot)->sql + sql_size, self->scratch, name_size);
     }

@@ -3,6 +3,7 @@
 import json
 import mmap
 import os
+import re
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -168,7 +169,8 @@ def test_reused_address_gets_its_own_name(db):
 
 def test_long_name_is_cut_on_a_character(db):
     one(db, "SELECT 1 AS x" + "é" * 100000)
-    assert names(db) == ["SELECT ? AS x" + "é" * 505]
+    (name,) = names(db)
+    assert re.fullmatch(r"SELECT \? AS xé{313} \.{3}[0-9a-f]{16}\.{3} é{180}", name)
 
 
 def test_explain_is_no_query(db):
@@ -180,7 +182,7 @@ def test_explain_is_no_query(db):
 def test_full_text_search_is_one_query_each(db):
     statements = [
         "CREATE VIRTUAL TABLE f USING fts5(?)",
-        "INSERT INTO f VALUES (?), (?)",
+        "INSERT INTO f VALUES (?)",
         "SELECT * FROM f WHERE f MATCH ?",
     ]
     db.execute("CREATE VIRTUAL TABLE f USING fts5(text)")

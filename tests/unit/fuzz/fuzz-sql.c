@@ -10,7 +10,8 @@ has_column (const char *table, const char *column, gpointer unused)
   return strlen (table) == strlen (column);
 }
 
-/* The same SQL with other text in each string and number, and with a comment for each space. */
+/* The same SQL with more digits in each blob and fraction, and a comment for each space. Strings
+ * and integers stay, since some places take them for names and positions. */
 static char *
 change_values (const char *sql)
 {
@@ -19,18 +20,19 @@ change_values (const char *sql)
 
   while ((token = perf_sql_token_scan (token.end)).kind != PERF_SQL_TOKEN_END)
     {
+      gsize length = token.end - token.start;
+
       g_assert_true (token.end > token.start);
 
       if (token.spaced)
         g_string_append (changed, " /* it's */ ");
 
-      if (*token.start == '\'')
-        g_string_append (changed, "'other'");
-      else
-        g_string_append_len (changed, token.start, token.end - token.start);
-
-      if (token.kind == PERF_SQL_TOKEN_NUMBER && g_ascii_isdigit (token.end[-1]))
-        g_string_append_c (changed, '7');
+      g_string_append_len (changed, token.start, (gssize) length);
+      if (token.kind == PERF_SQL_TOKEN_STRING && *token.start != '\'')
+        g_string_insert (changed, (gssize) changed->len - 1, "77");
+      else if (token.kind == PERF_SQL_TOKEN_NUMBER && g_ascii_isdigit (token.end[-1]) &&
+               memchr (token.start, '.', length) != NULL)
+        g_string_append (changed, "77");
     }
 
   return g_string_free (changed, FALSE);
@@ -46,6 +48,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   gsize length = perf_sql_name (sql != NULL ? sql : "", has_column, NULL, name);
 
   g_assert_cmpuint (length, ==, strlen (name));
+  g_assert_cmpuint (length, <=, PERF_SQL_NAME_MAX);
 
   /* A name tells nothing about the values. */
   perf_sql_name (changed, has_column, NULL, changed_name);
