@@ -4,22 +4,39 @@
 
 #include "query/perf-thread-private.h"
 
-/* @listed is in lower case. */
+#define PREFIX_LENGTH (sizeof "app-" - 1)
+
+/* @listed is in lower case. The C library's comparison may be on a page that
+ * this process has yet to touch, and the query would be charged the fault. */
 static inline gboolean
 is_same_name (const char *listed, const char *name)
 {
-  for (; *listed != '\0'; listed++, name++)
-    if (*name != *listed && !(g_ascii_isupper (*name) && *name - 'A' + 'a' == *listed))
-      return FALSE;
-  return *name == '\0';
+  for (gsize i = 0;; i++)
+    {
+      if (G_UNLIKELY (name[i] != listed[i]) &&
+          (name[i] < 'A' || name[i] > 'Z' || name[i] - 'A' + 'a' != listed[i]))
+        return FALSE;
+      if (listed[i] == '\0')
+        return TRUE;
+    }
 }
 
 static inline int
 find_declared (const PerfEventList *list, const char *name)
 {
+  for (gsize i = 0; i < PREFIX_LENGTH; i++)
+    if (name[i] == '\0')
+      return -1;
+
+  /* The letter after the prefix tells most names apart. Its two cases differ in one bit. */
   PERF_FOR_EACH_BIT (i, list->declared)
-    if (is_same_name (list->events[i]->name, name))
-      return (int) i;
+    {
+      const char *listed = list->events[i]->name;
+
+      if (((listed[PREFIX_LENGTH] ^ name[PREFIX_LENGTH]) & ~0x20) == 0 &&
+          is_same_name (listed, name))
+        return (int) i;
+    }
   return -1;
 }
 
