@@ -19,3 +19,17 @@ perfq_bus_error_quark (void)
                                       G_N_ELEMENTS (entries));
   return (GQuark) quark;
 }
+
+gboolean
+perfq_bus_get_own_uid (GDBusConnection *connection, guint32 *uid, GError **error)
+{
+  g_autoptr (GVariant) reply = g_dbus_connection_call_sync (
+      connection, PERFQ_DRIVER_NAME, PERFQ_DRIVER_PATH, PERFQ_DRIVER_NAME, "GetConnectionUnixUser",
+      g_variant_new ("(s)", g_dbus_connection_get_unique_name (connection)), G_VARIANT_TYPE ("(u)"),
+      G_DBUS_CALL_FLAGS_NONE, -1, NULL, error);
+
+  if (reply == NULL)
+    return FALSE;
+  g_variant_get (reply, "(u)", uid);
+  return TRUE;
+}

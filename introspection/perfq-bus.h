@@ -20,6 +20,14 @@
 #define PERFQ_DRIVER_NAME "org.freedesktop.DBus"
 #define PERFQ_DRIVER_PATH "/org/freedesktop/DBus"
 
+/* In a user namespace our uid is not the one that the bus sees, so we must claim none. */
+#define PERFQ_CONNECTION_FLAGS                                                                     \
+  (G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT |                                                 \
+   G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION | G_DBUS_CONNECTION_FLAGS_CROSS_NAMESPACE)
+
+/* Our user as the bus knows it. Compare this, and not geteuid(), with a uid from the bus. */
+gboolean perfq_bus_get_own_uid (GDBusConnection *connection, guint32 *uid, GError **error);
+
 #define PERFQ_BUS_ERROR (perfq_bus_error_quark ())
 
 typedef enum

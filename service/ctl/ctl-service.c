@@ -40,11 +40,8 @@ ctl_service_connect (const CtlOptions *options, GError **error)
     address = g_dbus_address_get_for_bus_sync (
         options->system ? G_BUS_TYPE_SYSTEM : G_BUS_TYPE_SESSION, NULL, &cause);
   if (address != NULL)
-    bus =
-        g_dbus_connection_new_for_address_sync (address,
-                                                G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT |
-                                                    G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION,
-                                                NULL, NULL, &cause);
+    bus = g_dbus_connection_new_for_address_sync (address, PERFQ_CONNECTION_FLAGS, NULL, NULL,
+                                                  &cause);
   if (bus != NULL)
     return bus;
 

@@ -2,8 +2,6 @@
 
 /* enable, disable, set, sample-every and reset. */
 
-#include <unistd.h>
-
 #include "ctl-apps.h"
 #include "ctl-commands.h"
 #include "ctl-output.h"
@@ -249,10 +247,10 @@ ctl_command_sample_every (CtlOptions *options, GError **error)
 
 /* Then naming the user removes the same rows, and needs no authorisation. */
 static gboolean
-is_all_own (const CtlStatistics *statistics)
+is_all_own (const CtlStatistics *statistics, guint32 uid)
 {
   for (guint i = 0; i < statistics->rows->len; i++)
-    if (((CtlRow *) statistics->rows->pdata[i])->uid != geteuid ())
+    if (((CtlRow *) statistics->rows->pdata[i])->uid != uid)
       return FALSE;
   return statistics->rows->len > 0;
 }
@@ -264,6 +262,7 @@ reset_statistics (CtlOptions *options, GError **error)
   g_auto (GVariantDict) filter = G_VARIANT_DICT_INIT (NULL);
   g_autoptr (CtlStatistics) statistics = NULL;
   g_autoptr (GVariant) reply = NULL;
+  guint32 uid;
 
   if (bus == NULL || !ctl_apps_resolve_pid (bus, &options->filter, error))
     return FALSE;
@@ -274,8 +273,8 @@ reset_statistics (CtlOptions *options, GError **error)
       if (statistics == NULL)
         return FALSE;
       g_variant_dict_insert (&filter, "app", "s", options->filter.app);
-      if (is_all_own (statistics))
-        g_variant_dict_insert (&filter, "uid", "u", geteuid ());
+      if (perfq_bus_get_own_uid (bus, &uid, NULL) && is_all_own (statistics, uid))
+        g_variant_dict_insert (&filter, "uid", "u", uid);
     }
   reply = ctl_service_call (bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "ResetStatistics",
                             g_variant_new ("(@a{sv})", g_variant_dict_end (&filter)), "()", error);

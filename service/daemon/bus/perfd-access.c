@@ -4,8 +4,6 @@
 
 #include "perfq-bus.h"
 
-#include <unistd.h>
-
 #define POLKIT_NAME "org.freedesktop.PolicyKit1"
 #define POLKIT_PATH "/org/freedesktop/PolicyKit1/Authority"
 #define POLKIT_ALLOW_USER_INTERACTION 1
@@ -20,10 +18,18 @@ typedef struct
   PerfdCaller caller;
 } Check;
 
+static guint32 own_uid;
+
+void
+perfd_access_set_own_uid (guint32 uid)
+{
+  own_uid = uid;
+}
+
 gboolean
 perfd_access_trusts (guint32 uid)
 {
-  return uid == 0 || uid == geteuid ();
+  return uid == 0 || uid == own_uid;
 }
 
 static GError *

@@ -16,6 +16,9 @@ typedef struct
   const GError *doubt; /* (nullable) why it lacks the action; NULL if it has it */
 } PerfdCaller;
 
+/* Our own user, as the bus knows it. */
+void perfd_access_set_own_uid (guint32 uid);
+
 /* Whether it is the superuser or our own user, who need no authority and have no quota. */
 gboolean perfd_access_trusts (guint32 uid);
 

@@ -2,6 +2,7 @@
 
 #include "perfd-bus.h"
 
+#include "perfd-access.h"
 #include "perfd-gate.h"
 #include "perfd-watchdog.h"
 #include "perfq-bus.h"
@@ -128,7 +129,8 @@ gboolean
 perfd_bus_open (PerfdBus *self, GError **error)
 {
   g_autoptr (GDBusConnection) connection = g_dbus_connection_new_for_address_sync (
-      self->address, PERFD_CONNECTION_FLAGS, NULL, NULL, error);
+      self->address, PERFQ_CONNECTION_FLAGS, NULL, NULL, error);
+  guint32 uid;
 
   if (connection == NULL)
     {
@@ -136,6 +138,9 @@ perfd_bus_open (PerfdBus *self, GError **error)
       return FALSE;
     }
 
+  /* A bus that knows no users, as over TCP, has no caller whom we could trust. */
+  if (perfq_bus_get_own_uid (connection, &uid, NULL))
+    perfd_access_set_own_uid (uid);
   adopt (self, connection);
   return request_name (self, G_BUS_NAME_OWNER_FLAGS_NONE, error);
 }

@@ -84,7 +84,7 @@ connect_afresh (gpointer user_data)
   PerfdWatchdog *self = user_data;
 
   self->timer = 0;
-  g_dbus_connection_new_for_address (self->address, PERFD_CONNECTION_FLAGS, NULL, self->ping,
+  g_dbus_connection_new_for_address (self->address, PERFQ_CONNECTION_FLAGS, NULL, self->ping,
                                      on_connected, self);
   return G_SOURCE_REMOVE;
 }

@@ -4,9 +4,6 @@
 
 #include <gio/gio.h>
 
-#define PERFD_CONNECTION_FLAGS                                                                     \
-  (G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT | G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION)
-
 /* dbus-daemon counts a message against its sender until every recipient has
  * read it, and at its limit stops reading that sender. So one stopped client
  * can silence a connection. This notices, and does nothing while nothing is sent. */

@@ -5,9 +5,10 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from client import Refused
 from commands import objects
-from harness import PERFQCTL
-from service.buses import ALICE, BOB, OPERATOR, READER, SystemBus, as_user
+from harness import NAME, PERFQCTL, wait_for
+from service.buses import ALICE, BOB, OPERATOR, READER, SERVICE_USER, SystemBus, as_user, in_user_namespace
 
 
 @pytest.fixture(scope="module")
@@ -60,3 +61,27 @@ def test_a_user_resets_the_statistics_of_its_own_application(system):
     app.sync()
     assert ctl(system, ALICE, "reset", "--stats", "--app=brief").returncode == 0
     assert ctl(system, ALICE, "stats", "--app=brief").stdout == ""
+
+
+def test_in_a_user_namespace_a_user_is_the_one_that_the_bus_sees(system):
+    app = system.app(ALICE, "contained", enabled=True, events="user-time")
+    app.query()
+    app.sync()
+    command = [*as_user(ALICE), *in_user_namespace(BOB), system.folder / "perfqctl", "--system"]
+    assert "contained" in system.run(*command, "status").stdout
+    system.run(*command, "reset", "--stats", "--app=contained")
+    assert ctl(system, ALICE, "stats", "--app=contained").stdout == ""
+
+
+def test_perfqd_in_a_user_namespace_trusts_the_user_that_the_bus_sees():
+    with tempfile.TemporaryDirectory() as folder, SystemBus(Path(folder)) as bus:
+        bus.perfqd.terminate()
+        bus.perfqd.wait()
+        root = bus.connect(0)
+        wait_for(lambda: not root.ask_bus("NameHasOwner", "s", NAME))
+        bus.spawn(*as_user(SERVICE_USER), *in_user_namespace(BOB), f"{folder}/perfqd", "--system")
+        bus.wait_for_name(NAME)
+
+        assert bus.connect(SERVICE_USER).call("Control.SetEnabled", "b", True) == (0,)
+        with pytest.raises(Refused, match="NotAuthorized"):
+            bus.connect(BOB).call("Control.SetEnabled", "b", True)

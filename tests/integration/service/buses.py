@@ -72,6 +72,14 @@ def as_user(uid):
     return ["setpriv", f"--reuid={uid}", f"--regid={uid}", "--clear-groups"]
 
 
+def in_user_namespace(uid):
+    """The start of a command line that takes itself for `uid`, whoever runs it."""
+    prefix = ["unshare", "-U", f"--map-user={uid}", f"--map-group={uid}"]
+    if subprocess.run([*prefix, "true"], capture_output=True, check=False).returncode:
+        pytest.skip("needs user namespaces")
+    return prefix
+
+
 def spawn_broker(bus, *mounts):
     root, env = unpack("dbus-broker")
     # The launcher insists on a journal. Nothing sent to this one piles up.
