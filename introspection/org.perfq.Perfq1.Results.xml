@@ -174,8 +174,8 @@
       sampling. `first-ns`, `last-ns` (t): when the earliest and the latest began.
 
       `wall-sum-ns`, `wall-min-ns`, `wall-max-ns` (t); `wall-p50-ns`, `wall-p95-ns`, `wall-p99-ns`
-      (t), within 2%. `wall-buckets` (at): for each of `bucket-bounds-ns`, how many results took
-      that long or less.
+      (t), by nearest rank: within 2%, and exact at the first rank and the last. `wall-buckets`
+      (at): for each of `bucket-bounds-ns`, how many results took that long or less.
 
       `events` (as): those that have had a number. These arrays run parallel to it: `units` (as),
       `scales` (ad), `flags` (ay; all that were seen); `total-count` (at; the results that had a

@@ -116,7 +116,7 @@ describe_metrics (const PerfdRow *self)
   return g_variant_builder_end (&metrics);
 }
 
-/* By nearest rank. */
+/* By nearest rank. The first and the last are known exactly. */
 static GVariant *
 describe_percentile (const PerfdRow *self, guint percent)
 {
@@ -124,6 +124,10 @@ describe_percentile (const PerfdRow *self, guint percent)
   guint64 rank = count / 100 * percent + (count % 100 * percent + 99) / 100;
   guint64 value = perfd_histogram_get_ranked (&self->histogram, rank);
 
+  if (rank == count)
+    return g_variant_new_uint64 (self->wall.max);
+  if (rank == 1)
+    return g_variant_new_uint64 (self->wall_min);
   return g_variant_new_uint64 (CLAMP (value, self->wall_min, self->wall.max));
 }
 

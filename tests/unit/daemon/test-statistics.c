@@ -144,6 +144,23 @@ test_percentiles (Fixture *f, gconstpointer data)
 }
 
 static void
+test_extreme_ranks (Fixture *f, gconstpointer data)
+{
+  /* They share a bucket, whose middle lies between them. */
+  f->result.wall_ns = 1000000;
+  add (f, "q");
+  f->result.wall_ns = 1015000;
+  add (f, "q");
+  expect (f, "app", "q", "wall-p50-ns", "1000000");
+  expect (f, "app", "q", "wall-p95-ns", "1015000");
+
+  f->result.wall_ns = 5;
+  for (guint i = 2; i < 99; i++)
+    add (f, "q");
+  expect (f, "app", "q", "wall-p99-ns", "1015000");
+}
+
+static void
 test_failure_is_not_zero (Fixture *f, gconstpointer data)
 {
   f->values[0] = 100;
@@ -274,6 +291,7 @@ main (int argc, char **argv)
 
 #define ADD(path, func) g_test_add ("/statistics/" path, Fixture, NULL, set_up, func, tear_down)
   ADD ("percentiles-are-within-2-percent", test_percentiles);
+  ADD ("first-and-last-ranks-are-exact", test_extreme_ranks);
   ADD ("failure-is-left-out-of-means-and-ratios", test_failure_is_not_zero);
   ADD ("row-follows-list-changes", test_list_changes);
   ADD ("sums-saturate", test_sums_saturate);
