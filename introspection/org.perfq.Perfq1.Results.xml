@@ -161,7 +161,8 @@
         when the service started or was last reset whole. `bucket-bounds-ns` (at). `own-only` (b).
 
       Each page has its rows as they were at that call. The authority that a connection had for the
-      first page holds for the rest, so polkit is asked once.
+      first page holds for one pass forward through the rest, and for a minute at most. polkit is
+      asked again after that, or for a page that has been read, so check `own-only` on each.
 
       Rows outlive their applications. Past 10,000 rows or 24 MiB, or 7,500 rows of one user other
       than the superuser and the service's own, new names go to one row for each application, named

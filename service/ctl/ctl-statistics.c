@@ -38,6 +38,7 @@ read_info (CtlStatistics *self, GVariant *info, GError **error)
   PqColumns columns;
   const guint64 *bounds;
   gsize n_bounds;
+  gboolean own_only = FALSE;
 
   pq_columns_init (&columns, info);
   pq_columns_get (&columns, "since-ns", "t", &self->since_ns);
@@ -46,7 +47,9 @@ read_info (CtlStatistics *self, GVariant *info, GError **error)
   if (!pq_columns_check (&columns, error))
     return FALSE;
 
-  g_variant_lookup (info, "own-only", "b", &self->own_only);
+  /* A pass that outlasts its verdict gets another, so the pages may differ in this. */
+  g_variant_lookup (info, "own-only", "b", &own_only);
+  self->own_only |= own_only;
   g_array_append_vals (g_array_set_size (self->bounds_ns, 0), bounds, n_bounds);
   return TRUE;
 }

@@ -22,6 +22,7 @@ perfd_internal_dep = declare_dependency(
     'bus/perfd-control.c',
     'bus/perfd-dict.c',
     'bus/perfd-gate.c',
+    'bus/perfd-passes.c',
     'bus/perfd-readers.c',
     'bus/perfd-signal.c',
     'bus/perfd-subscriptions.c',

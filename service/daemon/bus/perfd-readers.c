@@ -2,6 +2,7 @@
 
 #include "perfd-readers.h"
 
+#include "perfd-passes.h"
 #include "perfq-bus.h"
 
 #define NAME_FILTERS "app", "uid", "name"
@@ -11,45 +12,18 @@ static const char *const subscribe_options[] = { NAME_FILTERS, "pid", "min-wall-
 static const char *const statistics_options[] = { NAME_FILTERS, "cursor", NULL };
 static const char *const reset_options[] = { NAME_FILTERS, NULL };
 
-/* A caller's authority, which holds for all the pages of its statistics: polkit
- * could ask for a password for each, or change its mind halfway. */
-typedef struct
-{
-  guint32 uid;
-  GError *doubt; /* (owned) (nullable) */
-} Verdict;
-
 struct _PerfdReaders
 {
   PerfdBus *bus;
   PerfdResults *results;
   PerfdCollector *collector;
-  GHashTable *verdicts; /* (owned) by unique name, of those that have more pages to come */
+  PerfdPasses *passes; /* (owned) */
 };
 
 static void
-verdict_free (gpointer data)
+on_peer_gone (PerfdReaders *self, const char *peer)
 {
-  Verdict *verdict = data;
-
-  g_clear_error (&verdict->doubt);
-  g_free (verdict);
-}
-
-static void
-keep_verdict (PerfdReaders *self, const PerfdCaller *caller)
-{
-  Verdict *verdict = g_new (Verdict, 1);
-
-  *verdict = (Verdict){ caller->uid, caller->doubt != NULL ? g_error_copy (caller->doubt) : NULL };
-  if (g_hash_table_insert (self->verdicts, g_strdup (caller->peer), verdict))
-    perfd_bus_check_peer (self->bus, caller->peer);
-}
-
-static void
-forget_verdict (PerfdReaders *self, const char *peer)
-{
-  g_hash_table_remove (self->verdicts, peer);
+  perfd_passes_end (self->passes, peer);
 }
 
 static gboolean
@@ -104,26 +78,53 @@ subscribe (GDBusMethodInvocation *invocation, const PerfdCaller *caller, gpointe
     perfq_dbus_results_complete_subscribe (NULL, invocation, id, g_variant_dict_end (&info));
 }
 
-static void
-get_statistics (GDBusMethodInvocation *invocation, const PerfdCaller *caller, gpointer user_data)
+/* Returns the cursor of the next page, or 0 if there is none. */
+static guint64
+send_page (PerfdReaders *self, GDBusMethodInvocation *invocation, const PerfdCaller *caller)
 {
   g_auto (GVariantDict) info = G_VARIANT_DICT_INIT (NULL);
-  PerfdReaders *self = user_data;
-  const PerfdFilter *asked = g_object_get_data (G_OBJECT (invocation), "filter");
-  /* polkit is not asked about a caller's own rows, so that says nothing of its authority. */
-  gboolean is_verdict = asked->uid != caller->uid;
   g_autoptr (PerfdFilter) filter = confine (self, invocation, caller, &info);
+  guint64 cursor = 0;
   GVariant *rows;
 
   if (filter == NULL)
-    return;
+    return 0;
 
   rows = perfd_statistics_describe (self->results->statistics, filter, &info);
-  if (is_verdict && g_variant_dict_contains (&info, "cursor"))
-    keep_verdict (self, caller);
-  else
-    forget_verdict (self, caller->peer);
+  g_variant_dict_lookup (&info, "cursor", "t", &cursor);
   perfq_dbus_results_complete_get_statistics (NULL, invocation, rows, g_variant_dict_end (&info));
+  return cursor;
+}
+
+static void
+begin_pass (GDBusMethodInvocation *invocation, const PerfdCaller *caller, gpointer user_data)
+{
+  /* It holds the caller's name, which is needed after the reply. */
+  g_autoptr (GDBusMethodInvocation) held = g_object_ref (invocation);
+  PerfdReaders *self = user_data;
+  const PerfdFilter *asked = g_object_get_data (G_OBJECT (held), "filter");
+  /* polkit is not asked about a caller's own rows, so that says nothing of its authority. */
+  gboolean is_verdict = asked->uid != caller->uid;
+  guint64 cursor = send_page (self, invocation, caller);
+
+  if (!is_verdict || cursor == 0)
+    {
+      perfd_passes_end (self->passes, caller->peer);
+      return;
+    }
+  perfd_passes_begin (self->passes, caller, cursor, g_get_monotonic_time ());
+  perfd_bus_check_peer (self->bus, caller->peer);
+}
+
+static void
+continue_pass (PerfdReaders *self, GDBusMethodInvocation *invocation, const PerfdCaller *caller)
+{
+  guint64 cursor = send_page (self, invocation, caller);
+
+  if (cursor == 0)
+    perfd_passes_end (self->passes, caller->peer);
+  else
+    perfd_passes_advance (self->passes, caller->peer, cursor);
 }
 
 static void
@@ -152,7 +153,7 @@ begin (PerfdReaders *self,
   GError *error = NULL;
   PerfdFilter *filter = perfd_filter_new (options, allowed, &error);
   const char *peer = g_dbus_method_invocation_get_sender (invocation);
-  const Verdict *verdict = g_hash_table_lookup (self->verdicts, peer);
+  const PerfdCaller *known = NULL;
 
   if (filter == NULL)
     {
@@ -162,9 +163,10 @@ begin (PerfdReaders *self,
 
   g_object_set_data_full (G_OBJECT (invocation), "filter", filter,
                           (GDestroyNotify) perfd_filter_free);
-  if (func == get_statistics && filter->cursor != 0 && verdict != NULL)
-    func (invocation, &(PerfdCaller){ .peer = peer, .uid = verdict->uid, .doubt = verdict->doubt },
-          self);
+  if (func == begin_pass)
+    known = perfd_passes_find (self->passes, peer, filter->cursor, g_get_monotonic_time ());
+  if (known != NULL)
+    continue_pass (self, invocation, known);
   else
     perfd_access_check (invocation, action, filter->uid, func, self);
   return G_DBUS_METHOD_INVOCATION_HANDLED;
@@ -179,7 +181,7 @@ handle_subscribe (PerfdReaders *self, GDBusMethodInvocation *invocation)
 static gboolean
 handle_get_statistics (PerfdReaders *self, GDBusMethodInvocation *invocation)
 {
-  return begin (self, invocation, statistics_options, PERFQ_ACTION_READ, get_statistics);
+  return begin (self, invocation, statistics_options, PERFQ_ACTION_READ, begin_pass);
 }
 
 static gboolean
@@ -223,9 +225,8 @@ perfd_readers_new (PerfdBus *bus, PerfdResults *results, PerfdCollector *collect
 {
   PerfdReaders *self = g_new (PerfdReaders, 1);
 
-  *self = (PerfdReaders){ bus, results, collector,
-                          g_hash_table_new_full (g_str_hash, g_str_equal, g_free, verdict_free) };
-  g_signal_connect_swapped (bus, "peer-gone", G_CALLBACK (forget_verdict), self);
+  *self = (PerfdReaders){ bus, results, collector, perfd_passes_new () };
+  g_signal_connect_swapped (bus, "peer-gone", G_CALLBACK (on_peer_gone), self);
   g_object_connect (self->results->skeleton,                                                  //
                     "swapped-signal::handle-subscribe", handle_subscribe, self,               //
                     "swapped-signal::handle-acknowledge", handle_acknowledge, self,           //
@@ -241,6 +242,6 @@ perfd_readers_free (PerfdReaders *self)
 {
   g_signal_handlers_disconnect_by_data (self->bus, self);
   g_signal_handlers_disconnect_by_data (self->results->skeleton, self);
-  g_hash_table_unref (self->verdicts);
+  perfd_passes_free (self->passes);
   g_free (self);
 }

@@ -157,7 +157,7 @@ def test_without_polkit_only_root_has_authority(bare):
     assert bare.connect(0).call("Control.SetEnabled", "b", True) == (0,)
 
 
-def test_authority_is_checked_once_for_all_pages(bare):
+def test_authority_is_checked_once_for_each_pass_through_the_pages(bare):
     def read_page(client, **options):
         rows, info = client.call("Results.GetStatistics", "a{sv}", vardict(**options))
         return rows, info["cursor"]
@@ -175,11 +175,16 @@ def test_authority_is_checked_once_for_all_pages(bare):
         rows, cursor = read_page(alice, **options)
         assert count_rows(alice, cursor=cursor) == {ALICE: 300 - len(rows)}
 
+    repeater = bare.connect(READER)
+    read_page(repeater)
     rows, cursor = read_page(reader)
     polkitd.kill()
     polkitd.wait()
     assert count_rows(reader, cursor=cursor) == {ALICE: 300 - len(rows), BOB: 300}
     assert count_rows(reader, cursor=cursor) == count_rows(reader) == {}
+
+    assert read_page(repeater, cursor=cursor)[0]
+    assert count_rows(repeater, cursor=cursor) == {}
 
 
 def test_service_user_passes_on_a_tracepoint_that_it_cannot_look_up(bare):

@@ -9,7 +9,7 @@ daemon_tests = {
   ),
 }
 if is_variable('perfqd')
-  daemon_tests += {'statistics': perfd_internal_dep}
+  daemon_tests += {'passes': perfd_internal_dep, 'statistics': perfd_internal_dep}
 endif
 
 foreach name, dep : daemon_tests
