@@ -242,7 +242,8 @@ ctl_ranking_make_table (const CtlRanking *self, GPtrArray *rows)
       ctl_table_add (table, CTL_STYLE_PLAIN, row->app);
       for (guint i = 0; i < fields->len; i++)
         ctl_ranking_add_cell (self, table, row, &g_array_index (fields, CtlField, i));
-      ctl_table_add (table, row->overflow ? CTL_STYLE_DIM : CTL_STYLE_PLAIN, row->name);
+      ctl_table_take (table, row->overflow ? CTL_STYLE_DIM : CTL_STYLE_PLAIN,
+                      ctl_row_format_name (row));
     }
   return table;
 }

@@ -81,10 +81,11 @@ print_wall_details (const CtlRow *row)
 static void
 print_details (const CtlRow *row)
 {
+  g_autofree char *name = ctl_row_format_name (row);
   g_autofree char *first = pq_format_time ((gint64) row->first_ns, TIME_FORMAT);
   g_autofree char *last = pq_format_time ((gint64) row->last_ns, TIME_FORMAT);
 
-  ctl_print_paragraph (CTL_STYLE_BOLD, 0, "%s: %s", row->app, row->name);
+  ctl_print_paragraph (CTL_STYLE_BOLD, 0, "%s: %s", row->app, name);
   ctl_print ("Counted %" G_GUINT64_FORMAT, row->count);
   if (row->estimated_count > row->count)
     ctl_print (" of about %" G_GUINT64_FORMAT, row->estimated_count);

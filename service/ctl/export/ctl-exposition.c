@@ -67,10 +67,11 @@ add_seconds (GString *text, const char *name, const GString *labels, guint64 ns)
 static GString *
 row_labels (const CtlRow *row, const char *key, const char *value)
 {
+  g_autofree char *name = ctl_row_format_name (row);
   GString *labels = g_string_new (NULL);
 
   add_label (labels, "app", row->app);
-  add_label (labels, "query", row->name);
+  add_label (labels, "query", name);
   if (key != NULL)
     add_label (labels, key, value);
   return labels;

@@ -56,10 +56,23 @@ is_exported (const CtlRowEvent *event)
   return event->self.count > 0 && !(event->flags & PERF_EVENT_FLAGS_MACHINE_WIDE);
 }
 
-static gboolean
-is_other (const char *name)
+/* These make the keys of sums, whose strings are borrowed. */
+static CtlRow
+get_own_key (const CtlRow *row)
 {
-  return g_str_equal (name, CTL_SERIES_OTHER);
+  return (CtlRow){ row->app, row->name, .overflow = row->overflow };
+}
+
+static CtlRow
+get_overflow_key (const char *app)
+{
+  return (CtlRow){ (char *) app, (char *) CTL_ROW_OTHER, .overflow = TRUE };
+}
+
+static gboolean
+is_last_resort (const CtlRow *key)
+{
+  return key->overflow && g_str_equal (key->app, CTL_ROW_OTHER);
 }
 
 static guint
@@ -69,19 +82,19 @@ count_series (const CtlRow *row)
 }
 
 static CtlRow *
-find_sum (CtlSeries *self, const char *app, const char *name)
+find_sum (CtlSeries *self, CtlRow key)
 {
-  return g_hash_table_lookup (self->sums->index, &(CtlRow){ (char *) app, (char *) name });
+  return g_hash_table_lookup (self->sums->index, &key);
 }
 
 /* Takes @cost series for a row of that name, if there is room. */
 static gboolean
-reserve (CtlSeries *self, const char *app, const char *name, guint cost)
+reserve_series (CtlSeries *self, const CtlRow *key, guint cost)
 {
   /* A tenth is kept back, so that the rest of each application can still be told apart. */
-  guint limit = is_other (name) ? self->max_series : self->max_series - self->max_series / 10;
+  guint limit = key->overflow ? self->max_series : self->max_series - self->max_series / 10;
 
-  if (is_other (app) && is_other (name))
+  if (is_last_resort (key))
     return TRUE;
   if (self->n_series + cost > limit)
     return FALSE;
@@ -91,9 +104,9 @@ reserve (CtlSeries *self, const char *app, const char *name, guint cost)
 
 /* Adds all of @gain to the row of that name, or nothing: a mean divides an event by the count. */
 static gboolean
-add_whole (CtlSeries *self, const char *app, const char *name, const CtlRow *gain)
+add_whole (CtlSeries *self, CtlRow key, const CtlRow *gain)
 {
-  CtlRow *sum = find_sum (self, app, name);
+  CtlRow *sum = find_sum (self, key);
   guint cost = sum == NULL ? gain->buckets->len + SERIES_PER_NAME : 0;
 
   for (guint i = 0; i < gain->events->len; i++)
@@ -103,19 +116,20 @@ add_whole (CtlSeries *self, const char *app, const char *name, const CtlRow *gai
       if (is_exported (event) && (sum == NULL || ctl_row_find_event (sum, event->name) == NULL))
         cost += SERIES_PER_EVENT;
     }
-  if (cost > 0 && !reserve (self, app, name, cost))
+  if (cost > 0 && !reserve_series (self, &key, cost))
     return FALSE;
 
   if (sum == NULL)
     {
-      sum = ctl_row_new (app, name);
+      sum = ctl_row_new (key.app, key.name);
+      sum->overflow = key.overflow;
       ctl_statistics_add (self->sums, sum);
     }
   ctl_row_add_wall (sum, gain);
   for (guint i = 0; i < gain->events->len; i++)
     {
       const CtlRowEvent *event = &g_array_index (gain->events, CtlRowEvent, i);
-      gboolean fits = sum->events->len < MAX_EVENTS || !is_other (app) || !is_other (name);
+      gboolean fits = sum->events->len < MAX_EVENTS || !is_last_resort (&key);
 
       if (is_exported (event) && (fits || ctl_row_find_event (sum, event->name) != NULL))
         ctl_row_add_event (sum, event);
@@ -133,10 +147,10 @@ forget_departed (CtlSeries *self, const CtlStatistics *now)
     {
       const CtlRow *row = now->rows->pdata[i];
 
-      g_hash_table_add (alive, find_sum (self, row->app, row->name));
-      g_hash_table_add (alive, find_sum (self, row->app, CTL_SERIES_OTHER));
+      g_hash_table_add (alive, find_sum (self, get_own_key (row)));
+      g_hash_table_add (alive, find_sum (self, get_overflow_key (row->app)));
     }
-  g_hash_table_add (alive, find_sum (self, CTL_SERIES_OTHER, CTL_SERIES_OTHER));
+  g_hash_table_add (alive, find_sum (self, get_overflow_key (CTL_ROW_OTHER)));
 
   for (guint i = self->sums->rows->len; i-- > 0;)
     {
@@ -190,12 +204,12 @@ ctl_series_update (CtlSeries *self, CtlStatistics *now)
       const CtlRow *gain = gains->rows->pdata[i];
 
       if (gain->count == 0)
-        self->n_folded += find_sum (self, gain->app, gain->name) == NULL;
-      else if (!add_whole (self, gain->app, gain->name, gain))
+        self->n_folded += find_sum (self, get_own_key (gain)) == NULL;
+      else if (!add_whole (self, get_own_key (gain), gain))
         {
           self->n_folded++;
-          if (!add_whole (self, gain->app, CTL_SERIES_OTHER, gain))
-            add_whole (self, CTL_SERIES_OTHER, CTL_SERIES_OTHER, gain);
+          if (!add_whole (self, get_overflow_key (gain->app), gain))
+            add_whole (self, get_overflow_key (CTL_ROW_OTHER), gain);
         }
     }
 

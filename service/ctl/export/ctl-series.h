@@ -4,9 +4,6 @@
 
 #include "ctl-statistics.h"
 
-/* The name that takes whatever has no series of its own, as in perfqd. */
-#define CTL_SERIES_OTHER "(other)"
-
 /* The counters that Prometheus sees. They are not perfqd's rows, but sums of what those have
  * gained between scrapes, so they rise only: whether names are folded, reset, or perfqd restarts.
  */

@@ -110,11 +110,15 @@ def test_doubtful_values_are_marked(bus, perfqd):
 
 def test_every_page_of_a_full_table_is_read(bus, perfqd):
     app = App(bus, enabled=True, events="user-time")
+    app.query("(other)", repeat=7)
     app.query("q", repeat=10_500, names=10_500)
     app.sync()
     rows = table(ctl(bus, "stats", "--columns=count", "--sort=count").stdout, "QUERY")
-    assert rows[0]["QUERY"] == "(other)"
-    assert sum(int(row["COUNT"]) for row in rows) == 10_500
+    assert [(row["QUERY"], row["COUNT"]) for row in rows[:2]] == [
+        ("(other)", "501"),
+        ("\\(other)", "7"),
+    ]
+    assert sum(int(row["COUNT"]) for row in rows) == 10_507
 
 
 def test_reset_empties_the_statistics_alone(bus, perfqd):

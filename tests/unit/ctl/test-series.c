@@ -102,6 +102,39 @@ test_users_share_a_series (void)
   assert_sample (samples, "events_total", "event=\"page-faults\"", "21");
 }
 
+static void
+test_real_other (void)
+{
+  g_autoptr (CtlSeries) series = ctl_series_new (1000);
+
+  for (guint64 round = 0; round < 3; round++)
+    {
+      CtlStatistics *statistics = make_statistics (0);
+      g_autoptr (GHashTable) samples = NULL;
+      CtlRow *overflow = ctl_row_new ("db", "(other)");
+
+      overflow->overflow = TRUE;
+      overflow->count = overflow->estimated_count = 100 * round;
+      g_array_append_val (overflow->buckets, overflow->count);
+      add_row (statistics, "db", "(other)", 2 * round);
+      add_row (statistics, "db", "\\(other)", 3 * round);
+      ctl_statistics_add (statistics, overflow);
+      samples = scrape (series, statistics);
+      if (round < 2)
+        continue;
+
+      g_assert_cmpstr (
+          g_hash_table_lookup (samples, "perfq_queries_total{app=\"db\",query=\"(other)\"}"), ==,
+          "200");
+      g_assert_cmpstr (
+          g_hash_table_lookup (samples, "perfq_queries_total{app=\"db\",query=\"\\\\(other)\"}"),
+          ==, "4");
+      g_assert_cmpstr (g_hash_table_lookup (
+                           samples, "perfq_queries_total{app=\"db\",query=\"\\\\\\\\(other)\"}"),
+                       ==, "6");
+    }
+}
+
 static CtlStatistics *
 make_snapshot (guint64 counts[N_APPS][N_NAMES], guint64 since_ns)
 {
@@ -178,6 +211,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/series/events-are-in-base-units", test_units);
   g_test_add_func ("/series/users-share-a-series", test_users_share_a_series);
+  g_test_add_func ("/series/a-query-named-other-is-not-the-overflow", test_real_other);
   g_test_add_data_func ("/series/counters-rise-and-lose-nothing/no-room", GUINT_TO_POINTER (0),
                         test_cap);
   g_test_add_data_func ("/series/counters-rise-and-lose-nothing/some-room", GUINT_TO_POINTER (200),
