@@ -6,6 +6,75 @@
 
 #include "demo-signals.h"
 
+/* Reads SQL by the line. SQLite ends a comment only at LF, so every line end becomes one, except
+ * between quotes, where it is data. */
+typedef struct
+{
+  FILE *stream;
+  int opener;   /* the quote or bracket that is open, - or * in a comment, or 0 */
+  int previous; /* the character before, unless that opened or closed something */
+  gboolean after_cr;
+} LineReader;
+
+static gboolean
+is_quote (int c)
+{
+  return c == '\'' || c == '"' || c == '`' || c == '[';
+}
+
+static gboolean
+is_closer (const LineReader *reader, int c)
+{
+  switch (reader->opener)
+    {
+    case '-':
+      return c == '\n';
+    case '*':
+      return reader->previous == '*' && c == '/';
+    case '[':
+      return c == ']';
+    default:
+      return c == reader->opener;
+    }
+}
+
+static void
+track_quotes (LineReader *reader, int c)
+{
+  int was = reader->opener;
+
+  if (was != 0 && is_closer (reader, c))
+    reader->opener = 0;
+  else if (was == 0 && (is_quote (c) || (reader->previous == '-' && c == '-') ||
+                        (reader->previous == '/' && c == '*')))
+    reader->opener = c;
+  reader->previous = reader->opener == was ? c : 0;
+}
+
+static gboolean
+read_line (LineReader *reader, GString *line)
+{
+  int c = 0;
+
+  g_string_truncate (line, 0);
+  while (c != '\n' && (c = getc (reader->stream)) != EOF)
+    {
+      gboolean ends_crlf = reader->after_cr && c == '\n';
+
+      reader->after_cr = c == '\r' && !is_quote (reader->opener);
+      if (ends_crlf)
+        {
+          c = 0;
+          continue;
+        }
+      if (reader->after_cr)
+        c = '\n';
+      track_quotes (reader, c);
+      g_string_append_c (line, (char) c);
+    }
+  return line->len > 0 && !ferror (reader->stream);
+}
+
 /* Runs each statement as soon as its line is in, so that a person or a program can feed a pipe.
  * copy (nullable) receives the whole script. */
 static gboolean
@@ -17,17 +86,15 @@ run_stream (DemoRunner *runner,
             GError **error)
 {
   g_autoptr (GString) pending = g_string_new (NULL);
-  g_autofree char *line = NULL;
+  g_autoptr (GString) line = g_string_new (NULL);
+  LineReader reader = { stream };
   DemoContext context = { .file = name, .line = 1 };
   guint n_lines = 0;
-  size_t capacity = 0;
-  ssize_t length;
 
-  while (demo_signals_get_caught () == 0 && (length = getline (&line, &capacity, stream)) > 0 &&
-         !ferror (stream))
+  while (demo_signals_get_caught () == 0 && read_line (&reader, line))
     {
       n_lines++;
-      if (memchr (line, '\0', length) != NULL)
+      if (memchr (line->str, '\0', line->len) != NULL)
         {
           g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
                        "%s:%u: a NUL byte; SQL must be UTF-8 text, and a database goes after "
@@ -36,10 +103,10 @@ run_stream (DemoRunner *runner,
           return FALSE;
         }
 
-      g_string_append (pending, line);
+      g_string_append (pending, line->str);
       if (copy != NULL)
-        g_string_append (copy, line);
-      if (strchr (line, ';') == NULL || !sqlite3_complete (pending->str))
+        g_string_append (copy, line->str);
+      if (strchr (line->str, ';') == NULL || !sqlite3_complete (pending->str))
         continue;
 
       if (!demo_runner_run (runner, database, pending->str, &context))

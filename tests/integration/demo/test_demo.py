@@ -107,6 +107,15 @@ def test_repeat_starts_from_an_empty_database():
     assert rows(demo("--repeat=3", sql=sql)) == ["1"] * 3
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_any_line_end_closes_a_comment_and_is_data_between_quotes(end, tmp_path):
+    lines = ["-- it's", "SELECT 1 -- [", "  + 1; /*/ ' */", f"SELECT hex('--{end}') AS [']; --", "x;"]
+    (tmp_path / "a.sql").write_bytes(end.join(lines).encode())
+    done = demo(tmp_path / "a.sql", status=1)
+    assert rows(done) == ["2", f"--{end}".encode().hex().upper()]
+    assert f"a.sql:{5 + end.count(chr(10))}: near" in done.stderr
+
+
 def test_file_as_windows_saves_it(tmp_path):
     (tmp_path / "a.sql").write_bytes(b"\xef\xbb\xbf-- one\r\nSELECT\r\n  '\x1b';\r\n")
     assert demo(tmp_path / "a.sql").stdout.startswith("SELECT '\\x1b'\n")
