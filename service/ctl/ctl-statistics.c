@@ -141,10 +141,13 @@ ctl_statistics_new_gain (const CtlStatistics *now, const CtlStatistics *before)
   for (guint i = 0; i < now->rows->len; i++)
     {
       const CtlRow *row = now->rows->pdata[i];
+      const CtlRow *earlier = before != NULL ? g_hash_table_lookup (before->index, row) : NULL;
 
-      ctl_statistics_add (
-          self,
-          ctl_row_new_gain (row, before != NULL ? g_hash_table_lookup (before->index, row) : NULL));
+      /* A row that was withheld last time has a past, which is not this interval's. */
+      if (earlier == NULL && before != NULL && before->own_only && row->first_ns < before->now_ns &&
+          !now->own_only)
+        earlier = row;
+      ctl_statistics_add (self, ctl_row_new_gain (row, earlier));
     }
   return self;
 }

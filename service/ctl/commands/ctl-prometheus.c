@@ -23,6 +23,8 @@ typedef struct
   const CtlOptions *options;
   GDBusConnection *bus; /* (owned) (nullable) */
   CtlSeries *series;
+  guint64 start_ns;
+  gboolean has_baseline;
   gboolean failing;
   gboolean said_own_only;
 } Exporter;
@@ -34,6 +36,7 @@ scrape (Exporter *self, GError **error)
   g_autoptr (CtlRoot) root = NULL;
   g_autoptr (GPtrArray) apps = NULL;
   CtlStatistics *statistics;
+  gboolean has_past;
   GString *text;
 
   if (self->bus != NULL && g_dbus_connection_is_closed (self->bus))
@@ -47,12 +50,26 @@ scrape (Exporter *self, GError **error)
   if (statistics->own_only && !self->said_own_only)
     ctl_warn (CTL_OWN_ONLY_NOTE);
   self->said_own_only = statistics->own_only;
+
+  /* An earlier exporter may have shown more than perfqd has now, or shared it out otherwise.
+   * Prometheus would take the fall for a reset, and all that we began with for new traffic. */
+  has_past = !self->has_baseline && statistics->since_ns < self->start_ns;
+  self->has_baseline = TRUE;
   ctl_series_update (self->series, statistics);
+  if (has_past)
+    ctl_series_zero (self->series);
 
   text = g_string_new (NULL);
   ctl_exposition_add_queries (text, self->series);
   ctl_exposition_add_service (text, root, apps);
   return text;
+}
+
+/* If perfqd is away, the first scrape that works does this instead. */
+static void
+take_baseline (Exporter *self)
+{
+  G_GNUC_UNUSED g_autoptr (GString) unused = scrape (self, NULL);
 }
 
 /* Takes @text. */
@@ -205,7 +222,7 @@ ctl_prometheus_serve (const CtlOptions *options,
   g_autoptr (CtlSeries) series = NULL;
   g_autoptr (SoupServer) server = soup_server_new (NULL, NULL);
   g_autoptr (GSocketService) service = g_socket_service_new ();
-  Exporter self = { options };
+  Exporter self = { options, .start_ns = (guint64) g_get_real_time () * 1000 };
   guint64 cap = DEFAULT_MAX_SERIES;
   gboolean stopped = FALSE;
   gboolean listening;
@@ -224,6 +241,7 @@ ctl_prometheus_serve (const CtlOptions *options,
   handlers[0] = g_unix_signal_add (SIGINT, on_stop, &stopped);
   handlers[1] = g_unix_signal_add (SIGTERM, on_stop, &stopped);
 
+  take_baseline (&self);
   listening = listen_on (G_SOCKET_LISTENER (service), listen, error);
   while (listening && !stopped)
     g_main_context_iteration (NULL, TRUE);

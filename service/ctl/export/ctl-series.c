@@ -164,6 +164,15 @@ forget_departed (CtlSeries *self, const CtlStatistics *now)
     }
 }
 
+void
+ctl_series_zero (CtlSeries *self)
+{
+  CtlStatistics *zeros = ctl_statistics_new_gain (self->sums, self->sums);
+
+  ctl_statistics_free (self->sums);
+  self->sums = zeros;
+}
+
 static gboolean
 same_bounds (const GArray *a, const GArray *b)
 {

@@ -12,6 +12,9 @@ typedef struct _CtlSeries CtlSeries;
 CtlSeries *ctl_series_new (guint max_series);
 void ctl_series_free (CtlSeries *self);
 
+/* Sets every sum to 0, and keeps its series. */
+void ctl_series_zero (CtlSeries *self);
+
 /* Takes @now. */
 void ctl_series_update (CtlSeries *self, CtlStatistics *now);
 

@@ -39,16 +39,21 @@ class Exporter(Running):
 
 
 @pytest.fixture
-def shop(bus, perfqd):
+def exporter(bus, perfqd):
+    return Exporter(bus)
+
+
+@pytest.fixture
+def shop(bus, exporter):
     app = App(bus, "shop", enabled=True, events="page-faults,task-clock,read-chars,cs:u")
     app.query(AWKWARD, pages=100, child="pay", child_pages=30, repeat=3)
     app.sync()
     return app
 
 
-def test_promtool_accepts_every_metric_of_the_manual(bus, shop):
+def test_promtool_accepts_every_metric_of_the_manual(bus, exporter, shop):
     Submitter(bus).submit(result("", {"cycles": cell(5, "scaled", 0.5)}))
-    status, kind, text = request(Exporter(bus).port)
+    status, kind, text = request(exporter.port)
     assert status == 200
     assert kind.startswith("text/plain; version=0.0.4")
 
@@ -61,8 +66,7 @@ def test_promtool_accepts_every_metric_of_the_manual(bus, shop):
     assert sorted(re.findall(r"^# TYPE (\w+) (\w+)$", text, re.M)) == sorted(documented)
 
 
-def test_prometheus_scrapes_it(bus, shop):
-    exporter = Exporter(bus)
+def test_prometheus_scrapes_it(bus, exporter, shop):
     root, env = unpack("prometheus")
     config, log = bus.folder / "prometheus.yml", bus.folder / "prometheus.log"
     example = re.search("```yaml\n(.*?)```", MANUAL, re.S)[1]
@@ -105,10 +109,10 @@ def test_prometheus_scrapes_it(bus, shop):
     assert ask(slowest)["pay"] > 0
 
 
-def test_the_histogram_has_each_result_in_its_bucket(bus, perfqd):
+def test_the_histogram_has_each_result_in_its_bucket(bus, exporter):
     walls = [1, 999_999, 1_000_000, 1_000_001, 10**15]
     Submitter(bus).submit(*(result("q", {"cycles": 1}, wall_ns=wall) for wall in walls))
-    samples = Exporter(bus).scrape()
+    samples = exporter.scrape()
     buckets = {
         float(found[1]): n for key, n in samples.items() if (found := re.search('le="(.*)"', key))
     }
@@ -118,9 +122,10 @@ def test_the_histogram_has_each_result_in_its_bucket(bus, perfqd):
 
 
 def test_the_cap_keeps_the_dearest_names_and_loses_nothing(bus, perfqd):
+    exporters = {500: Exporter(bus, "--max-series=500"), 20_000: Exporter(bus)}
     Submitter(bus).submit(*(result(f"q{n}", {"cycles": 2}, wall_ns=n) for n in range(2000)))
-    for cap, arguments in (500, ["--max-series=500"]), (20_000, []):
-        samples = Exporter(bus, *arguments).scrape()
+    for cap, exporter in exporters.items():
+        samples = exporter.scrape()
         cycles = {key: n for key, n in samples.items() if key.startswith("perfq_query_events")}
         assert cap * 0.8 < sum("query=" in key for key in samples) <= cap
         assert sum(cycles.values()) == 4000
@@ -153,6 +158,33 @@ def test_counters_rise_across_a_reset_and_an_outage(bus, perfqd):
     exporter.process.send_signal(signal.SIGTERM)
     exporter.finish()
     assert len(exporter.err.read_text("utf-8").splitlines()) == 2
+
+
+@pytest.mark.parametrize("cap", ["0", "20000"])
+def test_a_restarted_exporter_shows_only_new_traffic(bus, perfqd, cap):
+    app = Submitter(bus)
+
+    def queries(exporter):
+        return [n for key, n in exporter.scrape().items() if key.startswith("perfq_queries_total")]
+
+    first = Exporter(bus, "--max-series", cap)
+    app.submit(result("q", {"cycles": 1}) * 100)
+    assert queries(first) == [100]
+    ctl(bus, "reset", "--stats")
+    app.submit(result("q", {"cycles": 1}) * 20)
+    assert queries(first) == [120]
+
+    second = Exporter(bus, "--max-series", cap)
+    assert {n for key, n in second.scrape().items() if "query=" in key} == {0}
+    app.submit(result("q", {"cycles": 1}) * 3)
+    assert queries(second) == [3]
+
+
+def test_all_counts_that_a_later_perfqd_has(bus):
+    exporter = Exporter(bus)
+    bus.start_perfqd()
+    Submitter(bus).submit(result("q", {"cycles": 1}) * 5)
+    assert exporter.scrape()['perfq_queries_total{app="app",query="q"}'] == 5
 
 
 def test_clients_that_come_and_go_leave_no_descriptor(bus, perfqd):

@@ -103,6 +103,27 @@ test_users_share_a_series (void)
 }
 
 static void
+test_withheld_rows (void)
+{
+  g_autoptr (CtlSeries) series = ctl_series_new (1000);
+  g_autoptr (GHashTable) samples = NULL;
+
+  /* polkit withholds the row from the second scrape, and so the third cannot know its gain. */
+  for (guint64 round = 1; round <= 4; round++)
+    {
+      CtlStatistics *statistics = make_statistics (0);
+
+      statistics->now_ns = round;
+      statistics->own_only = round == 2;
+      if (!statistics->own_only)
+        add_row (statistics, "db", "q", 100 + round);
+      g_clear_pointer (&samples, g_hash_table_unref);
+      samples = scrape (series, statistics);
+    }
+  assert_sample (samples, "event_results_total", "event=\"page-faults\"", "102");
+}
+
+static void
 test_real_other (void)
 {
   g_autoptr (CtlSeries) series = ctl_series_new (1000);
@@ -212,6 +233,7 @@ main (int argc, char **argv)
   g_test_add_func ("/series/events-are-in-base-units", test_units);
   g_test_add_func ("/series/users-share-a-series", test_users_share_a_series);
   g_test_add_func ("/series/a-query-named-other-is-not-the-overflow", test_real_other);
+  g_test_add_func ("/series/a-withheld-row-does-not-count-twice", test_withheld_rows);
   g_test_add_data_func ("/series/counters-rise-and-lose-nothing/no-room", GUINT_TO_POINTER (0),
                         test_cap);
   g_test_add_data_func ("/series/counters-rise-and-lose-nothing/some-room", GUINT_TO_POINTER (200),
