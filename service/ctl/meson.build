@@ -49,6 +49,7 @@ ctl_sources = files(
   'export/ctl-clickhouse.c',
   'export/ctl-csv.c',
   'export/ctl-exposition.c',
+  'export/ctl-listener.c',
   'export/ctl-place.c',
   'export/ctl-series.c',
   'export/ctl-trace.c',

@@ -3,9 +3,9 @@
 #include "ctl-prometheus.h"
 
 #include <glib-unix.h>
-#include <libsoup/soup.h>
 
 #include "ctl-exposition.h"
+#include "ctl-listener.h"
 #include "ctl-output.h"
 #include "pq-amount.h"
 
@@ -15,14 +15,18 @@
 /* Under Prometheus's own ten seconds, so that it gets our words and not a timeout. */
 #define CALL_TIMEOUT_MS 5000
 
-/* A client that says or reads nothing for this long gives its descriptor back. */
-#define IDLE_TIMEOUT_S 30
-
 typedef struct
 {
   const CtlOptions *options;
   GDBusConnection *bus; /* (owned) (nullable) */
   CtlSeries *series;
+  CtlListener *listener;
+
+  /* (owned) (nullable) The outcome of this turn's scrape. The clients that the same turn of the
+   * main context serves were all waiting before it began, so they share it. */
+  GBytes *metrics;
+  GError *failure;
+
   guint64 start_ns;
   gboolean has_baseline;
   gboolean failing;
@@ -72,39 +76,62 @@ take_baseline (Exporter *self)
   G_GNUC_UNUSED g_autoptr (GString) unused = scrape (self, NULL);
 }
 
-/* Takes @text. */
 static void
-respond (SoupServerMessage *message, guint status, const char *type, char *text)
+respond (SoupServerMessage *message, guint status, const char *type, GBytes *body)
 {
+  SoupMessageHeaders *headers = soup_server_message_get_response_headers (message);
+
   /* libsoup 3.2 never notices that a client has closed a connection between requests. */
-  soup_message_headers_replace (soup_server_message_get_response_headers (message), "Connection",
-                                "close");
+  soup_message_headers_replace (headers, "Connection", "close");
+  soup_message_headers_replace (headers, "Content-Type", type);
   soup_server_message_set_status (message, status, NULL);
-  soup_server_message_set_response (message, type, SOUP_MEMORY_TAKE, text, strlen (text));
+  soup_message_body_append_bytes (soup_server_message_get_response_body (message), body);
 }
 
 static void
-refuse (SoupServerMessage *message, guint status, const char *why)
+refuse_request (SoupServerMessage *message, guint status, const char *why)
 {
-  respond (message, status, "text/plain; charset=utf-8", g_strconcat (why, "\n", NULL));
+  g_autoptr (GBytes) body = g_bytes_new_take (g_strconcat (why, "\n", NULL), strlen (why) + 1);
+
+  respond (message, status, "text/plain; charset=utf-8", body);
+}
+
+static void
+refresh_metrics (Exporter *self)
+{
+  GString *text = scrape (self, &self->failure);
+
+  if (text != NULL)
+    self->metrics = g_string_free_to_bytes (text);
+
+  if (text == NULL && !self->failing)
+    ctl_warn ("Scrapes are failing: %s", self->failure->message);
+  else if (text != NULL && self->failing)
+    ctl_warn ("Scrapes work again.");
+  self->failing = text == NULL;
 }
 
 static void
 serve_metrics (Exporter *self, SoupServerMessage *message)
 {
-  g_autoptr (GError) error = NULL;
-  GString *text = scrape (self, &error);
+  /* One that has only stopped sending looks the same as one that has gone, and can read this. */
+  if (!ctl_listener_is_awaited (self->listener, message))
+    {
+      refuse_request (message, SOUP_STATUS_BAD_REQUEST,
+                      "Keep the connection open in both directions until the metrics have come.");
+      return;
+    }
 
-  if (text != NULL)
-    respond (message, SOUP_STATUS_OK, CTL_EXPOSITION_TYPE, g_string_free (text, FALSE));
-  else
-    refuse (message, SOUP_STATUS_SERVICE_UNAVAILABLE, error->message);
+  if (self->metrics == NULL && self->failure == NULL)
+    refresh_metrics (self);
+  if (self->failure != NULL)
+    {
+      refuse_request (message, SOUP_STATUS_SERVICE_UNAVAILABLE, self->failure->message);
+      return;
+    }
 
-  if (error != NULL && !self->failing)
-    ctl_warn ("Scrapes are failing: %s", error->message);
-  else if (error == NULL && self->failing)
-    ctl_warn ("Scrapes work again.");
-  self->failing = error != NULL;
+  ctl_listener_charge (self->listener, message, self->metrics);
+  respond (message, SOUP_STATUS_OK, CTL_EXPOSITION_TYPE, self->metrics);
 }
 
 static void
@@ -117,14 +144,14 @@ on_request (SoupServer *server,
   const char *method = soup_server_message_get_method (message);
 
   if (!g_str_equal (path, "/metrics"))
-    refuse (message, SOUP_STATUS_NOT_FOUND, "perfq's metrics are at /metrics.");
+    refuse_request (message, SOUP_STATUS_NOT_FOUND, "perfq's metrics are at /metrics.");
   else if (method == SOUP_METHOD_GET || method == SOUP_METHOD_HEAD)
     serve_metrics (user_data, message);
   else
     {
       soup_message_headers_replace (soup_server_message_get_response_headers (message), "Allow",
                                     "GET, HEAD");
-      refuse (message, SOUP_STATUS_METHOD_NOT_ALLOWED, "Use GET.");
+      refuse_request (message, SOUP_STATUS_METHOD_NOT_ALLOWED, "Use GET.");
     }
 }
 
@@ -135,82 +162,37 @@ on_request_started (SoupServer *server, SoupServerMessage *message, gpointer use
   soup_message_body_set_accumulate (soup_server_message_get_request_body (message), FALSE);
 }
 
-static GInetAddress *
-resolve (const char *host, GError **error)
-{
-  g_autoptr (GResolver) resolver = g_resolver_get_default ();
-  g_autolist (GInetAddress) addresses = g_resolver_lookup_by_name (resolver, host, NULL, error);
-
-  /* "localhost" may give ::1 first, where a scraper of 127.0.0.1 would find nothing. */
-  for (GList *link = addresses; link != NULL; link = link->next)
-    if (g_inet_address_get_family (link->data) == G_SOCKET_FAMILY_IPV4)
-      return g_object_ref (link->data);
-  return addresses != NULL ? g_object_ref (addresses->data) : NULL;
-}
-
-static GSocketAddress *
-parse_address (const char *typed, GError **error)
-{
-  g_autofree char *text = g_strstrip (g_utf8_make_valid (typed, -1));
-  const char *colon = strrchr (text, ':');
-  g_autofree char *host = g_strndup (text, colon != NULL ? colon - text : 0);
-  g_autoptr (GInetAddress) address = NULL;
-  gboolean bracketed = *host == '[' && g_str_has_suffix (host, "]");
-  guint64 port;
-
-  if (!g_ascii_string_to_unsigned (colon != NULL ? colon + 1 : text, 10, 0, G_MAXUINT16, &port,
-                                   NULL) ||
-      (!bracketed && strpbrk (host, ":/") != NULL))
-    {
-      ctl_usage_error (error, "“%s” is not ADDRESS:PORT, such as 127.0.0.1:9464 or [::1]:9464.",
-                       text);
-      return NULL;
-    }
-
-  /* Query names can be private, so the network gets them only when an address says so. */
-  if (*host == '\0')
-    address = g_inet_address_new_loopback (G_SOCKET_FAMILY_IPV4);
-  else
-    address = resolve (bracketed ? g_strstrip (g_strdelimit (host, "[]", ' ')) : host, error);
-  return address != NULL ? g_inet_socket_address_new (address, (guint16) port) : NULL;
-}
-
-/* libsoup 3.2's own listener leaks every socket that it accepts. */
-static gboolean
-on_incoming (SoupServer *server, GSocketConnection *connection)
-{
-  g_autoptr (GSocketAddress) local = g_socket_connection_get_local_address (connection, NULL);
-  g_autoptr (GSocketAddress) remote = g_socket_connection_get_remote_address (connection, NULL);
-
-  g_socket_set_timeout (g_socket_connection_get_socket (connection), IDLE_TIMEOUT_S);
-  if (local != NULL && remote != NULL)
-    soup_server_accept_iostream (server, G_IO_STREAM (connection), local, remote, NULL);
-  return TRUE;
-}
-
-static gboolean
-listen_on (GSocketListener *listener, const char *text, GError **error)
-{
-  g_autoptr (GSocketAddress) address = parse_address (text, error);
-  g_autoptr (GSocketAddress) bound = NULL;
-  g_autofree char *authority = NULL;
-
-  if (address == NULL)
-    return FALSE;
-  if (!g_socket_listener_add_address (listener, address, G_SOCKET_TYPE_STREAM,
-                                      G_SOCKET_PROTOCOL_TCP, NULL, &bound, error))
-    return FALSE;
-
-  authority = g_socket_connectable_to_string (G_SOCKET_CONNECTABLE (bound));
-  ctl_print ("Serving http://%s/metrics\n", authority);
-  return ctl_output_flush (error);
-}
-
 static gboolean
 on_stop (gpointer stopped)
 {
   *(gboolean *) stopped = TRUE;
   return G_SOURCE_CONTINUE;
+}
+
+static gboolean
+serve_until_stopped (Exporter *self, GError **error)
+{
+  g_autofree char *authority = ctl_listener_dup_authority (self->listener);
+  gboolean stopped = FALSE;
+  guint on_interrupt = g_unix_signal_add (SIGINT, on_stop, &stopped);
+  guint on_terminate = g_unix_signal_add (SIGTERM, on_stop, &stopped);
+  gboolean announced;
+
+  take_baseline (self);
+  ctl_print ("Serving http://%s/metrics\n", authority);
+  announced = ctl_output_flush (error);
+  while (announced && !stopped)
+    {
+      g_main_context_iteration (NULL, TRUE);
+      g_clear_pointer (&self->metrics, g_bytes_unref);
+      g_clear_error (&self->failure);
+      ctl_listener_prune (self->listener);
+    }
+
+  g_source_remove (on_interrupt);
+  g_source_remove (on_terminate);
+  ctl_service_disconnect (&self->bus);
+  return announced;
 }
 
 gboolean
@@ -221,12 +203,9 @@ ctl_prometheus_serve (const CtlOptions *options,
 {
   g_autoptr (CtlSeries) series = NULL;
   g_autoptr (SoupServer) server = soup_server_new (NULL, NULL);
-  g_autoptr (GSocketService) service = g_socket_service_new ();
+  g_autoptr (CtlListener) listener = NULL;
   Exporter self = { options, .start_ns = (guint64) g_get_real_time () * 1000 };
   guint64 cap = DEFAULT_MAX_SERIES;
-  gboolean stopped = FALSE;
-  gboolean listening;
-  guint handlers[2];
 
   if (max_series != NULL && !pq_parse_count (max_series, 0, LARGEST_MAX_SERIES, &cap, error))
     return FALSE;
@@ -237,18 +216,6 @@ ctl_prometheus_serve (const CtlOptions *options,
   ctl_service_set_unattended (CALL_TIMEOUT_MS);
   soup_server_add_handler (server, NULL, on_request, &self, NULL);
   g_signal_connect (server, "request-started", G_CALLBACK (on_request_started), NULL);
-  g_signal_connect_swapped (service, "incoming", G_CALLBACK (on_incoming), server);
-  handlers[0] = g_unix_signal_add (SIGINT, on_stop, &stopped);
-  handlers[1] = g_unix_signal_add (SIGTERM, on_stop, &stopped);
-
-  take_baseline (&self);
-  listening = listen_on (G_SOCKET_LISTENER (service), listen, error);
-  while (listening && !stopped)
-    g_main_context_iteration (NULL, TRUE);
-
-  g_socket_service_stop (service);
-  g_source_remove (handlers[0]);
-  g_source_remove (handlers[1]);
-  ctl_service_disconnect (&self.bus);
-  return listening;
+  self.listener = listener = ctl_listener_new (server, listen, error);
+  return listener != NULL && serve_until_stopped (&self, error);
 }

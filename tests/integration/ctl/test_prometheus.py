@@ -2,9 +2,12 @@
 
 import http.client
 import json
+import os
 import re
+import resource
 import signal
 import socket
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -12,7 +15,7 @@ import pytest
 from apps import App
 from batches import Submitter, cell, result
 from commands import AWKWARD, Running, ctl, ctl_json
-from harness import SOURCE, wait_for
+from harness import NAME, SOURCE, wait_for
 from packages import unpack
 
 MANUAL = (SOURCE / "docs/prometheus.md").read_text()
@@ -36,6 +39,25 @@ class Exporter(Running):
         assert status == 200, text
         samples = (line.rsplit(" ", 1) for line in text.split("\n")[:-1] if line[0] != "#")
         return {series: float(value) for series, value in samples}
+
+    def descriptors(self):
+        return len(list(Path(f"/proc/{self.process.pid}/fd").iterdir()))
+
+    def connect(self, text=b"GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n"):
+        """A client that sends `text`, and takes little of an answer until it is read."""
+        client = socket.socket()
+        client.settimeout(30)
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        client.connect(("127.0.0.1", self.port))
+        client.sendall(text)
+        return client
+
+    @contextmanager
+    def stopped(self):
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED)
+        yield
+        self.process.send_signal(signal.SIGCONT)
 
 
 @pytest.fixture
@@ -187,25 +209,76 @@ def test_all_counts_that_a_later_perfqd_has(bus):
     assert exporter.scrape()['perfq_queries_total{app="app",query="q"}'] == 5
 
 
-def test_clients_that_come_and_go_leave_no_descriptor(bus, perfqd):
-    exporter = Exporter(bus)
-
-    def descriptors():
-        return len(list(Path(f"/proc/{exporter.process.pid}/fd").iterdir()))
-
-    exporter.scrape()
-    before = descriptors()
+def test_clients_that_come_and_go_leave_no_descriptor(exporter):
+    before = exporter.descriptors()
     for _ in range(10):
-        for text in (
-            b"",
-            b"GET /met",
-            b"GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n",
-            b"nonsense\r\n\r\n",
-        ):
-            with socket.create_connection(("127.0.0.1", exporter.port)) as impatient:
-                impatient.sendall(text)
+        for text in b"", b"GET /met", b"nonsense\r\n\r\n":
+            exporter.connect(text).close()
+        exporter.connect().close()
         exporter.scrape()
-    wait_for(lambda: descriptors() <= before)
+    wait_for(lambda: exporter.descriptors() <= before)
+
+
+def test_no_scrape_is_made_for_a_client_that_has_gone_and_those_that_wait_share_one(bus, exporter):
+    calls = bus.folder / "calls"
+    with calls.open("w") as output:
+        bus.spawn("dbus-monitor", f"destination={NAME}", stdout=output)
+    wait_for(lambda: "NameLost" in calls.read_text())
+
+    with exporter.stopped():
+        for _ in range(10):
+            exporter.connect().close()
+        leaving = exporter.connect()
+        leaving.shutdown(socket.SHUT_WR)
+    assert leaving.recv(12) == b"HTTP/1.1 400"
+
+    with exporter.stopped():
+        waiting = [exporter.connect() for _ in range(10)]
+    assert {client.recv(12) for client in waiting} == {b"HTTP/1.1 200"}
+
+    bus.call("Control.Reset")
+    wait_for(lambda: "member=Reset" in calls.read_text())
+    assert calls.read_text().count("member=GetStatistics") == 1
+
+
+def test_silent_clients_give_way_to_a_scraper(exporter):
+    before = exporter.descriptors()
+    silent = [exporter.connect(b"GET /met") for _ in range(100)]
+    assert exporter.scrape()
+    wait_for(lambda: exporter.descriptors() == before + 63)
+    silent[-1].sendall(b"rics HTTP/1.1\r\nHost: x\r\n\r\n")
+    assert silent[-1].recv(12) == b"HTTP/1.1 200"
+
+
+def test_stalled_clients_hold_a_bounded_amount(bus, exporter):
+    Submitter(bus).submit(*(result(f"{n:01000}", {"cycles": 1}) for n in range(400)))
+    before = exporter.descriptors()
+    size = len(request(exporter.port)[2])
+    assert size > 10 << 20
+
+    stalled = []
+    for _ in range(5):
+        stalled.append(exporter.connect())
+        assert stalled[-1].recv(12) == b"HTTP/1.1 200"
+    wait_for(lambda: exporter.descriptors() == before + (32 << 20) // size)
+
+
+def test_it_rests_while_it_cannot_accept(exporter):
+    def sleeps():
+        status = Path(f"/proc/{exporter.process.pid}/status").read_text()
+        return int(re.search(r"^voluntary_ctxt_switches:\s+(\d+)", status, re.M)[1])
+
+    limits = resource.prlimit(exporter.process.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(exporter.process.pid, resource.RLIMIT_NOFILE, (4, limits[1]))
+    client = exporter.connect()
+    exporter.wait_for_message("Too many open files")
+
+    # A process that spins never sleeps.
+    before = sleeps()
+    wait_for(lambda: sleeps() >= before + 3)
+    resource.prlimit(exporter.process.pid, resource.RLIMIT_NOFILE, limits)
+    assert client.recv(12) == b"HTTP/1.1 200"
+    assert exporter.err.read_text("utf-8").count("\n") == 1
 
 
 def test_other_requests_and_bad_options_are_refused(bus, perfqd):
