@@ -41,7 +41,8 @@
 
       Fails with `UnsupportedFormat`, or with `LimitExceeded` past 1,024 applications, or 256 of
       one user other than the superuser and the service's own. An application calls it again
-      whenever the bus name changes owner.
+      whenever the bus name changes owner. One that is refused is listed in `RefusedApps` of
+      `org.perfq.Perfq1.Results`.
     -->
     <method name="Register">
       <arg name="name" type="s" direction="in"/>

@@ -257,6 +257,16 @@
     <!-- SignalsNotSent: The results for which there was no `QueryFinished`. -->
     <property name="SignalsNotSent" type="t" access="read"/>
 
+    <!--
+      RefusedApps:
+
+      The applications whose last `Register` failed, the latest 32 at most, oldest first. One stays
+      until it is taken, or for a minute after its connection has closed. Each has `name` (s),
+      `pid` (u), `uid` (u), `last-ns` (t; when it last tried), `reason` (s; in words, with the way
+      out) and `cause` (s): `app-limit`, `user-limit` or `format`. More causes may be added.
+    -->
+    <property name="RefusedApps" type="aa{sv}" access="read"/>
+
     <!-- LogPath: The query log's file; empty when there is no log. -->
     <property name="LogPath" type="s" access="read"/>
 

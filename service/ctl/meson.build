@@ -39,6 +39,7 @@ ctl_sources = files(
   'ctl-filter.c',
   'ctl-options.c',
   'ctl-record.c',
+  'ctl-refusals.c',
   'ctl-row.c',
   'ctl-service.c',
   'ctl-statistics.c',

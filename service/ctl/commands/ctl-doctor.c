@@ -3,6 +3,7 @@
 #include "ctl-commands.h"
 #include "ctl-diagnosis.h"
 #include "ctl-output.h"
+#include "ctl-refusals.h"
 #include "pq-format.h"
 
 typedef struct
@@ -131,8 +132,19 @@ examine_apps (Doctor *self, GDBusConnection *bus, GPtrArray *apps, const char *c
 }
 
 static void
-examine_service (Doctor *self, const CtlRoot *root, guint n_apps)
+report_refusal (Doctor *self, const CtlRefusal *refusal)
 {
+  g_autofree char *heading = g_strdup_printf ("%s (%u)", refusal->name, refusal->pid);
+
+  print_heading (self, heading);
+  report_problem (self, &(CtlApp){ .name = refusal->name, .pid = refusal->pid }, "app-refused",
+                  refusal->reason);
+}
+
+static void
+examine_service (Doctor *self, const CtlRoot *root, const CtlFilter *filter, guint n_apps)
+{
+  g_autoptr (GArray) refusals = ctl_refusals_list (root, filter);
   g_autofree char *heading = g_strconcat ("perfqd ", root->version, NULL);
 
   print_heading (self, heading);
@@ -141,11 +153,13 @@ examine_service (Doctor *self, const CtlRoot *root, guint n_apps)
   else if (!self->json)
     ctl_print_paragraph (CTL_STYLE_GOOD, 2, "running");
 
-  if (n_apps == 0 && !self->json)
+  if (n_apps == 0 && refusals->len == 0 && !self->json)
     ctl_print_paragraph (
         CTL_STYLE_PLAIN, 2,
         "No application is connected. One connects by calling "
         "perf_events_counters_connect_service(), to the bus that its PERFQ_BUS names.");
+  for (guint i = 0; i < refusals->len; i++)
+    report_refusal (self, &g_array_index (refusals, CtlRefusal, i));
 }
 
 static gboolean
@@ -164,8 +178,8 @@ examine (Doctor *self, const CtlOptions *options, const char *list, GError **err
 
   if ((bus = ctl_service_connect (options, &cause)) != NULL &&
       (root = ctl_root_fetch (bus, &cause)) != NULL &&
-      (apps = ctl_apps_require (bus, &options->filter, &cause)) != NULL)
-    examine_service (self, root, apps->len);
+      (apps = ctl_refusals_require_apps (bus, root, &options->filter, &cause)) != NULL)
+    examine_service (self, root, &options->filter, apps->len);
   else if (options->filter.app != NULL)
     {
       g_propagate_error (error, g_steal_pointer (&cause));
@@ -177,7 +191,7 @@ examine (Doctor *self, const CtlOptions *options, const char *list, GError **err
       report_problem (self, NULL, "unreachable", cause->message);
     }
 
-  if (apps == NULL || apps->len == 0)
+  if (apps == NULL || (apps->len == 0 && options->filter.app == NULL))
     return examine_this_process (self, root != NULL ? root->settings.event_list : "default", error);
   examine_apps (self, bus, apps, (const char *const *) events);
   return TRUE;

@@ -2,8 +2,8 @@
 
 #include <pwd.h>
 
-#include "ctl-apps.h"
 #include "ctl-commands.h"
+#include "ctl-refusals.h"
 #include "ctl-table.h"
 
 static gboolean
@@ -70,6 +70,21 @@ print_app_json (const CtlApp *app)
       pq_json_end_object (json);
     }
   pq_json_end_object (json);
+  ctl_print_json (json);
+}
+
+static void
+print_refusal_json (const CtlRefusal *refusal)
+{
+  g_autoptr (GString) json = pq_json_new ();
+
+  pq_json_add_string (json, "type", "refused");
+  pq_json_add_string (json, "app", refusal->name);
+  pq_json_add_count (json, "pid", refusal->pid);
+  pq_json_add_count (json, "uid", refusal->uid);
+  pq_json_add_count (json, "last_ns", refusal->last_ns);
+  pq_json_add_string (json, "cause", refusal->cause);
+  pq_json_add_string (json, "reason", refusal->reason);
   ctl_print_json (json);
 }
 
@@ -176,25 +191,38 @@ print_events (GPtrArray *apps)
     }
 }
 
+static void
+print_refusal (const CtlRefusal *refusal)
+{
+  ctl_print ("\n");
+  ctl_print_paragraph (CTL_STYLE_BOLD, 0, "%s (%u), which perfqd has refused", refusal->name,
+                       refusal->pid);
+  ctl_print_paragraph (CTL_STYLE_BAD, 2, "%s.", refusal->reason);
+}
+
 gboolean
 ctl_command_status (CtlOptions *options, GError **error)
 {
   g_autoptr (GDBusConnection) bus = NULL;
   g_autoptr (CtlRoot) root = NULL;
   g_autoptr (GPtrArray) apps = NULL;
+  g_autoptr (GArray) refusals = NULL;
 
   if (!ctl_options_parse (options, CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP, NULL,
                           error) ||
       (bus = ctl_service_connect (options, error)) == NULL ||
       (root = ctl_root_fetch (bus, error)) == NULL ||
-      (apps = ctl_apps_require (bus, &options->filter, error)) == NULL)
+      (apps = ctl_refusals_require_apps (bus, root, &options->filter, error)) == NULL)
     return FALSE;
 
+  refusals = ctl_refusals_list (root, &options->filter);
   if (options->json)
     {
       print_root_json (root);
       for (guint i = 0; i < apps->len; i++)
         print_app_json (apps->pdata[i]);
+      for (guint i = 0; i < refusals->len; i++)
+        print_refusal_json (&g_array_index (refusals, CtlRefusal, i));
       return TRUE;
     }
 
@@ -203,7 +231,9 @@ ctl_command_status (CtlOptions *options, GError **error)
   if (apps->len > 0)
     print_apps (apps);
   else
-    ctl_print ("No application is connected.\n");
+    ctl_print ("No %sapplication is connected.\n", options->filter.app != NULL ? "such " : "");
   print_events (apps);
+  for (guint i = 0; i < refusals->len; i++)
+    print_refusal (&g_array_index (refusals, CtlRefusal, i));
   return TRUE;
 }

@@ -2,6 +2,7 @@
 
 #include "perfd-collector.h"
 
+#include "perfd-refusals.h"
 #include "perfq-batch.h"
 #include "perfq-bus.h"
 
@@ -16,6 +17,7 @@ struct _PerfdCollector
   PerfdBus *bus;
   PerfdSettings *settings;
   PerfdResults *results;
+  PerfdRefusals *refusals;           /* (owned) */
   PerfqDBusCollector *skeleton;      /* (owned) */
   GDBusObjectManagerServer *manager; /* (owned) */
   GHashTable *apps;                  /* (owned) (element-type utf8 PerfdApp) */
@@ -71,18 +73,48 @@ update_app (PerfdCollector *self, PerfdApp *app, GVariant *state)
     g_signal_emit (self, answered_signal, 0);
 }
 
-static gboolean
-has_room_for (PerfdCollector *self, const PerfdCaller *caller)
+static guint
+count_apps_of (PerfdCollector *self, guint32 uid)
 {
   GHashTableIter iter;
-  guint n_of_user = 0;
+  guint n = 0;
   gpointer app;
 
   g_hash_table_iter_init (&iter, self->apps);
   while (g_hash_table_iter_next (&iter, NULL, &app))
-    n_of_user += ((PerfdApp *) app)->origin->uid == caller->uid;
-  return g_hash_table_size (self->apps) < MAX_APPS &&
-         (perfd_access_trusts (caller->uid) || n_of_user < MAX_APPS_OF_USER);
+    n += ((PerfdApp *) app)->origin->uid == uid;
+  return n;
+}
+
+/* Returns the `cause` for RefusedApps and sets @error, or NULL if the caller can be taken. */
+static const char *
+find_objection (PerfdCollector *self, const PerfdCaller *caller, guint32 format, GError **error)
+{
+  if (format != PERF_BATCH_FORMAT)
+    {
+      g_set_error (error, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_UNSUPPORTED_FORMAT,
+                   "perfqd " PACKAGE_VERSION " cannot read results of format %u. Upgrade it",
+                   format);
+      return "format";
+    }
+  if (g_hash_table_contains (self->apps, caller->peer))
+    return NULL;
+
+  if (!perfd_access_trusts (caller->uid) && count_apps_of (self, caller->uid) >= MAX_APPS_OF_USER)
+    {
+      g_set_error (error, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_LIMIT_EXCEEDED,
+                   "perfqd takes %d applications, and %d of one user. Stop one of user %u's",
+                   MAX_APPS, MAX_APPS_OF_USER, caller->uid);
+      return "user-limit";
+    }
+  if (g_hash_table_size (self->apps) >= MAX_APPS)
+    {
+      g_set_error (error, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_LIMIT_EXCEEDED,
+                   "perfqd takes %d applications, and %d of one user. Stop any one of them",
+                   MAX_APPS, MAX_APPS_OF_USER);
+      return "app-limit";
+    }
+  return NULL;
 }
 
 static PerfdApp *
@@ -115,18 +147,21 @@ register_caller (GDBusMethodInvocation *invocation, const PerfdCaller *caller, g
   gboolean known = app != NULL;
   g_autoptr (GVariantDict) settings = NULL;
   g_autoptr (GVariant) state = NULL;
-  const char *name;
+  GError *error = NULL;
+  const char *name, *cause;
+  guint32 format;
 
-  if (!known && !has_room_for (self, caller))
+  g_variant_get (g_dbus_method_invocation_get_parameters (invocation), "(&su@a{sv})", &name,
+                 &format, &state);
+  cause = find_objection (self, caller, format, &error);
+  if (cause != NULL)
     {
-      g_dbus_method_invocation_return_error (
-          invocation, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_LIMIT_EXCEEDED,
-          "perfqd takes %d applications, and %d of one user", MAX_APPS, MAX_APPS_OF_USER);
+      perfd_refusals_add (self->refusals, caller, name, cause, error->message);
+      g_dbus_method_invocation_take_error (invocation, error);
       return;
     }
 
-  g_variant_get (g_dbus_method_invocation_get_parameters (invocation), "(&su@a{sv})", &name, NULL,
-                 &state);
+  perfd_refusals_remove (self->refusals, caller, name);
   if (known)
     update_app (self, app, state);
   else
@@ -140,17 +175,9 @@ register_caller (GDBusMethodInvocation *invocation, const PerfdCaller *caller, g
 }
 
 static gboolean
-handle_register (PerfdCollector *self,
-                 GDBusMethodInvocation *invocation,
-                 const char *name,
-                 guint format)
+handle_register (PerfdCollector *self, GDBusMethodInvocation *invocation)
 {
-  if (format == PERF_BATCH_FORMAT)
-    perfd_access_check (invocation, NULL, PERFD_ANY, register_caller, self);
-  else
-    g_dbus_method_invocation_return_error (
-        invocation, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_UNSUPPORTED_FORMAT,
-        "perfqd " PACKAGE_VERSION " cannot read results of format %u. Upgrade it", format);
+  perfd_access_check (invocation, NULL, PERFD_ANY, register_caller, self);
   return G_DBUS_METHOD_INVOCATION_HANDLED;
 }
 
@@ -226,6 +253,7 @@ perfd_collector_finalize (GObject *object)
   PerfdCollector *self = PERFD_COLLECTOR (object);
 
   g_clear_handle_id (&self->publish_timer, g_source_remove);
+  perfd_refusals_free (self->refusals);
   g_hash_table_unref (self->stale);
   g_hash_table_unref (self->apps);
   g_object_unref (self->manager);
@@ -264,6 +292,7 @@ perfd_collector_new (PerfdBus *bus, PerfdSettings *settings, PerfdResults *resul
   self->bus = bus;
   self->settings = settings;
   self->results = results;
+  self->refusals = perfd_refusals_new (bus, results->skeleton);
   perfd_bus_export (bus, self->skeleton);
   g_signal_connect_object (bus, "connected", G_CALLBACK (on_connected), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (bus, "peer-gone", G_CALLBACK (on_peer_gone), self, G_CONNECT_SWAPPED);

@@ -2,8 +2,6 @@
 
 #include "perfd-schema.h"
 
-#define MAX_APP_BYTES 255
-
 PerfdSchema *
 perfd_schema_new (guint n_events)
 {
@@ -54,7 +52,7 @@ perfd_origin_new (const char *app, const char *path, guint32 pid, guint32 uid)
 {
   PerfdOrigin *self = g_rc_box_new (PerfdOrigin);
 
-  *self = (PerfdOrigin){ perfd_cut_text (app, MAX_APP_BYTES), g_strdup (path), pid, uid };
+  *self = (PerfdOrigin){ perfd_cut_text (app, PERFD_MAX_APP_BYTES), g_strdup (path), pid, uid };
   return self;
 }
 

@@ -4,6 +4,8 @@
 
 #include "perfd-result.h"
 
+#define PERFD_MAX_APP_BYTES 255
+
 /* Its events are zeroed, for the caller to fill before it shares it. */
 PerfdSchema *perfd_schema_new (guint n_events);
 /* The index of the event with exactly that name, or -1. */

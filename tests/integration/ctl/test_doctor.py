@@ -4,7 +4,9 @@ import os
 import resource
 from pathlib import Path
 
+import pytest
 from apps import App
+from client import Client, Refused
 from commands import ctl, ctl_json
 from harness import PERFQCTL, wait_for
 
@@ -101,3 +103,36 @@ def test_a_broken_log_is_found(bus):
         "problem": "log-failing",
         "reason": reason,
     }
+
+
+def refuse(client, name):
+    with pytest.raises(Refused, match="UnsupportedFormat"):
+        client.call("Collector.Register", "sua{sv}", name, 99, {})
+
+
+def test_a_refused_application_is_shown_until_it_is_taken(bus, client):
+    refuse(client, "shop")
+    refuse(client, "shop")
+    (refused,) = wait_for(lambda: ctl_json(bus, "status")[1:])
+    assert (refused["type"], refused["app"], refused["cause"]) == ("refused", "shop", "format")
+    assert (refused["pid"], refused["uid"]) == (os.getpid(), os.getuid())
+
+    for only in [], ["--app=shop"], [f"--app={os.getpid()}"]:
+        assert f"shop ({os.getpid()}), which perfqd has refused" in ctl(bus, "status", *only).stdout
+        assert "format 99. Upgrade it" in ctl(bus, "doctor", *only, status=1).stdout
+    (problem,) = ctl_json(bus, "doctor", "--app=shop", status=1)
+    assert (problem["problem"], problem["app"]) == ("app-refused", "shop")
+    ctl(bus, "status", "--app=mail", status=1)
+
+    Client(bus).call("Collector.Register", "sua{sv}", "shop", 1, {})
+    wait_for(lambda: [line["type"] for line in ctl_json(bus, "status")] == ["service", "app"])
+
+
+def test_only_the_latest_refusals_are_kept(bus, client):
+    names = [f"{n:03}" + "x" * 300 for n in range(40)]
+    for name in names:
+        passing = Client(bus)
+        refuse(passing, name)
+        passing.close()
+    latest = [name[:255] for name in names[-32:]]
+    wait_for(lambda: [app["name"] for app in client.properties()["RefusedApps"]] == latest)

@@ -15,7 +15,7 @@ from batches import Submitter, result
 from buses import ALICE, BOB, OPERATOR, READER, SERVICE_USER, SystemBus, as_user
 from client import Refused, until, vardict
 from gi.repository import Gio, GLib
-from harness import NAME, ROOT
+from harness import NAME, ROOT, wait_for
 
 NEEDS_CONTROL = f"NotAuthorized.*{NAME}.control"
 NEEDS_READ = f"NotAuthorized.*{NAME}.read"
@@ -219,6 +219,12 @@ def test_applications_are_limited_for_each_user_and_in_all(bare):
     roots = [bare.connect(0, register_plainly) for _ in range(800)]
     assert (alices.index(None), roots.index(None)) == (256, 768)
     assert not any(alices[256:] + roots[768:])
+
+    def causes():
+        return {app["uid"]: app["cause"] for app in root.properties()["RefusedApps"]}
+
+    root = bare.connect(0)
+    wait_for(lambda: causes() == {ALICE: "user-limit", 0: "app-limit"})
 
 
 def test_program_with_file_capabilities_needs_an_explicit_address(bare):
