@@ -48,6 +48,13 @@ on_address (const char *option, const char *value, CtlOptions *self, GError **er
 }
 
 static gboolean
+on_no_ask_password (const char *option, const char *value, CtlOptions *self, GError **error)
+{
+  self->no_ask_password = TRUE;
+  return TRUE;
+}
+
+static gboolean
 on_json (const char *option, const char *value, CtlOptions *self, GError **error)
 {
   self->json = TRUE;
@@ -141,6 +148,9 @@ static const struct
   { CTL_OPTIONS_BUS,
     { "address", 0, VALUE, on_address, "Use the perfqd on the bus at this D-Bus address",
       "ADDRESS" } },
+  { CTL_OPTIONS_BUS,
+    { "no-ask-password", 0, SWITCH, on_no_ask_password,
+      "Do without whatever polkit would ask a password for" } },
   { 0, { "help", 'h', SWITCH, on_help, "Show this help" } },
 };
 

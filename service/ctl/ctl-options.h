@@ -7,7 +7,7 @@
 /* The shared options that a command takes. */
 typedef enum
 {
-  CTL_OPTIONS_BUS = 1 << 0,        /* --system, --address */
+  CTL_OPTIONS_BUS = 1 << 0,        /* --system, --address, --no-ask-password */
   CTL_OPTIONS_JSON = 1 << 1,       /* --json */
   CTL_OPTIONS_APP = 1 << 2,        /* --app */
   CTL_OPTIONS_NAME = 1 << 3,       /* --name */
@@ -26,6 +26,7 @@ typedef struct
 
   gboolean system;
   char *address; /* (owned) (nullable) */
+  gboolean no_ask_password;
   gboolean json;
   CtlFilter filter;
 

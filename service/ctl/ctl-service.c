@@ -2,9 +2,12 @@
 
 #include "ctl-service.h"
 
+#include "ctl-agent.h"
+
 /* Long enough to type a password for polkit. */
 static int call_timeout_ms = 120 * 1000;
 static GDBusCallFlags call_flags = G_DBUS_CALL_FLAGS_ALLOW_INTERACTIVE_AUTHORIZATION;
+static gboolean on_system_bus;
 
 void
 ctl_service_stop_activating (void)
@@ -27,6 +30,14 @@ ctl_service_set_unattended (int timeout_ms)
   ctl_service_stop_activating ();
 }
 
+static gboolean
+is_system_bus (const char *address)
+{
+  g_autofree char *system = g_dbus_address_get_for_bus_sync (G_BUS_TYPE_SYSTEM, NULL, NULL);
+
+  return g_strcmp0 (address, system) == 0;
+}
+
 GDBusConnection *
 ctl_service_connect (const CtlOptions *options, GError **error)
 {
@@ -42,6 +53,9 @@ ctl_service_connect (const CtlOptions *options, GError **error)
   if (address != NULL)
     bus = g_dbus_connection_new_for_address_sync (address, PERFQ_CONNECTION_FLAGS, NULL, NULL,
                                                   &cause);
+  on_system_bus = is_system_bus (address);
+  if (options->no_ask_password)
+    call_flags &= ~G_DBUS_CALL_FLAGS_ALLOW_INTERACTIVE_AUTHORIZATION;
   if (bus != NULL)
     return bus;
 
@@ -80,6 +94,14 @@ explain_absence (const GError *cause)
   return NULL;
 }
 
+/* The standard interfaces only read what anybody may. */
+static gboolean
+may_need_password (const char *interface)
+{
+  return on_system_bus && (call_flags & G_DBUS_CALL_FLAGS_ALLOW_INTERACTIVE_AUTHORIZATION) &&
+         g_str_has_prefix (interface, PERFQ_BUS_NAME);
+}
+
 GVariant *
 ctl_service_call (GDBusConnection *bus,
                   const char *path,
@@ -90,11 +112,14 @@ ctl_service_call (GDBusConnection *bus,
                   GError **error)
 {
   g_autoptr (GError) cause = NULL;
-  GVariant *reply = g_dbus_connection_call_sync (bus, PERFQ_BUS_NAME, path, interface, method,
-                                                 parameters, G_VARIANT_TYPE (reply_type),
-                                                 call_flags, call_timeout_ms, NULL, &cause);
   const char *absence;
+  GVariant *reply;
 
+  if (may_need_password (interface))
+    ctl_agent_start ();
+  reply = g_dbus_connection_call_sync (bus, PERFQ_BUS_NAME, path, interface, method, parameters,
+                                       G_VARIANT_TYPE (reply_type), call_flags, call_timeout_ms,
+                                       NULL, &cause);
   if (reply != NULL)
     return reply;
 

@@ -33,6 +33,7 @@ ctl_sources = files(
   'commands/ctl-status.c',
   'commands/ctl-top.c',
   'commands/ctl-watch.c',
+  'ctl-agent.c',
   'ctl-apps.c',
   'ctl-batch-reader.c',
   'ctl-event-state.c',

@@ -3,6 +3,7 @@ if build_ctl and is_variable('perfqd')
     'ctl/test_declared.py',
     'ctl/test_doctor.py',
     'ctl/test_manual.py',
+    'ctl/test_password.py',
     'ctl/test_prometheus.py',
     'ctl/test_settings.py',
     'ctl/test_stats.py',
