@@ -2,6 +2,12 @@
 
 #include "perfq-bus.h"
 
+/* In a user namespace our uid is not the one that the bus sees, so we must claim none. GLib 2.74
+ * has the flag for that, but g_dbus_connection_new_for_address() rejects it. */
+#define CONNECTION_FLAGS                                                                           \
+  (G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT |                                                 \
+   G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION | G_DBUS_CONNECTION_FLAGS_CROSS_NAMESPACE)
+
 GQuark
 perfq_bus_error_quark (void)
 {
@@ -18,6 +24,29 @@ perfq_bus_error_quark (void)
   g_dbus_error_register_error_domain ("perfq-bus-error-quark", &quark, entries,
                                       G_N_ELEMENTS (entries));
   return (GQuark) quark;
+}
+
+GDBusConnection *
+perfq_bus_connect (const char *address, GError **error)
+{
+  return g_initable_new (G_TYPE_DBUS_CONNECTION, NULL, error, "address", address, "flags",
+                         CONNECTION_FLAGS, NULL);
+}
+
+void
+perfq_bus_connect_async (const char *address,
+                         GCancellable *cancellable,
+                         GAsyncReadyCallback callback,
+                         gpointer user_data)
+{
+  g_async_initable_new_async (G_TYPE_DBUS_CONNECTION, G_PRIORITY_DEFAULT, cancellable, callback,
+                              user_data, "address", address, "flags", CONNECTION_FLAGS, NULL);
+}
+
+GDBusConnection *
+perfq_bus_connect_finish (GObject *source, GAsyncResult *result, GError **error)
+{
+  return (GDBusConnection *) g_async_initable_new_finish (G_ASYNC_INITABLE (source), result, error);
 }
 
 gboolean

@@ -20,10 +20,13 @@
 #define PERFQ_DRIVER_NAME "org.freedesktop.DBus"
 #define PERFQ_DRIVER_PATH "/org/freedesktop/DBus"
 
-/* In a user namespace our uid is not the one that the bus sees, so we must claim none. */
-#define PERFQ_CONNECTION_FLAGS                                                                     \
-  (G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT |                                                 \
-   G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION | G_DBUS_CONNECTION_FLAGS_CROSS_NAMESPACE)
+/* A private connection to a message bus, also from inside a user namespace. */
+GDBusConnection *perfq_bus_connect (const char *address, GError **error);
+void perfq_bus_connect_async (const char *address,
+                              GCancellable *cancellable,
+                              GAsyncReadyCallback callback,
+                              gpointer user_data);
+GDBusConnection *perfq_bus_connect_finish (GObject *source, GAsyncResult *result, GError **error);
 
 /* Our user as the bus knows it. Compare this, and not geteuid(), with a uid from the bus. */
 gboolean perfq_bus_get_own_uid (GDBusConnection *connection, guint32 *uid, GError **error);

@@ -51,8 +51,7 @@ ctl_service_connect (const CtlOptions *options, GError **error)
     address = g_dbus_address_get_for_bus_sync (
         options->system ? G_BUS_TYPE_SYSTEM : G_BUS_TYPE_SESSION, NULL, &cause);
   if (address != NULL)
-    bus = g_dbus_connection_new_for_address_sync (address, PERFQ_CONNECTION_FLAGS, NULL, NULL,
-                                                  &cause);
+    bus = perfq_bus_connect (address, &cause);
   on_system_bus = is_system_bus (address);
   if (options->no_ask_password)
     call_flags &= ~G_DBUS_CALL_FLAGS_ALLOW_INTERACTIVE_AUTHORIZATION;

@@ -128,8 +128,7 @@ on_stalled (GDBusConnection *fresh, gpointer user_data)
 gboolean
 perfd_bus_open (PerfdBus *self, GError **error)
 {
-  g_autoptr (GDBusConnection) connection = g_dbus_connection_new_for_address_sync (
-      self->address, PERFQ_CONNECTION_FLAGS, NULL, NULL, error);
+  g_autoptr (GDBusConnection) connection = perfq_bus_connect (self->address, error);
   guint32 uid;
 
   if (connection == NULL)

@@ -68,7 +68,7 @@ static void
 on_connected (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (GError) error = NULL;
-  GDBusConnection *fresh = g_dbus_connection_new_for_address_finish (result, &error);
+  GDBusConnection *fresh = perfq_bus_connect_finish (source, result, &error);
   PerfdWatchdog *self = user_data;
 
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
@@ -84,8 +84,7 @@ connect_afresh (gpointer user_data)
   PerfdWatchdog *self = user_data;
 
   self->timer = 0;
-  g_dbus_connection_new_for_address (self->address, PERFQ_CONNECTION_FLAGS, NULL, self->ping,
-                                     on_connected, self);
+  perfq_bus_connect_async (self->address, self->ping, on_connected, self);
   return G_SOURCE_REMOVE;
 }
 
