@@ -29,6 +29,16 @@ stop_agent (void)
   g_clear_object (&agent);
 }
 
+/* With --fallback, polkit prefers the agent of the login session, but where there is no session,
+ * as in a container, it asks no agent at all. logind has a file for each user that it knows. */
+static const char *
+get_fallback_option (void)
+{
+  g_autofree char *path = g_strdup_printf ("/run/systemd/users/%u", getuid ());
+
+  return g_file_test (path, G_FILE_TEST_EXISTS) ? "--fallback" : NULL;
+}
+
 void
 ctl_agent_start (void)
 {
@@ -48,8 +58,8 @@ ctl_agent_start (void)
                                         G_SUBPROCESS_FLAGS_STDERR_SILENCE);
   g_subprocess_launcher_take_fd (launcher, ends[1], NOTIFY_FD);
   g_subprocess_launcher_set_child_setup (launcher, follow_parent, NULL, NULL);
-  agent = g_subprocess_launcher_spawn (launcher, NULL, "pkttyagent", "--fallback", "--notify-fd",
-                                       G_STRINGIFY (NOTIFY_FD), NULL);
+  agent = g_subprocess_launcher_spawn (launcher, NULL, "pkttyagent", "--notify-fd",
+                                       G_STRINGIFY (NOTIFY_FD), get_fallback_option (), NULL);
   g_subprocess_launcher_close (launcher);
 
   if (agent != NULL)
