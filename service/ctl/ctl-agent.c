@@ -30,13 +30,16 @@ stop_agent (void)
 }
 
 /* With --fallback, polkit prefers the agent of the login session, but where there is no session,
- * as in a container, it asks no agent at all. logind has a file for each user that it knows. */
+ * as in a container, it asks no agent at all. It finds the session by the control group. */
 static const char *
 get_fallback_option (void)
 {
-  g_autofree char *path = g_strdup_printf ("/run/systemd/users/%u", getuid ());
+  g_autofree char *groups = NULL;
 
-  return g_file_test (path, G_FILE_TEST_EXISTS) ? "--fallback" : NULL;
+  if (g_file_get_contents ("/proc/self/cgroup", &groups, NULL, NULL) &&
+      strstr (groups, ":/user.slice/") != NULL)
+    return "--fallback";
+  return NULL;
 }
 
 void

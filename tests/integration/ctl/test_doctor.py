@@ -124,7 +124,8 @@ def test_a_refused_application_is_shown_until_it_is_taken(bus, client):
     assert (problem["problem"], problem["app"]) == ("app-refused", "shop")
     ctl(bus, "status", "--app=mail", status=1)
 
-    Client(bus).call("Collector.Register", "sua{sv}", "shop", 1, {})
+    again = Client(bus)
+    again.call("Collector.Register", "sua{sv}", "shop", 1, {})
     wait_for(lambda: [line["type"] for line in ctl_json(bus, "status")] == ["service", "app"])
 
 

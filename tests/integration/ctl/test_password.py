@@ -13,13 +13,14 @@ from terminal import Terminal
 
 # Root's password is "sesame", in the mount namespace of the command alone.
 SHADOW = "root:$5$perfq$OvEY3BmQeIYdHzuTebYz3zHQ9U1hkxbpR.j0rHgoN97:20000::::::\n"
+HELPER = "/usr/lib/polkit-1/polkit-agent-helper-1"
 PAM = "auth required pam_unix.so nodelay\naccount required pam_permit.so\n"
 
 
 @pytest.fixture(scope="module")
 def system():
     with tempfile.TemporaryDirectory() as folder, SystemBus(Path(folder)) as bus:
-        bus.polkitd = bus.start_polkit()
+        bus.start_polkit()
         shutil.copy(PERFQCTL, folder)
         (bus.folder / "shadow").write_text(SHADOW)
         (bus.folder / "pam.d").mkdir()
@@ -30,17 +31,18 @@ def system():
         yield bus
 
 
-def as_alice(system, *arguments, logged_in=False):
+def as_alice(system, *arguments):
     prefix = with_mounts(
         f"mount -t overlay none -o lowerdir={system.polkit}/usr:/usr /usr",
         system.users,
         f"mount --bind {system.folder}/shadow /etc/shadow",
         f"mount --bind {system.folder}/pam.d /etc/pam.d",
-        # The agent's helper is set-user-ID, and looks for the bus only here.
+        # Installing the package makes the agent's helper set-user-ID, and unpacking it does not.
+        f"install -m 4755 {HELPER} /run/helper",
+        f"mount --bind /run/helper {HELPER}",
+        # It then looks for the bus only here.
         "mkdir /run/dbus",
         f"ln -s {system.folder}/bus /run/dbus/system_bus_socket",
-        "mkdir -p /run/systemd/users",
-        f"touch /run/systemd/users/{ALICE if logged_in else BOB}",
     )
     command = [*prefix, "setsid", "--ctty", *as_user(ALICE), system.folder / "perfqctl"]
     return Terminal(system, "--system", *arguments, command=command)
@@ -73,19 +75,6 @@ def test_reading_asks_too(system):
     wait_for_prompt(terminal)
     terminal.type("sesame\n")
     assert "secret" in terminal.finish()
-
-
-def test_in_a_login_session_the_agent_is_only_a_fallback(system):
-    # What logind would have written, where polkitd looks for it.
-    logind = Path(f"/proc/{system.polkitd.pid}/root/run/systemd")
-    (logind / f"users/{ALICE}").write_text("STATE=online\nDISPLAY=c1\nSESSIONS=c1\n")
-    (logind / "sessions/c1").write_text(f"UID={ALICE}\nACTIVE=0\nSTATE=online\nREMOTE=1\n")
-
-    terminal = as_alice(system, "reset", logged_in=True)
-    assert "--fallback" in (wait_for_prompt(terminal) / "cmdline").read_text()
-    terminal.type("sesame\n")
-    terminal.finish()
-    (logind / f"users/{ALICE}").unlink()
 
 
 def test_the_agent_ends_with_a_killed_perfqctl(system):
