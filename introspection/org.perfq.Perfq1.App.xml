@@ -13,6 +13,8 @@
 
     The counts run from when the application first connected, across restarts of the service.
     They are brought up to date four times a second, and whenever the application syncs.
+    With more than 32 applications, `PropertiesChanged` for this interface may come some seconds
+    after a change of list. The properties themselves are current.
   -->
   <interface name="org.perfq.Perfq1.App">
     <!--

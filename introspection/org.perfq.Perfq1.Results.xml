@@ -206,6 +206,21 @@
     </method>
 
     <!--
+      ListApps:
+      @options: None so far.
+      @groups: The applications, with those that have the same name and settings together. Each has
+        `name` (s), `paths` (ao) and `pids` (au), and `enabled` (b), `event-list` (s), `events`
+        (as), `sample-every` (u) and `settings-error` (s) as in their objects' properties.
+
+      With many applications this is far less than `GetManagedObjects`, which has every event's
+      status.
+    -->
+    <method name="ListApps">
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="groups" type="aa{sv}" direction="out"/>
+    </method>
+
+    <!--
       ListEvents:
       @options: `list` (s): describe the events of this list, and not the catalogue.
       @events: For each, `name` (s), `aliases` (as), `description` (s), `unit` (s), `scale` (d) and

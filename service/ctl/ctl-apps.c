@@ -146,6 +146,81 @@ ctl_apps_fetch (GDBusConnection *bus, const CtlFilter *filter, GError **error)
   return g_steal_pointer (&apps);
 }
 
+static gboolean
+read_member (CtlApp *self, GVariant *group, gsize index, GError **error)
+{
+  g_autoptr (GVariant) paths = NULL;
+  const guint32 *pids;
+  PqColumns columns;
+
+  self->properties = g_variant_ref (group);
+  self->states = ctl_event_states_new ();
+  pq_columns_init (&columns, group);
+  pq_columns_get (&columns, "name", "&s", &self->name);
+  pq_columns_get (&columns, "enabled", "b", &self->settings.enabled);
+  pq_columns_get (&columns, "event-list", "&s", &self->settings.event_list);
+  pq_columns_get (&columns, "events", "^a&s", &self->settings.events);
+  pq_columns_get (&columns, "sample-every", "u", &self->settings.sample_every);
+  pq_columns_get (&columns, "settings-error", "&s", &self->settings_error);
+  pq_columns_get (&columns, "paths", "@ao", &paths);
+  pids = pq_columns_get_array (&columns, "pids", "au", pq_columns_get_length (&columns, "paths"));
+  if (!pq_columns_check (&columns, error))
+    return FALSE;
+
+  g_variant_get_child (paths, index, "o", &self->path);
+  self->pid = pids[index];
+  return TRUE;
+}
+
+static gboolean
+add_members (GPtrArray *apps, GVariant *group, const CtlFilter *filter, GError **error)
+{
+  PqColumns columns;
+
+  pq_columns_init (&columns, group);
+  for (gsize i = 0, n = pq_columns_get_length (&columns, "paths"); i < n; i++)
+    {
+      g_autoptr (CtlApp) app = g_new0 (CtlApp, 1);
+
+      if (!read_member (app, group, i, error))
+        return FALSE;
+      if (ctl_filter_accepts_app (filter, app->name, app->pid))
+        g_ptr_array_add (apps, g_steal_pointer (&app));
+    }
+  return TRUE;
+}
+
+GPtrArray *
+ctl_apps_fetch_settings (GDBusConnection *bus, const CtlFilter *filter, GError **error)
+{
+  g_autoptr (GPtrArray) apps = g_ptr_array_new_with_free_func ((GDestroyNotify) app_free);
+  g_autoptr (GVariant) groups = NULL;
+  g_autoptr (GError) cause = NULL;
+  g_autoptr (GVariant) reply =
+      ctl_service_call (bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "ListApps",
+                        g_variant_new ("(a{sv})", NULL), "(aa{sv})", &cause);
+
+  /* perfqd 0.1 lacks the method. */
+  if (g_error_matches (cause, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_METHOD))
+    return ctl_apps_fetch (bus, filter, error);
+  if (reply == NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&cause));
+      return NULL;
+    }
+
+  groups = g_variant_get_child_value (reply, 0);
+  for (gsize i = 0; i < g_variant_n_children (groups); i++)
+    {
+      g_autoptr (GVariant) group = g_variant_get_child_value (groups, i);
+
+      if (!add_members (apps, group, filter, error))
+        return NULL;
+    }
+  g_ptr_array_sort (apps, compare_apps);
+  return g_steal_pointer (&apps);
+}
+
 GPtrArray *
 ctl_apps_require (GDBusConnection *bus, const CtlFilter *filter, GError **error)
 {

@@ -54,7 +54,11 @@ void ctl_root_free (CtlRoot *self);
 /* The connected applications that @filter accepts: CtlApps, by name and pid. */
 GPtrArray *ctl_apps_fetch (GDBusConnection *bus, const CtlFilter *filter, GError **error);
 
-/* The same, but an --app that matches none is an error. */
+/* The same with only their paths, names, pids, settings and settings_error, which is far quicker.
+ */
+GPtrArray *ctl_apps_fetch_settings (GDBusConnection *bus, const CtlFilter *filter, GError **error);
+
+/* As ctl_apps_fetch(), but an --app that matches none is an error. */
 GPtrArray *ctl_apps_require (GDBusConnection *bus, const CtlFilter *filter, GError **error);
 
 /* Statistics go by name, so this turns --app PID into that process's name. */

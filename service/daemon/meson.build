@@ -14,6 +14,7 @@ perfd_internal_dep = declare_dependency(
     'apps/perfd-app.c',
     'apps/perfd-event-status.c',
     'apps/perfd-refusals.c',
+    'apps/perfd-roster.c',
     'apps/perfd-settings.c',
     'bus/perfd-access.c',
     'bus/perfd-broadcast.c',

@@ -162,7 +162,7 @@ apply (const CtlOptions *options, const Change *change, GError **error)
                                   : !write_object (bus, PERFQ_ROOT_PATH, change, &pending, error))
     return FALSE;
 
-  apps = ctl_apps_fetch (bus, &options->filter, error);
+  apps = ctl_apps_fetch_settings (bus, &options->filter, error);
   if (apps == NULL)
     return FALSE;
 

@@ -36,6 +36,7 @@ perfd_app_new (PerfdBus *bus, const char *name, guint64 number, const PerfdCalle
 void
 perfd_app_free (PerfdApp *self)
 {
+  perfd_app_set_held (self, FALSE);
   g_clear_pointer (&self->sent, g_variant_unref);
   g_clear_pointer (&self->waiting, g_variant_dict_unref);
   g_clear_pointer (&self->probed, g_variant_unref);
@@ -131,6 +132,16 @@ perfd_app_publish (PerfdApp *self)
                 self->n_delivered, "results-dropped", self->n_dropped, "results-made",
                 self->n_delivered + self->n_dropped, NULL);
   g_dbus_object_skeleton_flush (G_DBUS_OBJECT_SKELETON (self->object));
+}
+
+void
+perfd_app_set_held (PerfdApp *self, gboolean held)
+{
+  if (held && !self->is_held)
+    g_object_freeze_notify (G_OBJECT (self->facts));
+  else if (!held && self->is_held)
+    g_object_thaw_notify (G_OBJECT (self->facts));
+  self->is_held = held;
 }
 
 static void

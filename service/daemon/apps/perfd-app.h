@@ -21,6 +21,7 @@ typedef struct
   guint64 n_delivered;
   guint64 n_dropped;
   guint32 n_descriptors;
+  gboolean is_held; /* changes of @facts are not being announced */
 
   /* One message of settings is under way at a time, so that a stopped
    * application costs nothing. Later changes are merged while they wait. */
@@ -40,6 +41,9 @@ void perfd_app_free (PerfdApp *self);
 guint64 perfd_app_update (PerfdApp *self, GVariant *state);
 /* Brings the counts on its object up to date, and announces every change. */
 void perfd_app_publish (PerfdApp *self);
+
+/* While it is held, the App interface's properties are current but their signal waits. */
+void perfd_app_set_held (PerfdApp *self, gboolean held);
 
 /* Adds @settings to those that it is to apply, and returns the serial to wait for. */
 guint64 perfd_app_configure (PerfdApp *self, GVariant *settings);

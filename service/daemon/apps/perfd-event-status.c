@@ -66,8 +66,8 @@ copy_event (GVariant *event, Room *room, GVariantBuilder *copies)
   return TRUE;
 }
 
-GVariant *
-perfd_event_status_copy (GVariant *events, gsize max_events)
+static GVariant *
+copy_all_events (GVariant *events, gsize max_events)
 {
   g_auto (GVariantBuilder) copies = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
   Room room = { max_events * NAME_BYTES, max_events * REASON_BYTES,
@@ -88,6 +88,31 @@ perfd_event_status_copy (GVariant *events, gsize max_events)
   /* In one block, it is a tenth of the size. */
   copy = g_variant_ref_sink (g_variant_builder_end (&copies));
   g_variant_get_data (copy);
+  return copy;
+}
+
+/* After a change on the root, most applications report the same, one after another. */
+GVariant *
+perfd_event_status_copy (GVariant *events, gsize max_events)
+{
+  static GVariant *last_copy;
+  static GBytes *last_report;
+  static gsize last_max_events;
+  g_autoptr (GBytes) report = g_variant_get_data_as_bytes (events);
+  GVariant *copy;
+
+  if (last_copy != NULL && max_events == last_max_events && g_bytes_equal (report, last_report))
+    return g_variant_ref (last_copy);
+
+  copy = copy_all_events (events, max_events);
+  if (copy == NULL)
+    return NULL;
+
+  g_clear_pointer (&last_copy, g_variant_unref);
+  g_clear_pointer (&last_report, g_bytes_unref);
+  last_copy = g_variant_ref (copy);
+  last_report = g_steal_pointer (&report);
+  last_max_events = max_events;
   return copy;
 }
 

@@ -10,6 +10,13 @@
 #define MAX_APPS_OF_USER 256
 #define PUBLISH_MS 250
 
+/* Announcing EventStatus is the dearest part of a change of list, for perfqd and for the bus. With
+ * more applications than this it waits for the others' answers, and is then done so many at a time.
+ */
+#define RELEASE_APPS 32
+#define HOLD_MS 1500
+#define RELEASE_MS 50
+
 struct _PerfdCollector
 {
   GObject parent_instance;
@@ -24,6 +31,7 @@ struct _PerfdCollector
   GHashTable *stale;                 /* (owned) those whose counts have yet to be published */
   guint64 last_number;
   guint publish_timer;
+  guint release_timer;
 };
 
 G_DEFINE_FINAL_TYPE (PerfdCollector, perfd_collector, G_TYPE_OBJECT)
@@ -47,6 +55,32 @@ publish_stale (gpointer user_data)
   return G_SOURCE_REMOVE;
 }
 
+static void
+release_some (gpointer user_data)
+{
+  PerfdCollector *self = user_data;
+  GHashTableIter iter;
+  gpointer app;
+  guint n = 0;
+
+  g_hash_table_iter_init (&iter, self->apps);
+  while (n < RELEASE_APPS && g_hash_table_iter_next (&iter, NULL, &app))
+    {
+      n += ((PerfdApp *) app)->is_held;
+      perfd_app_set_held (app, FALSE);
+    }
+  self->release_timer = n == RELEASE_APPS ? g_timeout_add_once (RELEASE_MS, release_some, self) : 0;
+}
+
+/* The timer is not put back by later answers, so that no stream of changes holds one for ever. */
+static void
+hold_app (PerfdCollector *self, PerfdApp *app)
+{
+  perfd_app_set_held (app, TRUE);
+  if (self->release_timer == 0)
+    self->release_timer = g_timeout_add_once (HOLD_MS, release_some, self);
+}
+
 static gboolean
 is_sync (GVariant *state)
 {
@@ -60,6 +94,12 @@ update_app (PerfdCollector *self, PerfdApp *app, GVariant *state)
 {
   guint64 applied = app->applied;
 
+  if (is_sync (state))
+    perfd_app_set_held (app, FALSE);
+  else if (app->sent != NULL && g_hash_table_size (self->apps) > RELEASE_APPS &&
+           g_variant_lookup (state, "events", "aa{sv}", NULL))
+    hold_app (self, app);
+
   perfd_results_add_dropped (self->results, perfd_app_update (app, state));
   if (is_sync (state) || app->applied != applied)
     {
@@ -70,7 +110,7 @@ update_app (PerfdCollector *self, PerfdApp *app, GVariant *state)
     self->publish_timer = g_timeout_add (PUBLISH_MS, publish_stale, self);
 
   if (app->applied != applied)
-    g_signal_emit (self, answered_signal, 0);
+    g_signal_emit (self, answered_signal, 0, app->peer);
 }
 
 static guint
@@ -232,7 +272,7 @@ on_peer_gone (PerfdCollector *self, const char *peer)
   g_dbus_object_manager_server_unexport (self->manager, app->origin->path);
   g_hash_table_remove (self->stale, app);
   g_hash_table_remove (self->apps, peer);
-  g_signal_emit (self, answered_signal, 0);
+  g_signal_emit (self, answered_signal, 0, peer);
 }
 
 static void
@@ -253,6 +293,7 @@ perfd_collector_finalize (GObject *object)
   PerfdCollector *self = PERFD_COLLECTOR (object);
 
   g_clear_handle_id (&self->publish_timer, g_source_remove);
+  g_clear_handle_id (&self->release_timer, g_source_remove);
   perfd_refusals_free (self->refusals);
   g_hash_table_unref (self->stale);
   g_hash_table_unref (self->apps);
@@ -269,7 +310,7 @@ perfd_collector_class_init (PerfdCollectorClass *klass)
   app_added_signal = g_signal_new ("app-added", PERFD_TYPE_COLLECTOR, G_SIGNAL_RUN_LAST, 0, NULL,
                                    NULL, NULL, G_TYPE_NONE, 1, G_TYPE_POINTER);
   answered_signal = g_signal_new ("answered", PERFD_TYPE_COLLECTOR, G_SIGNAL_RUN_LAST, 0, NULL,
-                                  NULL, NULL, G_TYPE_NONE, 0);
+                                  NULL, NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
 }
 
 static void

@@ -8,8 +8,8 @@
 
 /* Serves the Collector interface, and keeps the applications. Its signals are:
  *
- *   app-added (PerfdApp *)  connect to its skeletons; it is exported next
- *   answered ()             an application has applied settings, or has gone */
+ *   app-added (PerfdApp *)   connect to its skeletons; it is exported next
+ *   answered (const char *)  that peer has applied settings, or has gone */
 #define PERFD_TYPE_COLLECTOR (perfd_collector_get_type ())
 G_DECLARE_FINAL_TYPE (PerfdCollector, perfd_collector, PERFD, COLLECTOR, GObject)
 

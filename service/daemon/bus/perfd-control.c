@@ -104,33 +104,25 @@ finish (gpointer user_data)
   return G_SOURCE_REMOVE;
 }
 
-static gboolean
-has_applied (gpointer peer, gpointer serial, gpointer apps)
-{
-  const PerfdApp *app = g_hash_table_lookup (apps, peer);
-
-  return app == NULL || app->applied >= *(guint64 *) serial;
-}
-
 static void
-finish_applied (PerfdControl *self)
+on_answered (PerfdControl *self, const char *peer)
 {
-  GHashTableIter iter;
-  gpointer app;
+  PerfdApp *app = g_hash_table_lookup (self->apps, peer);
 
   for (GList *item = self->changes.head, *next; item != NULL; item = next)
     {
       Change *change = item->data;
+      const guint64 *serial = g_hash_table_lookup (change->pending, peer);
 
       next = item->next;
-      g_hash_table_foreach_remove (change->pending, has_applied, self->apps);
+      if (serial != NULL && (app == NULL || app->applied >= *serial))
+        g_hash_table_remove (change->pending, peer);
       if (g_hash_table_size (change->pending) == 0)
         finish (change);
     }
 
-  g_hash_table_iter_init (&iter, self->apps);
-  while (g_hash_table_iter_next (&iter, NULL, &app))
-    g_clear_pointer (&((PerfdApp *) app)->probed, g_variant_unref);
+  if (app != NULL)
+    g_clear_pointer (&app->probed, g_variant_unref);
 }
 
 /* @only: (nullable): NULL for every application */
@@ -161,7 +153,8 @@ send_change (PerfdControl *self, GDBusMethodInvocation *invocation, PerfdApp *on
                              g_memdup2 (&serial, sizeof serial));
         perfd_app_send_settings (app);
       }
-  finish_applied (self);
+  if (g_hash_table_size (change->pending) == 0)
+    finish (change);
 }
 
 /* The new value of the call's setting. */
@@ -272,7 +265,7 @@ perfd_control_new (PerfdBus *bus, PerfdSettings *settings, PerfdCollector *colle
   serve (self, self->root);
   perfd_bus_export (bus, self->root);
   g_signal_connect_swapped (collector, "app-added", G_CALLBACK (on_app_added), self);
-  g_signal_connect_swapped (collector, "answered", G_CALLBACK (finish_applied), self);
+  g_signal_connect_swapped (collector, "answered", G_CALLBACK (on_answered), self);
   return self;
 }
 

@@ -3,6 +3,7 @@
 #include "perfd-readers.h"
 
 #include "perfd-passes.h"
+#include "perfd-roster.h"
 #include "perfq-bus.h"
 
 #define NAME_FILTERS "app", "uid", "name"
@@ -220,6 +221,19 @@ handle_unsubscribe (PerfdReaders *self, GDBusMethodInvocation *invocation, guint
   return complete (invocation, error);
 }
 
+static gboolean
+handle_list_apps (PerfdReaders *self, GDBusMethodInvocation *invocation, GVariant *options)
+{
+  GError *error = NULL;
+
+  if (perfd_check_options (options, (const char *const[]){ NULL }, &error))
+    perfq_dbus_results_complete_list_apps (
+        NULL, invocation, perfd_roster_describe (perfd_collector_get_apps (self->collector)));
+  else
+    g_dbus_method_invocation_take_error (invocation, error);
+  return G_DBUS_METHOD_INVOCATION_HANDLED;
+}
+
 PerfdReaders *
 perfd_readers_new (PerfdBus *bus, PerfdResults *results, PerfdCollector *collector)
 {
@@ -231,6 +245,7 @@ perfd_readers_new (PerfdBus *bus, PerfdResults *results, PerfdCollector *collect
                     "swapped-signal::handle-subscribe", handle_subscribe, self,               //
                     "swapped-signal::handle-acknowledge", handle_acknowledge, self,           //
                     "swapped-signal::handle-unsubscribe", handle_unsubscribe, self,           //
+                    "swapped-signal::handle-list-apps", handle_list_apps, self,               //
                     "swapped-signal::handle-get-statistics", handle_get_statistics, self,     //
                     "swapped-signal::handle-reset-statistics", handle_reset_statistics, self, //
                     NULL);

@@ -8,6 +8,7 @@ from subprocess import PIPE
 import pytest
 from apps import App
 from batches import Submitter
+from client import until
 from commands import AWKWARD, AWKWARD_SHOWN, ctl, ctl_json, table
 from harness import wait_for
 
@@ -151,3 +152,24 @@ def test_output_that_cannot_be_written_is_a_failure(bus, perfqd):
         with Path("/dev/full").open("w") as full:
             done = ctl(bus, command, status=1, capture_output=False, stdout=full, stderr=PIPE)
         assert "No space left on device" in done.stderr
+
+
+def test_a_change_reaches_many_applications_and_each_is_announced(bus, client):
+    apps = [App(bus, f"shop{n % 2}", events="system-time") for n in range(40)]
+    apps[0].settings(sample_every=5)
+    apps[0].sync()
+    changes = client.listen("PropertiesChanged")
+
+    (answer,) = ctl_json(bus, "set", "user-time")
+    assert sorted((app["pid"], app["sample_every"]) for app in answer["apps"]) == sorted(
+        (app.pid, 5 if app is apps[0] else 1) for app in apps
+    )
+    until(lambda: sum("EventStatus" in changed for _, changed, _ in changes) == 40)
+    assert {app["EventStatus"][0]["name"] for app in client.apps()} == {"user-time"}
+
+    (groups,) = client.call("Results.ListApps", "a{sv}", {})
+    assert [(group["name"], len(group["pids"]), group["events"]) for group in groups] == [
+        ("shop0", 19, ["user-time"]),
+        ("shop0", 1, ["user-time"]),
+        ("shop1", 20, ["user-time"]),
+    ]
