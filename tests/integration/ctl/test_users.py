@@ -8,7 +8,16 @@ import pytest
 from client import Refused
 from commands import objects
 from harness import NAME, PERFQCTL, wait_for
-from service.buses import ALICE, BOB, OPERATOR, READER, SERVICE_USER, SystemBus, as_user, in_user_namespace
+from service.buses import (
+    ALICE,
+    BOB,
+    OPERATOR,
+    READER,
+    SERVICE_USER,
+    SystemBus,
+    as_user,
+    in_user_namespace,
+)
 
 
 @pytest.fixture(scope="module")

@@ -109,7 +109,13 @@ def test_repeat_starts_from_an_empty_database():
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_any_line_end_closes_a_comment_and_is_data_between_quotes(end, tmp_path):
-    lines = ["-- it's", "SELECT 1 -- [", "  + 1; /*/ ' */", f"SELECT hex('--{end}') AS [']; --", "x;"]
+    lines = [
+        "-- it's",
+        "SELECT 1 -- [",
+        "  + 1; /*/ ' */",
+        f"SELECT hex('--{end}') AS [']; --",
+        "x;",
+    ]
     (tmp_path / "a.sql").write_bytes(end.join(lines).encode())
     done = demo(tmp_path / "a.sql", status=1)
     assert rows(done) == ["2", f"--{end}".encode().hex().upper()]
