@@ -99,14 +99,14 @@ def test_picker(bus, perfqd, window):
 
     window.press("Escape")
     window.until(lambda: not window.root.find("search box", "Search events"))
-    window.press("F10")
-    window.shows("Reset Counting Settings")
+    window.open_menu("F10")
     window.press("Down", "Return")
     wait_for(lambda: app.settings()["events"] == "page-faults")
 
 
 def test_picker_says_why_an_event_is_unavailable(bus, perfqd, window):
-    app = App(bus, "shop", enabled=True, events="page-faults,cpu-clock", prefix=FEW_FILES)
+    # Nothing can stand in for the second event.
+    app = App(bus, "shop", enabled=True, events="page-faults,cpu-migrations", prefix=FEW_FILES)
     app.query()
     app.sync()
     reason = Client(bus).app("shop")["EventStatus"][1]["reason"]

@@ -30,7 +30,11 @@ def test_command_line(bus, arguments, status, text):
 
 def test_desktop_files(bus):
     assert not bus.run("desktop-file-validate", DATA / "org.perfq.Monitor.desktop").stdout
-    bus.run("appstreamcli", "validate", "--no-net", DATA / "org.perfq.Monitor.metainfo.xml")
+    metainfo = DATA / "org.perfq.Monitor.metainfo.xml"
+    done = bus.run("appstreamcli", "validate", "--no-net", metainfo, check=False)
+    # AppStream 1.0 asks for a home page, and the project has none.
+    complaints = re.findall(r"^[EW]: \S+ (\S+)", done.stdout, re.MULTILINE)
+    assert done.returncode == 0 or complaints == ["url-homepage-missing"], done.stdout
 
 
 def test_system_bus_even_when_it_ends(bus, perfqd, tmp_path_factory):

@@ -42,8 +42,7 @@ def test_live_table(shop, window):
 
     window.click(live.headers()["cycles"])
     shows("partial", "exact", "scaled", markup)
-    window.press("alt+s")
-    window.shows("Descending")
+    window.open_menu("alt+s")
     window.press("Up", "Return")
     shows("scaled", "exact", "partial", markup)
 
@@ -90,7 +89,7 @@ def test_top_and_charts(shop, window):
     window.shows("40 queries · p50 20 · p95 38 · p99 40")
     timeline = window.find("image", "Chart over time")
     window.until(lambda: timeline.description.startswith("Mean of page-faults: 20.5 at"))
-    window.click(window.find("button", "Maximum"))
+    window.activate(window.find("button", "Maximum"))
     window.until(lambda: timeline.description.startswith("Maximum of page-faults: 40 at"))
 
     for _ in range(2):

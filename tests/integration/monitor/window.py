@@ -21,6 +21,8 @@ gtk-double-click-time=1
 gtk-enable-animations=0
 gtk-font-name=Cantarell 11
 """
+# GTK 4.8 does not tell these apart.
+KINDS_OF_BUTTON = {"radio button", "toggle button"}
 LEAVES = {"checkbox", "image", "label", "scroll bar", "tab", "tree grid"}
 
 
@@ -48,7 +50,8 @@ class Widget:
     def role(self):
         roles = self.window.roles
         if self.path not in roles:
-            roles[self.path] = self.call(f"{ATSPI}.Accessible.GetRoleName")
+            role = self.call(f"{ATSPI}.Accessible.GetRoleName")
+            roles[self.path] = "button" if role in KINDS_OF_BUTTON else role
         return roles[self.path]
 
     @property
@@ -166,13 +169,18 @@ class Window:
         self.xdotool("mousemove", x + BORDER + width // 2, y + BORDER + height // 2, "click", 1)
 
     def activate(self, widget):
-        """As a screen reader presses a button. Widgets in popovers have no usable position."""
+        """As a screen reader presses a button. GTK misplaces those in popovers and cards."""
         assert widget.call(f"{ATSPI}.Action.DoAction", GLib.Variant("(i)", (0,)))
 
     def choose(self, name, *keys):
         """Moves in the list of a drop-down."""
         self.click(self.find("combo box", name))
         self.press(*keys, "Return")
+
+    def open_menu(self, key):
+        """Its items cannot be found by name, which GTK 4.22 does not give them."""
+        self.press(key)
+        self.until(lambda: "menu" in dict(self.root.walk()).values())
 
     def quit(self):
         # A popover keeps the keys to itself until it has gone.
