@@ -7,6 +7,8 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 gboolean in_guest;
 
@@ -70,6 +72,32 @@ spin (guint64 n)
 #else
   __asm__ volatile("1: dec %0; jnz 1b" : "+r"(n) : : "cc");
 #endif
+}
+
+int
+open_pinned_instructions (void)
+{
+  struct perf_event_attr attr = {
+    .size = sizeof attr,
+    .type = PERF_TYPE_HARDWARE,
+    .config = PERF_COUNT_HW_INSTRUCTIONS,
+    .pinned = TRUE,
+    .exclude_kernel = TRUE,
+    .exclude_hv = TRUE,
+  };
+  int fd = (int) syscall (SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+  g_assert_no_errno (fd);
+  return fd;
+}
+
+gint64
+read_counter (int fd)
+{
+  gint64 count;
+
+  g_assert_cmpint (read (fd, &count, sizeof count), ==, sizeof count);
+  return count;
 }
 
 PerfMeter *

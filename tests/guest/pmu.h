@@ -25,6 +25,11 @@ void set_sysctl (const char *name, int value);
 /* Runs 2 * @n instructions. */
 void spin (guint64 n);
 
+/* Counts this thread's user-mode instructions without the library. It holds one counter for good,
+ * as the NMI watchdog does. */
+int open_pinned_instructions (void);
+gint64 read_counter (int fd);
+
 PerfMeter *get_meter (PerfEventsCounters *counters);
 
 /* The result of a query that spins. */

@@ -9,44 +9,74 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* An interrupt can repeat a reading, or on a host add to a count, but never takes away. */
-static guint64
-count_least (PerfEventsCounters *counters, const char *event, guint64 n)
-{
-  guint64 least = G_MAXUINT64;
+#define N_ROUNDS 5
+#define N_LENGTHS 8
 
-  for (guint i = 0; i < 5; i++)
+static void
+expect_loop (PerfEventsCounters *counters, const char *event, guint64 n)
+{
+  for (guint i = 0; i < N_ROUNDS; i++)
     {
       g_autoptr (PerfResult) result = measure (counters, n);
-      guint64 count = get_count (result, event);
 
+      expect_instructions (get_count (result, event), 2 * n);
       if (in_guest)
         g_assert_cmpint (get_status (result, event), ==, PERF_EVENT_STATUS_COUNTED);
-      least = MIN (least, count);
     }
-  return least;
 }
 
+/* The instructions of one query beyond those of its loop. */
+typedef struct
+{
+  gint64 counted;
+  gint64 witnessed; /* by a counter of the test's own, from before the query until after it */
+} Overhead;
+
+static Overhead
+measure_overhead (PerfEventsCounters *counters, int witness, gint64 n)
+{
+  gint64 before = read_counter (witness);
+  g_autoptr (PerfResult) result = measure (counters, n);
+  gint64 witnessed = read_counter (witness) - before;
+  gint64 counted = (gint64) get_count (result, "instructions:u");
+
+  expect_instructions (counted, 2 * n);
+  g_assert_cmpint (counted, <=, witnessed);
+  return (Overhead){ counted - 2 * n, witnessed - 2 * n };
+}
+
+/* The overhead is a constant, except that an interrupt can repeat a reading. The witness sees
+ * that too, so a round may exceed the constant only by as much as the witness does. */
 static void
 test_loop (Reads reads)
 {
   static const char *const lists[] = { "instructions:u", "default,instructions:u" };
+  int witness = open_pinned_instructions ();
 
   for (guint i = 0; i < (in_guest ? G_N_ELEMENTS (lists) : 1); i++)
     {
       g_autoptr (Counters) counters = start (lists[i]);
-      guint64 constant = count_least (counters, "instructions:u", 1) - 2;
+      Overhead rounds[N_LENGTHS * N_ROUNDS];
+      Overhead calm = { 0, G_MAXINT64 };
+      guint n_rounds = 0;
 
-      g_test_message ("%s: the constant is %" G_GUINT64_FORMAT, lists[i], constant);
-      for (guint64 n = 10; n <= 10000000; n *= 10)
+      for (gint64 n = 1; n_rounds < G_N_ELEMENTS (rounds); n *= 10)
+        for (guint j = 0; j < N_ROUNDS; j++, n_rounds++)
+          {
+            rounds[n_rounds] = measure_overhead (counters, witness, n);
+            if (rounds[n_rounds].witnessed < calm.witnessed)
+              calm = rounds[n_rounds];
+          }
+
+      g_test_message ("%s: the constant is %" G_GINT64_FORMAT, lists[i], calm.counted);
+      for (guint j = 0; in_guest && j < n_rounds; j++)
         {
-          guint64 count = count_least (counters, "instructions:u", n);
-
-          expect_instructions (count, 2 * n);
-          if (in_guest)
-            g_assert_cmpuint (count, ==, 2 * n + constant);
+          g_assert_cmpint (rounds[j].counted, >=, calm.counted);
+          g_assert_cmpint (rounds[j].counted - calm.counted, <=,
+                           rounds[j].witnessed - calm.witnessed);
         }
     }
+  close (witness);
 }
 
 static void
@@ -129,17 +159,18 @@ test_forked_child_counts_its_own (Reads reads)
 
   if (child == 0)
     {
+      alarm (60);
       perf_query_end (query);
       g_assert_false (
           perf_result_get_value (perf_query_get_result (query), "instructions:u", NULL));
-      expect_instructions (count_least (counters, "instructions:u", 1000000), 2000000);
+      expect_loop (counters, "instructions:u", 1000000);
       _exit (0);
     }
   g_assert_cmpint (waitpid (child, &status, 0), ==, child);
   g_assert_cmpint (status, ==, 0);
   perf_query_end (query);
   g_assert_cmpuint (get_count (perf_query_get_result (query), "instructions:u"), <, 1000000);
-  expect_instructions (count_least (counters, "instructions:u", 1000), 2000);
+  expect_loop (counters, "instructions:u", 1000);
 }
 
 static void
@@ -153,7 +184,7 @@ test_switched_off_is_no_zero (Reads reads)
   perf_query_end (query);
   g_assert_cmpint (get_status (perf_query_get_result (query), "instructions:u"), ==,
                    PERF_EVENT_STATUS_NOT_COUNTED);
-  expect_instructions (count_least (counters, "instructions:u", 1000), 2000);
+  expect_loop (counters, "instructions:u", 1000);
 }
 
 /* The guest's processor runs one instruction in each cycle, and in each nanosecond. */
@@ -193,7 +224,7 @@ test_every_spelling (Reads reads)
     {
       g_autoptr (Counters) counters = start (names[i]);
 
-      expect_instructions (count_least (counters, names[i], 100000), 200000);
+      expect_loop (counters, names[i], 100000);
     }
 }
 
@@ -210,7 +241,7 @@ test_big_little (void)
                          "absent/cpus: 1\n");
   fixture_add (fixture, fixture_arm64);
   counters = start ("instructions:u");
-  expect_instructions (count_least (counters, "instructions:u", 100000), 200000);
+  expect_loop (counters, "instructions:u", 100000);
   g_assert_false (g_array_index (get_meter (counters)->groups, PerfGroup, 0).mapped);
 }
 

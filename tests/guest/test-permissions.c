@@ -146,7 +146,7 @@ test_case (gconstpointer data)
     }
   set_sysctl ("perf_event_paranoid", test->paranoid);
   set_sysctl ("perf_user_access", 1);
-  g_test_trap_subprocess (NULL, 0, G_TEST_SUBPROCESS_INHERIT_STDERR);
+  g_test_trap_subprocess (NULL, G_TIME_SPAN_MINUTE, G_TEST_SUBPROCESS_INHERIT_STDERR);
   g_test_trap_assert_passed ();
 }
 

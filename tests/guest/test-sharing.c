@@ -35,32 +35,45 @@ start_too_many (void)
   return NULL;
 }
 
+/* A host's speed varies, and with it the share of the work that each turn sees. Yet one group or
+ * another sees each instruction, so the estimates, taken back to their turns, add up to the loop. */
 static void
 test_long_query_scales (Reads reads)
 {
-  /* A host's speed varies, and with it the share of the work that each turn sees. */
-  const double tolerance = in_guest ? 0.01 : 0.5;
   const guint64 n = in_guest ? 50000000 : 2000000000;
+  const double expected = 2.0 * (double) n;
   g_autoptr (Counters) counters = start_too_many ();
   g_autoptr (PerfResult) result = NULL;
-  double worst = 0;
+  GArray *groups;
+  double seen = 0;
+  guint event = 0;
 
   if (counters == NULL)
     return;
   result = measure (counters, n);
-  for (guint i = 0; i < N_EVENTS; i++)
+  groups = get_meter (counters)->groups;
+  for (guint i = 0; i < groups->len; i++)
     {
-      g_autoptr (PerfEventValue) value = perf_result_dup_event_value (result, nth_name (i));
-      double error = (double) get_count (result, nth_name (i)) / (2.0 * (double) n) - 1;
+      guint n_members = g_array_index (groups, PerfGroup, i).n_members;
+      double of_leader = (double) get_count (result, nth_name (event));
 
-      worst = MAX (worst, ABS (error));
-      if (!in_guest)
-        continue;
-      g_assert_cmpint (perf_event_value_get_status (value), ==, PERF_EVENT_STATUS_SCALED);
-      g_assert_cmpfloat_with_epsilon (perf_event_value_get_coverage (value), 0.5, 0.05);
+      for (guint j = 0; j < n_members; j++, event++)
+        {
+          g_autoptr (PerfEventValue) value = perf_result_dup_event_value (result, nth_name (event));
+          double estimate = (double) get_count (result, nth_name (event));
+          double coverage = perf_event_value_get_coverage (value);
+
+          g_assert_cmpint (perf_event_value_get_status (value), ==, PERF_EVENT_STATUS_SCALED);
+          g_assert_cmpfloat_with_epsilon (estimate, of_leader, expected / 1000);
+          seen += estimate * coverage / n_members;
+          if (!in_guest)
+            continue;
+          g_assert_cmpfloat_with_epsilon (estimate, expected, expected / 100);
+          g_assert_cmpfloat_with_epsilon (coverage, 0.5, 0.05);
+        }
     }
-  g_test_message ("The worst estimate is off by %.3f%%", 100 * worst);
-  g_assert_cmpfloat (worst, <, tolerance);
+  g_assert_cmpuint (event, ==, N_EVENTS);
+  g_assert_cmpfloat_with_epsilon (seen, expected, expected / 100);
 }
 
 /* Each event is exact or has no number, but for the few queries that a turn ends in. */
@@ -89,8 +102,9 @@ test_short_queries_are_not_counted (Reads reads)
         usleep (100);
     }
 
+  /* One group is on the PMU at a time, so nearly every query lacks an event. */
   if (counters != NULL)
-    g_assert_cmpuint (tally[PERF_EVENT_STATUS_NOT_COUNTED], >, 0);
+    g_assert_cmpuint (tally[PERF_EVENT_STATUS_NOT_COUNTED], >, 0.9 * n_queries);
   if (in_guest)
     {
       g_assert_cmpuint (tally[PERF_EVENT_STATUS_COUNTED], >, 0.49 * n_queries * N_EVENTS);
@@ -142,22 +156,6 @@ test_what_fits_is_one_group (void)
   g_assert_cmpint (get_status (result, "cycles"), ==, PERF_EVENT_STATUS_COUNTED);
 }
 
-/* Holds one counter for good, as the NMI watchdog does. */
-static int
-open_watchdog (void)
-{
-  struct perf_event_attr attr = {
-    .size = sizeof attr,
-    .type = PERF_TYPE_HARDWARE,
-    .config = PERF_COUNT_HW_INSTRUCTIONS,
-    .pinned = TRUE,
-  };
-  int fd = perf_kernel.event_open (&attr, -1, 0, -1);
-
-  g_assert_no_errno (fd);
-  return fd;
-}
-
 static void
 test_split_beside_a_watchdog (void)
 {
@@ -165,7 +163,7 @@ test_split_beside_a_watchdog (void)
   g_autoptr (Counters) counters = NULL;
   int watchdog;
 
-  watchdog = open_watchdog ();
+  watchdog = open_pinned_instructions ();
   counters = start (list);
   expect_groups (counters, "5 1");
   expect_all_scale (counters, 6);
@@ -197,7 +195,7 @@ test_braces_too_large (void)
   g_autoptr (PerfResult) result = NULL;
   int watchdog;
 
-  watchdog = open_watchdog ();
+  watchdog = open_pinned_instructions ();
   counters = start (list);
   result = measure (counters, 1000);
   for (guint i = 0; i < 7; i++)

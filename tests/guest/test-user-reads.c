@@ -42,14 +42,14 @@ count_syscalls (PerfEventsCounters *counters, gboolean sleeping)
       g_test_skip ("Counting system calls needs root and tracefs");
       return -1;
     }
-  g_assert_cmpint (read (fd, &before, sizeof before), ==, sizeof before);
+  before = read_counter (fd);
   for (guint i = 0; i < N_QUERIES; i++)
     {
       perf_result_unref (measure (counters, 100));
       if (sleeping)
         usleep (100);
     }
-  g_assert_cmpint (read (fd, &after, sizeof after), ==, sizeof after);
+  after = read_counter (fd);
   close (fd);
 
   after -= before + 1 + (sleeping ? N_QUERIES : 0);

@@ -2,10 +2,12 @@
 
 import asyncio
 import mmap
+import resource
 import threading
 
 import gi.overrides
 import pytest
+from client import until
 from harness import BUILD, SOURCE
 
 gi.require_version("GIRepository", "2.0")
@@ -19,6 +21,7 @@ gi.overrides.__path__.insert(0, str(SOURCE / "libperfq/bindings/gi/overrides"))
 gi.require_version("Perfq", "1.0")
 from gi.repository import GLib, GObject, Perfq
 
+ROUNDS = 10
 current = Perfq.Query.get_current
 
 
@@ -36,20 +39,35 @@ def touch(pages):
             memory[page * mmap.PAGESIZE] = 1
 
 
-def least(measure):
-    """The interpreter has page faults of its own, but not in every round."""
-    return min(measure() for _ in range(10))
+class Faults:
+    """Sums the page faults of its `with` blocks, as the kernel's own accounting has them.
+
+    The interpreter adds faults of its own, so a query's count is known to lie between that of
+    the blocks inside it and that of a block around it.
+    """
+
+    count = 0
+
+    def __enter__(self):
+        self.count -= self.of_this_thread()
+        return self
+
+    def __exit__(self, *_):
+        self.count += self.of_this_thread()
+
+    @staticmethod
+    def of_this_thread():
+        usage = resource.getrusage(resource.RUSAGE_THREAD)
+        return usage.ru_minflt + usage.ru_majflt
 
 
 @pytest.mark.parametrize("start", [Perfq.Query.begin, lambda *both: Perfq.Query.new(*both, None)])
 def test_a_with_block_counts_and_ends(counters, start):
-    def measure():
-        with start(counters, "block") as query:
+    for _ in range(ROUNDS):
+        with Faults() as around, start(counters, "block") as query, Faults() as inside:
             touch(100)
         touch(50)
-        return query.get_result()["page-faults"]
-
-    assert least(measure) == 100
+        assert 100 <= inside.count <= query.get_result()["page-faults"] <= around.count
 
 
 def test_an_exception_ends_the_query(counters):
@@ -76,46 +94,52 @@ def test_all_of_it_works_while_counting_is_off():
 
 
 def test_a_worker_thread_adds_its_part(counters):
-    def work(query):
-        with query.entered():
+    def work(query, around, inside):
+        with around, query.entered(), inside:
             touch(300)
+        touch(50)
 
-    def measure():
-        query = Perfq.Query.new(counters, "threads", None)
-        worker = threading.Thread(target=work, args=[query])
+    for _ in range(ROUNDS):
+        query, around, inside = Perfq.Query.new(counters, "threads", None), Faults(), Faults()
+        worker = threading.Thread(target=work, args=[query, around, inside])
         worker.start()
         worker.join()
-        work(query)
+        work(query, around, inside)
         query.end()
         assert query.get_result().get_n_threads() == 2
-        return query.get_result()["page-faults"]
-
-    assert least(measure) == 600
+        assert 600 <= inside.count <= query.get_result()["page-faults"] <= around.count
 
 
 def test_a_child_that_spans_an_await_is_suspended_with_its_coroutine(counters):
-    children = []
-
-    async def work():
+    async def work(around_child):
         touch(100)
-        with Perfq.Query.begin(counters, "child") as child:
+        with around_child, Perfq.Query.begin(counters, "child") as child:
             touch(20)
             await asyncio.sleep(0)
             assert current() == child
             touch(30)
-        children.append(child)
+        return child
 
-    async def bystander():
+    async def stand_by(between):
         assert current() is None
-        touch(1000)
+        with between:
+            touch(1000)
 
-    async def measure():
-        query = Perfq.Query.new(counters, "parent", None)
-        await asyncio.gather(query.wrap_coroutine(work()), bystander())
-        query.end()
-        return query.get_result()["page-faults"], children[-1].get_result()["page-faults"]
+    async def check_one_round():
+        parent = Perfq.Query.new(counters, "parent", None)
+        around_child, between = Faults(), Faults()
+        with Faults() as around_parent:
+            steps = parent.wrap_coroutine(work(around_child))
+            child, _ = await asyncio.gather(steps, stand_by(between))
+        parent.end()
 
-    assert least(lambda: asyncio.run(measure())) == (150, 50)
+        of_child = child.get_result()["page-faults"]
+        of_parent = parent.get_result()["page-faults"]
+        assert 50 <= of_child <= around_child.count - between.count
+        assert 100 + of_child <= of_parent <= around_parent.count - between.count
+
+    for _ in range(ROUNDS):
+        asyncio.run(check_one_round())
 
 
 def test_a_coroutine_passes_on_its_exception(counters):
@@ -154,8 +178,7 @@ def test_the_signal_carries_the_result(counters):
     counters.connect("query-finished", lambda _, result: results.append(result))
     with Perfq.Query.begin(counters, "signalled") as query:
         query.set_label("key", "value")
-    while not results:
-        GLib.MainContext.default().iteration(True)
+    until(lambda: results)
     assert results[0]["page-faults"] == query.get_result()["page-faults"]
     assert (results[0].dup_label_keys(), results[0].get_label("key")) == (["key"], "value")
 

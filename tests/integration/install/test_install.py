@@ -99,7 +99,9 @@ def test_a_program_starts_with_nothing_set(prefix, program):
 
 
 def test_python_finds_the_typelib_and_the_overrides(found):
-    assert "block: 100\n" in run(sys.executable, SOURCE / "docs/examples/hello.py", env=found)
+    # The interpreter adds faults of its own, which bindings/test_examples.py accounts for.
+    output = run(sys.executable, SOURCE / "docs/examples/hello.py", env=found)
+    assert re.fullmatch(r"(block: 1\d\d\ncoroutines: 2\d\d 3\d\d\n){5}", output)
 
 
 def test_vala_finds_the_vapi(found, tmp_path):

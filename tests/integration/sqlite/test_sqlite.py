@@ -4,6 +4,7 @@ import json
 import mmap
 import os
 import re
+import resource
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -105,10 +106,16 @@ def test_python_trace_callback_takes_the_hook(db):
 
 
 def test_touched_pages_are_faults(db):
+    def count_faults():
+        usage = resource.getrusage(resource.RUSAGE_THREAD)
+        return usage.ru_minflt + usage.ru_majflt
+
+    last = "SELECT events->>'page-faults' FROM perfq_query_log ORDER BY query_id DESC"
     for _ in range(5):
+        before = count_faults()
         one(db, "SELECT touch(100)")
-    faults = "SELECT min(events->>'page-faults') FROM perfq_query_log WHERE name LIKE '%touch%'"
-    assert one(db, faults) == 100
+        around = count_faults() - before
+        assert 100 <= one(db, last) <= around
 
 
 def test_missing_number_is_null_with_a_status(db):

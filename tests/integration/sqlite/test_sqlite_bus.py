@@ -18,8 +18,8 @@ db.load_extension({EXTENSION!r})
 assert len(os.listdir("/proc/self/task")) == 1
 if os.fork():
     raise SystemExit(os.waitstatus_to_exitcode(os.wait()[1]))
-while not db.execute("SELECT perfq_connect('worker')").fetchall()[0][0]:
-    pass
+# Each attempt waits 250 ms.
+assert any(db.execute("SELECT perfq_connect('worker')").fetchall()[0][0] for _ in range(120))
 db.execute("SELECT 'secret' AS from_the_child").fetchall()
 """
 

@@ -178,6 +178,7 @@ test_fork (void)
 
   if (child == 0)
     {
+      alarm (60);
       g_assert_cmpuint (boxes.n_open, ==, 0);
       g_assert_cmpuint (get_count (measure (counters, 5, 100), ENERGY), ==, 5 * N_SOCKETS);
       perf_query_end (query);
@@ -222,8 +223,9 @@ test_all_boxes_or_none (void)
   g_assert_cmpuint (boxes.n_open, ==, 0);
 
   boxes.error = 0;
-  while (!perf_result_get_value (result, READS, NULL))
+  for (guint attempt = 0; !perf_result_get_value (result, READS, NULL); attempt++)
     {
+      g_assert_cmpuint (attempt, <, 1500);
       g_usleep (20000);
       perf_result_unref (result);
       result = measure (counters, 1, 100);
