@@ -3,6 +3,8 @@
 # The sanitizer builds. The fuzzers share ASan's, so that the library is compiled once for both.
 
 export G_SLICE=always-malloc
+# The usual 256 MB of freed memory would cost each program more in page faults than its work does.
+export ASAN_OPTIONS=quarantine_size_mb=32
 export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
 export TSAN_OPTIONS="halt_on_error=1:suppressions='$PWD/.ci/tsan.supp'"
 
@@ -17,6 +19,4 @@ configure_sanitizer() {
 }
 
 # The sanitizers of LLVM 14 crash at start-up where the kernel randomises 32 address bits.
-without_aslr() {
-  setarch --addr-no-randomize "$@"
-}
+export without_aslr="setarch --addr-no-randomize"

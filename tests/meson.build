@@ -7,6 +7,9 @@ test_env = environment({
   'DBUS_SESSION_BUS_ADDRESS': 'disabled:',
   'DBUS_SYSTEM_BUS_ADDRESS': 'disabled:',
 })
+if get_option('b_sanitize') != 'none'
+  test_env.set('PERFQ_SANITIZED', '1')
+endif
 
 subdir('unit')
 subdir('integration')

@@ -36,7 +36,8 @@ start_too_many (void)
 }
 
 /* A host's speed varies, and with it the share of the work that each turn sees. Yet one group or
- * another sees each instruction, so the estimates, taken back to their turns, add up to the loop. */
+ * another sees each instruction, so the estimates, taken back to their turns, add up to the loop.
+ */
 static void
 test_long_query_scales (Reads reads)
 {

@@ -6,9 +6,9 @@ import subprocess
 from pathlib import Path
 
 from gi.repository import GLib
-from harness import BUILD
+from harness import APP_BUILD
 
-PROGRAM = BUILD / "tests/integration/service/scripted-app"
+PROGRAM = APP_BUILD / "tests/integration/service/scripted-app"
 PATIENCE_S = 120
 
 

@@ -1,10 +1,17 @@
 """Reports pytest's outcomes to meson as TAP, and offers the shared fixtures."""
 
+import os
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 from client import Client
+from guards import deadline, send_reports_to, take_reports
 from harness import Bus
+
+# A long stress run comes on top.
+TEST_SECONDS = 240 + float(os.environ.get("PERFQ_STRESS_SECONDS") or 0)
 
 reported = 0
 
@@ -37,6 +44,28 @@ def pytest_collectreport(report):
 
 def pytest_sessionfinish():
     print(f"1..{reported}", file=sys.__stdout__)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol():
+    with deadline(TEST_SECONDS):
+        yield
+
+
+@pytest.fixture(scope="session")
+def reports():
+    """The sanitizers' folder. It is not under pytest's own, which other users cannot enter."""
+    with tempfile.TemporaryDirectory() as folder:
+        send_reports_to(Path(folder))
+        yield Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def no_reports(reports):
+    """Being automatic, it ends after `bus`, and so after the programs' leak checks."""
+    yield
+    if text := take_reports(reports):
+        pytest.fail(text, pytrace=False)
 
 
 @pytest.fixture

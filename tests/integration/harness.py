@@ -1,16 +1,25 @@
 """A private message bus, and the project's programs running on it."""
 
 import os
+import signal
 import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
+
+from guards import SANITIZED
 
 BUILD = Path(os.environ["PERFQ_BUILD_DIR"])
 SOURCE = Path(os.environ["PERFQ_SOURCE_DIR"])
 PERFQD = BUILD / "service/daemon/perfqd"
 PERFQCTL = BUILD / "service/ctl/perfqctl"
 DEMO = BUILD / "service/demo/perfq-demo"
+
+# A sanitizer's own page faults would be counted, so applications come from a build without one.
+APP_BUILD = Path(os.environ.get("PERFQ_APP_BUILD_DIR", BUILD))
+if APP_BUILD != BUILD:
+    # Meson points this at its own build's library. Without it, each program finds the right one.
+    os.environ.pop("LD_LIBRARY_PATH", None)
 
 NAME = "org.perfq.Perfq1"
 ROOT = "/org/perfq/Perfq1"
@@ -61,11 +70,12 @@ class Bus:
 
     def __exit__(self, *_):
         for child in reversed(self.children):
-            # gcov writes its counts only at an orderly exit.
-            if "PERFQ_COVERAGE" in os.environ:
+            # gcov writes its counts, and ASan looks for leaks, only at an orderly exit.
+            if SANITIZED or "PERFQ_COVERAGE" in os.environ:
                 child.terminate()
+                child.send_signal(signal.SIGCONT)
                 with suppress(subprocess.TimeoutExpired):
-                    child.wait(2)
+                    child.wait(10)
             child.kill()
             child.wait()
 

@@ -13,6 +13,7 @@ foreach name : [
   integration_programs += get_variable(name, [])
 endforeach
 
+subdir('setup')
 subdir('service')
 subdir('log')
 subdir('ctl')
@@ -32,6 +33,6 @@ foreach file : integration_tests
     env: test_env,
     protocol: 'tap',
     suite: [file.split('/')[0], 'integration'],
-    timeout: 300,
+    timeout: 600,
   )
 endforeach

@@ -7,6 +7,7 @@ import re
 import resource
 import signal
 import socket
+from bisect import bisect_left
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode
@@ -124,11 +125,14 @@ def test_prometheus_scrapes_it(bus, exporter, shop):
     assert ask("perfq_app_descriptors", "pid") == {str(shop.pid): descriptors}
     assert ask("perfq_app_missing_events", "app") == {"shop": 1}
 
-    shop.query("pay", pages=12)
+    made = shop.query("pay", pages=12)
     cpu, mean, slowest = re.search("```promql\n(.*?)```", MANUAL, re.S)[1].split("\n\n")
     wait_for(lambda: ask(mean).get("pay") == pytest.approx(12))
-    assert ask(cpu)["pay"] > 0
-    assert ask(slowest)["pay"] > 0
+    per_query = f"{cpu} / on (app, query) rate(perfq_query_duration_seconds_count[5m])"
+    assert ask(per_query)["pay"] == pytest.approx(made["values"]["task-clock"] / 1e9)
+    bounds = [0, *sorted(map(float, ask("perfq_query_duration_seconds_bucket", "le")))]
+    above = bisect_left(bounds, made["wall_ns"] / 1e9)
+    assert bounds[above - 1] < ask(slowest)["pay"] <= bounds[above]
 
 
 def test_the_histogram_has_each_result_in_its_bucket(bus, exporter):

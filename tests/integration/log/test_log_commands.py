@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from batches import result
+from guards import SANITIZED
 from harness import PERFQCTL, Bus
 from querylog import AWKWARD_NAME, MINUTE, NOON, SECOND, Log, LogFile, stored_sample
 
@@ -297,7 +298,7 @@ def test_sorted_totals_take_little_memory(bus):
 
     (few, _), (every, faults) = peak_kb(1000), peak_kb("all")
     assert faults == list(reversed(range(20_000)))
-    assert every < few + 5000
+    assert SANITIZED or every < few + 5000
 
 
 def test_compare_takes_the_last_hour_up_to_now(bus):

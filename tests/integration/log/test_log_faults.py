@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from batches import result
+from guards import SANITIZED
 from harness import NAME, PERFQD, wait_for
 from querylog import Log, LogFile, stored_sample
 
@@ -342,4 +343,4 @@ def test_rows_that_wait_for_the_disk_take_bounded_memory(bus):
     written, _, failed = log.counts()
     assert failed > 8000 and written == count_rows_and_totals(log)[0]
     status = Path(f"/proc/{log.process.pid}/status").read_text()
-    assert int(status.split("VmHWM:")[1].split()[0]) < 64 * 1024
+    assert SANITIZED or int(status.split("VmHWM:")[1].split()[0]) < 64 * 1024

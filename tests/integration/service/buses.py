@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from apps import PROGRAM, App
 from client import Client
-from harness import BUILD, NAME, PERFQD, SOURCE, Bus, wait_for
+from harness import APP_BUILD, NAME, PERFQD, SOURCE, Bus, wait_for
 from packages import unpack
 
 SERVICE_USER, POLKIT_USER, ALICE, BOB, READER, OPERATOR = range(61001, 61007)
@@ -130,7 +130,7 @@ class SystemBus(Bus):
 
         # Other users may be unable to reach the build folder.
         folder.chmod(0o755)
-        for program in PERFQD, PROGRAM, BUILD / "libperfq/libperfq-1.so.0":
+        for program in PERFQD, PROGRAM, APP_BUILD / "libperfq/libperfq-1.so.0":
             shutil.copy(program, folder)
         (folder / "state").mkdir()
         os.chown(folder / "state", SERVICE_USER, SERVICE_USER)
