@@ -4,12 +4,16 @@
 
 #include "perfq-bus.h"
 
+#include <linux/sockios.h>
 #include <stdatomic.h>
+#include <sys/ioctl.h>
 
 /* From a message to the ping behind it, and from there to trying another connection. */
 #define STEP_MS 250
 /* A bus that was itself stopped has this long to catch up, once it has answered the other. */
 #define GRACE_MS 1000
+/* How often the socket is looked at meanwhile. */
+#define LOOK_MS 100
 /* More than a second's worth of usual signals. */
 #define MAX_UNCONFIRMED_BYTES ((gsize) 2 * 1024 * 1024)
 
@@ -31,6 +35,8 @@ struct _PerfdWatchdog
   GCancellable *ping; /* (owned) cancels all that is under way */
   guint timer;
   GDBusConnection *fresh; /* (owned) */
+  int unsent;             /* in the socket, at the last look */
+  guint quiet_ms;
 };
 
 static void
@@ -51,12 +57,38 @@ start_timer (PerfdWatchdog *self, guint ms, GSourceFunc func)
   self->timer = g_timeout_add_full (G_PRIORITY_LOW, ms, func, self, NULL);
 }
 
+/* @request is SIOCINQ or SIOCOUTQ. */
+static int
+measure_queue (PerfdWatchdog *self, unsigned long request)
+{
+  GIOStream *stream = g_dbus_connection_get_stream (self->connection);
+  int size = 0;
+
+  if (G_IS_SOCKET_CONNECTION (stream))
+    ioctl (g_socket_get_fd (g_socket_connection_get_socket (G_SOCKET_CONNECTION (stream))), request,
+           &size);
+  return size;
+}
+
+/* With a thousand applications the ping or its answer can be seconds behind other messages. The
+ * bus has not stalled while it takes ours, and the answer may be among those that we have yet to
+ * read. */
 static gboolean
-declare_stalled (gpointer user_data)
+look_for_stall (gpointer user_data)
 {
   PerfdWatchdog *self = user_data;
-  g_autoptr (GDBusConnection) fresh = g_steal_pointer (&self->fresh);
+  g_autoptr (GDBusConnection) fresh = NULL;
+  int unsent = measure_queue (self, SIOCOUTQ);
 
+  if (unsent < self->unsent)
+    self->quiet_ms = 0;
+  else if (measure_queue (self, SIOCINQ) == 0)
+    self->quiet_ms += LOOK_MS;
+  self->unsent = unsent;
+  if (self->quiet_ms < GRACE_MS)
+    return G_SOURCE_CONTINUE;
+
+  fresh = g_steal_pointer (&self->fresh);
   self->timer = 0;
   self->stalled (fresh, self->user_data);
   return G_SOURCE_REMOVE;
@@ -75,7 +107,12 @@ on_connected (GObject *source, GAsyncResult *result, gpointer user_data)
     return;
 
   self->fresh = fresh;
-  start_timer (self, GRACE_MS, fresh != NULL ? declare_stalled : connect_afresh);
+  self->unsent = measure_queue (self, SIOCOUTQ);
+  self->quiet_ms = 0;
+  if (fresh != NULL)
+    start_timer (self, LOOK_MS, look_for_stall);
+  else
+    start_timer (self, GRACE_MS, connect_afresh);
 }
 
 static gboolean
