@@ -27,8 +27,14 @@ def test_statistics_have_the_sum_and_the_unit(bus, shop):
     assert (sent["unit"], sent["total"]["count"], sent["total"]["sum"]) == ("bytes", 2, 10000)
     assert row["missing"] == {"app-other": "unsupported"}
 
+
+def test_prometheus_has_it_in_its_unit(bus, shop):
     series = 'perfq_query_event_bytes_total{app="shop",query="send",event="app-sent"}'
-    assert Exporter(bus).scrape()[series] == 10000
+    exporter = Exporter(bus)
+    before = exporter.scrape()[series]
+    shop.query("send", event="app-sent", count=700)
+    shop.sync()
+    wait_for(lambda: exporter.scrape()[series] == before + 700)
 
 
 def test_the_log_has_each_count(bus, shop):
