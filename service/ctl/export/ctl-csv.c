@@ -82,8 +82,8 @@ describe_statuses (GString *text, const CtlRecord *record)
       if (event->status == PERF_EVENT_STATUS_COUNTED && flags == NULL)
         continue;
       g_string_append (text, text->len > 0 ? "; " : "");
-      g_string_append (g_string_append (text, event->field.name), ": ");
-      g_string_append (text, perf_event_status_to_string (event->status));
+      g_string_append_printf (text, "%s: %s", event->field.name,
+                              perf_event_status_to_string (event->status));
       if (event->coverage < 1)
         g_string_append_printf (text, " %s",
                                 g_ascii_formatd (digits, sizeof digits, "%.6g", event->coverage));
