@@ -7,7 +7,6 @@ import re
 import resource
 import signal
 import socket
-from bisect import bisect_left
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode
@@ -113,9 +112,15 @@ def test_prometheus_scrapes_it(bus, exporter, shop):
         ]
     )
 
+    def evaluate(**parameters):
+        answer = json.loads(request(port, "/api/v1/query?" + urlencode(parameters))[2])
+        return answer["data"]["result"]
+
     def ask(query, label="query"):
-        answer = json.loads(request(port, "/api/v1/query?" + urlencode({"query": query}))[2])
-        return {row["metric"][label]: float(row["value"][1]) for row in answer["data"]["result"]}
+        # On a busy machine a scrape can time out, and there are no series until the next one.
+        (scrape,) = wait_for(lambda: evaluate(query="timestamp(up) and up == 1"))
+        rows = evaluate(query=query, time=scrape["value"][1])
+        return {row["metric"][label]: float(row["value"][1]) for row in rows}
 
     faults = wait_for(lambda: ask('perfq_query_events_total{event="page-faults"}'))
     assert faults == {AWKWARD: 300, "pay": 90}
@@ -130,9 +135,12 @@ def test_prometheus_scrapes_it(bus, exporter, shop):
     wait_for(lambda: ask(mean).get("pay") == pytest.approx(12))
     per_query = f"{cpu} / on (app, query) rate(perfq_query_duration_seconds_count[5m])"
     assert ask(per_query)["pay"] == pytest.approx(made["values"]["task-clock"] / 1e9)
-    bounds = [0, *sorted(map(float, ask("perfq_query_duration_seconds_bucket", "le")))]
-    above = bisect_left(bounds, made["wall_ns"] / 1e9)
-    assert bounds[above - 1] < ask(slowest)["pay"] <= bounds[above]
+
+    # rate() extends a bucket that began at 0 by less, which moves some weight to the earlier ones.
+    buckets = ask('perfq_query_duration_seconds_bucket{query="pay"}', "le")
+    below = max((float(le) for le in buckets if float(le) < made["wall_ns"] / 1e9), default=0)
+    above_all = min(float(le) for le, count in buckets.items() if count == 4)
+    assert below < ask(slowest)["pay"] <= above_all
 
 
 def test_the_histogram_has_each_result_in_its_bucket(bus, exporter):

@@ -55,7 +55,8 @@ def test_a_narrow_window_keeps_the_everyday_events_of_the_log(bus, command):
     Log(bus).add(result("x" * 50, values, wall_ns=123_456_789), app="a-long-application")
 
     narrow = Terminal(bus, *command.split(), NO_COLOR="1").finish()
-    assert max(map(len, narrow.splitlines())) == 80
+    # A warning is left to the terminal to wrap.
+    assert max(len(line) for line in narrow.splitlines() if "perfqctl: " not in line) == 80
     assert re.search("task-clock  page-faults .*QUERY", narrow)
 
 
