@@ -48,9 +48,10 @@ share_packages() {
 
 # test_and_count FOLDER TITLE ARG…: runs "meson test ARG…", and sums the subtests up after TITLE.
 test_and_count() {
-  local folder=$1 title=$2 log=$1/meson-logs/testlog.json
+  local folder=$1 title=$2
   shift 2
-  rm -f "$log"
+  # Meson adds the name of a wrapper to that of the log.
+  rm -f "$folder"/meson-logs/testlog*.json
   meson test -C "$folder" --print-errorlogs "$@" || true
-  .ci/count-tests "$log" | sed "\$s/^/$title/"
+  .ci/count-tests "$folder"/meson-logs/testlog*.json | sed "\$s/^/$title/"
 }
