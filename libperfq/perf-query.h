@@ -28,6 +28,10 @@ void perf_query_enter_late (PerfQuery *self);
 PERFQ_EXPORT
 void perf_query_leave (PerfQuery *self);
 PERFQ_EXPORT
+void perf_query_pause (PerfQuery *self);
+PERFQ_EXPORT
+gboolean perf_query_resume (PerfQuery *self);
+PERFQ_EXPORT
 void perf_query_end (PerfQuery *self);
 PERFQ_EXPORT
 void perf_query_discard (PerfQuery *self);

@@ -94,8 +94,31 @@ PerfMeter *perf_meter_open (PerfEventSet *set);
 /* @inherited: in a forked child. */
 void perf_meter_close (PerfMeter *self, gboolean inherited);
 
+/* Whether the software group's page shows every change to what the meter counts. */
+static inline gboolean
+perf_meter_can_peek (const PerfMeter *self)
+{
+  return self->page != NULL && !self->has_outer && !self->has_hardware && !self->broken;
+}
+
+/* Gives the time, and whether the thread has done nothing since the last sample but spend it on a
+ * CPU. @self: (nullable): one that can peek */
+static inline gboolean
+perf_meter_peek (const PerfMeter *self, guint64 *now)
+{
+  if (G_UNLIKELY (self == NULL))
+    return FALSE;
+
+  *now = perf_clock_read (&self->clock);
+  return self->page->lock == self->lock && *now < self->fresh_until &&
+         self->page->data_head == self->slots[PERF_SLOT_RING] * sizeof (struct perf_event_header) &&
+         ((self->page->data_head ^ self->head) & self->head_mask) == 0;
+}
+
 /* Begins an interval. */
 void perf_meter_start (PerfMeter *self, PerfMark *mark);
+/* Begins one at a time that perf_meter_peek() gave, with no sample since. */
+void perf_meter_start_at (PerfMeter *self, PerfMark *mark, guint64 time);
 /* Ends the interval that began at @mark. */
 void perf_meter_stop (PerfMeter *self, const PerfMark *mark);
 /* Adds that interval's counts of the events in @mask to @tally. */

@@ -199,6 +199,15 @@ touch_stack (void)
   (void) stack;
 }
 
+static inline void
+take_mark (const PerfMeter *self, PerfMark *mark)
+{
+  mark->time = self->time;
+  mark->run = self->run;
+  mark->failed = self->failed;
+  memcpy (mark->slots, self->slots, self->n_slots * sizeof (guint64));
+}
+
 /* The sources are nested, dearest outermost, so that each sees as little as it
  * can of reading the others. */
 void
@@ -224,10 +233,15 @@ perf_meter_start (PerfMeter *self, PerfMark *mark)
   if (self->has_hardware)
     sample_hardware (self, TRUE);
 
-  mark->time = self->time;
-  mark->run = self->run;
-  mark->failed = self->failed;
-  memcpy (mark->slots, self->slots, self->n_slots * sizeof (guint64));
+  take_mark (self, mark);
+}
+
+void
+perf_meter_start_at (PerfMeter *self, PerfMark *mark, guint64 time)
+{
+  self->time = MAX (self->time, time);
+  self->slots[PERF_SLOT_CLOCK] = self->time + self->clock_offset;
+  take_mark (self, mark);
 }
 
 /* Counters that were stopped part of the way have advanced, as running ones

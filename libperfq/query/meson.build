@@ -2,6 +2,7 @@ libperfq_public_sources += files(
   'perf-query-carry.c',
   'perf-query-counts.c',
   'perf-query-flow.c',
+  'perf-query-pause.c',
   'perf-query.c',
   'perf-result.c',
 )

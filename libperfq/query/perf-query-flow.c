@@ -12,8 +12,12 @@ finish_query (PerfQuery *self, const PerfPause *pause)
 {
   PerfResult *result = &self->result;
   PerfQuery *parent = self->parent;
-  guint64 now = pause->time != 0 ? pause->time : perf_now ();
+  guint64 now = self->paused_at != 0 ? self->paused_at : pause->time;
 
+  if (now == 0)
+    now = perf_now ();
+  if (self->visited_ns != 0)
+    perf_query_add_visits (self);
   now = MAX (now, MAX (self->stop, self->start));
   result->wall_ns = now - self->start;
   result->start_ns = perf_thread_to_epoch (pause->thread, self->start, now);
@@ -154,9 +158,13 @@ void
 perf_query_enter_late (PerfQuery *self)
 {
   PerfThread *thread = perf_thread_self;
-  PerfEntry *top = thread != NULL && thread->charging ? perf_thread_top (thread) : NULL;
+  PerfEntry *top;
 
   g_return_if_fail (self != NULL);
+
+  if (thread != NULL)
+    perf_thread_end_visits (thread);
+  top = thread != NULL && thread->charging ? perf_thread_top (thread) : NULL;
 
   /* The baseline belongs to the holder, so it passes to the new top by itself. */
   if (top == NULL || self->kind != PERF_QUERY_ACTIVE || top->holder->set != self->result.set ||

@@ -100,6 +100,7 @@ create_query (PerfThread *thread,
   self->parent = NULL;
   self->discarded = FALSE;
   self->n_inside = 0;
+  self->paused_at = self->visited_ns = self->visited_clocks = 0;
   self->result.sample_every = every;
   atomic_store_explicit (&self->count, PERF_QUERY_REF + PERF_QUERY_HOLD, memory_order_relaxed);
   atomic_store_explicit (&self->ready, FALSE, memory_order_relaxed);

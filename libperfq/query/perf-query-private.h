@@ -49,6 +49,11 @@ struct _PerfQuery
   guint n_inside; /* entries on threads' stacks */
   guint64 stop;   /* the end of its last interval */
 
+  /* For a query that pauses, which one thread uses at a time. Pausing also moves its start. */
+  guint64 paused_at;      /* 0 unless it is paused */
+  guint64 visited_ns;     /* in its first thread's visits; not yet in the result */
+  guint64 visited_clocks; /* the events that are that time; 0 if it cannot be visited */
+
   PerfQuery *next; /* in a cache of spare queries, or a mailbox */
 };
 
@@ -87,6 +92,9 @@ perf_query_make (PerfSettings *settings, guint64 serial, const char *name, PerfQ
 PerfQuery *perf_query_make_and_enter (PerfSettings *settings, guint64 serial, const char *name);
 
 void perf_query_release (PerfQuery *self);
+
+/* Adds visited_ns to the result, as the query completes. */
+void perf_query_add_visits (PerfQuery *self);
 
 /* For the thread that has dropped the last reference, and still has a hold. */
 void perf_query_let_go (PerfQuery *self);

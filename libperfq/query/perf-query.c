@@ -124,7 +124,9 @@ perf_query_get_current (void)
 {
   PerfEntry *top = perf_thread_self != NULL ? perf_thread_top (perf_thread_self) : NULL;
 
-  return top != NULL ? top->query : NULL;
+  if (top != NULL)
+    return top->query;
+  return perf_thread_self != NULL ? perf_thread_self->visit.query : NULL;
 }
 
 /**

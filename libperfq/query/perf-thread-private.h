@@ -13,6 +13,16 @@ typedef struct
   gboolean carried;   /* made by a helper, around one callback */
 } PerfEntry;
 
+/* A piece of work between perf_query_resume() and perf_query_pause(), on a thread whose stack is
+ * empty. If the meter sees that only time has passed in it, it needs no entry, lock or mark. Any
+ * other call, or a fault or a switch, first makes it an ordinary entry that began when it did. */
+typedef struct
+{
+  PerfQuery *query;   /* (nullable) the one being visited */
+  PerfHolder *holder; /* (nullable) acquired from a pause until the thread's next other call */
+  guint64 start;
+} PerfVisit;
+
 /* All that the library keeps for one thread, and that only this thread touches.
  *
  * The top of the stack is the query being charged. Each public call suspends
@@ -24,6 +34,7 @@ typedef struct
   guint depth;
   guint capacity;
   gboolean charging;
+  PerfVisit visit;
 
   PerfPool pool;
   PerfQueryCache cache;
@@ -64,6 +75,8 @@ perf_thread_suspend (PerfThread *self)
 /* Starts charging the top query. Returns the time, or 0 if there is none to charge. */
 guint64 perf_thread_resume (PerfThread *self);
 
+void perf_thread_end_visits (PerfThread *self);
+
 /* Suspends the thread's query for the length of a public call. */
 typedef struct
 {
@@ -78,6 +91,8 @@ perf_pause_begin (void)
   PerfThread *thread = perf_thread_get ();
   int error_number = *thread->error_number;
 
+  if (G_UNLIKELY (thread->visit.holder != NULL || thread->visit.query != NULL))
+    perf_thread_end_visits (thread);
   return (PerfPause){ thread, perf_thread_suspend (thread), error_number };
 }
 

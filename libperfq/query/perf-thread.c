@@ -19,6 +19,7 @@ thread_exited (gpointer data)
 {
   PerfThread *self = data;
 
+  perf_thread_end_visits (self);
   /* What it did inside its queries still counts. */
   while (self->depth > 0)
     perf_query_leave (perf_thread_top (self)->query);

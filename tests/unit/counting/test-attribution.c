@@ -196,6 +196,93 @@ test_enter_late (void)
 }
 
 static void
+spin_for (gint64 microseconds)
+{
+  for (gint64 end = g_get_monotonic_time () + microseconds; g_get_monotonic_time () < end;)
+    continue;
+}
+
+/* Most pieces do nothing that the kernel counts, and so take the short way. */
+static gpointer
+work_in_pieces (gpointer query)
+{
+  warm_stack ();
+  for (int i = 0; i < 1000; i++)
+    {
+      g_assert_true (perf_query_resume (query));
+      g_assert_true (perf_query_get_current () == query);
+      spin_for (3);
+      if (i % 100 == 50)
+        touch_pages (10);
+      perf_query_pause (query);
+
+      g_assert_null (perf_query_get_current ());
+      spin_for (20);
+      if (i % 100 == 70)
+        touch_pages (7);
+    }
+  return NULL;
+}
+
+static void
+test_pause (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("task-clock,page-faults");
+  g_autoptr (PerfQuery) query = NULL;
+  gint64 start = g_get_monotonic_time ();
+  guint64 cpu = 0;
+  PerfResult *result;
+
+  spin_for (1);
+  query = perf_query_begin (counters, "cursor");
+  perf_query_pause (query);
+  work_in_pieces (query);
+  g_thread_join (g_thread_new (NULL, work_in_pieces, query));
+  perf_query_end (query);
+
+  result = perf_query_get_result (query);
+  assert_faults (get_total (query, "page-faults"), 200);
+  g_assert_cmpuint (get_total (query, "task-clock"), >, 2000 * 1500);
+  g_assert_cmpuint (get_total (query, "task-clock"), <=, perf_result_get_wall_ns (result));
+  g_assert_cmpuint (perf_result_get_wall_ns (result) / 1000, <,
+                    g_get_monotonic_time () - start - (gint64) 2000 * 19);
+
+  for (guint i = 0; i < 2; i++)
+    {
+      guint64 part = 0;
+
+      g_assert_true (perf_result_get_thread_value (result, i, "task-clock", &part));
+      cpu += part;
+    }
+  g_assert_cmpuint (cpu, ==, get_total (query, "task-clock"));
+}
+
+static void
+test_child_of_resumed_query (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("task-clock,page-faults");
+  g_autoptr (PerfQuery) parent = perf_query_begin (counters, "parent");
+
+  for (int i = 0; i < 10; i++)
+    {
+      g_autoptr (PerfQuery) child = NULL;
+
+      perf_query_pause (parent);
+      perf_query_resume (parent);
+      child = perf_query_begin (counters, "child");
+      touch_pages (10);
+    }
+
+  perf_query_pause (parent);
+  g_assert_true (perf_events_counters_set_event_list (counters, "task-clock", NULL));
+  g_assert_false (perf_query_resume (parent));
+  touch_pages (5);
+  perf_query_end (parent);
+  assert_faults (get_total (parent, "page-faults"), 105);
+  assert_faults (get_self (parent, "page-faults"), 5);
+}
+
+static void
 test_two_lists (void)
 {
   g_autoptr (PerfEventsCounters) requests = new_counters ("page-faults,voluntary-switches");
@@ -374,6 +461,8 @@ main (int argc, char **argv)
   add_test ("/attribution/rename-and-discard", ANYWHERE, test_rename_and_discard);
   add_test ("/attribution/never-entered", ANYWHERE, test_never_entered);
   add_test ("/attribution/enter-late", ANYWHERE, test_enter_late);
+  add_test ("/attribution/pauses-are-in-no-count", ALSO_UNPRIVILEGED, test_pause);
+  add_test ("/attribution/child-of-resumed-query", ANYWHERE, test_child_of_resumed_query);
   add_test ("/attribution/several-lists-on-one-thread", ALSO_UNPRIVILEGED, test_two_lists);
   add_test ("/attribution/child-after-list-change", ANYWHERE, test_child_after_list_change);
   add_test ("/attribution/child-after-switching-off", ANYWHERE, test_child_after_switching_off);
