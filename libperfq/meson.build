@@ -77,3 +77,4 @@ libperfq_internal_dep = declare_dependency(
 subdir('bindings')
 subdir('hosts/common')
 subdir('hosts/sqlite')
+subdir('hosts/preload')

@@ -20,8 +20,12 @@ endif
 
 if build_sqlite
   executable('bench-sqlite', 'bench-sqlite.c',
-    c_args: is_variable('perfqd') ? '-DPERFQD="@0@"'.format(perfqd.full_path()) : [],
-    dependencies: [bench_dep, libperfq_sqlite_dep],
+    c_args: [
+      '-DPRELOAD="@0@"'.format(libperfq_preload.full_path()),
+      is_variable('perfqd') ? '-DPERFQD="@0@"'.format(perfqd.full_path()) : [],
+    ],
+    dependencies: [bench_dep, libperfq_sqlite_dep, dependency('dl')],
+    link_depends: libperfq_preload,
   )
 endif
 

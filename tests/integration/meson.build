@@ -8,7 +8,8 @@ integration_tests = []
 # What those tests run. "meson test" builds nothing else.
 integration_programs = [libperfq, examples]
 foreach name : [
-  'libperfq_gir', 'libperfq_sqlite', 'perfq_demo', 'perfq_monitor', 'perfqctl', 'perfqd',
+  'libperfq_gir', 'libperfq_preload', 'libperfq_sqlite',
+  'perfq_demo', 'perfq_monitor', 'perfqctl', 'perfqd',
 ]
   integration_programs += get_variable(name, [])
 endforeach

@@ -2,50 +2,13 @@
 
 #include "perf-sqlite-private.h"
 
-#include <signal.h>
-
 /* The first with sqlite3_db_name(), and with a retry that does not announce its statement anew. */
 #define MIN_SQLITE_VERSION 3039000
-/* A short-lived host, such as the sqlite3 shell, gets the service's settings before its first
- * statement, and is not held up for long by a service that hangs. */
-#define SYNC_TIMEOUT_MS 250
 
 SQLITE_EXTENSION_INIT1
 
 static GMutex mutex;
 static GHashTable *tracers; /* (mutex) by connection */
-
-/* GLib ignores SIGPIPE for the whole process when it sets up this class, so that “sqlite3 | head”
- * would never end. Its sockets do not need that. */
-static void
-set_up_sockets_keeping_sigpipe (void)
-{
-  struct sigaction hosts;
-
-  sigaction (SIGPIPE, NULL, &hosts);
-  g_type_class_unref (g_type_class_ref (G_TYPE_SOCKET));
-  sigaction (SIGPIPE, &hosts, NULL);
-}
-
-gboolean
-perf_sqlite_connect_service (const char *bus, const char *app_name)
-{
-  PerfEventsCounters *counters = perf_events_counters_get_default ();
-
-  perf_events_counters_connect_service (counters, app_name, bus);
-  return perf_events_counters_sync (counters, SYNC_TIMEOUT_MS, NULL);
-}
-
-/* A host that uses libperfq itself keeps the name and the bus that it chose. */
-static void
-connect_unless_host_has (void)
-{
-  g_autoptr (GError) error = NULL;
-
-  perf_events_counters_sync (perf_events_counters_get_default (), SYNC_TIMEOUT_MS, &error);
-  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_INITIALIZED))
-    perf_sqlite_connect_service (NULL, NULL);
-}
 
 static void
 on_connection_closed (gpointer tracer)
@@ -110,8 +73,6 @@ sqlite3_perfqsqlite_init (sqlite3 *db, char **message, const sqlite3_api_routine
     {
       SQLITE_EXTENSION_INIT2 (api);
       tracers = g_hash_table_new (NULL, NULL);
-      set_up_sockets_keeping_sigpipe ();
-      connect_unless_host_has ();
       g_once_init_leave (&started, TRUE);
     }
 
@@ -122,6 +83,7 @@ sqlite3_perfqsqlite_init (sqlite3 *db, char **message, const sqlite3_api_routine
       return SQLITE_ERROR;
     }
 
+  perf_sqlite_start ();
   tracer = find_or_add_tracer (db, &added);
   if (added)
     status = equip_connection (db, tracer);

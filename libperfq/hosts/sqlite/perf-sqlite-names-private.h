@@ -8,7 +8,7 @@
  * they are remembered. */
 typedef struct _PerfSqliteNames PerfSqliteNames;
 
-PerfSqliteNames *perf_sqlite_names_new (sqlite3 *db);
+PerfSqliteNames *perf_sqlite_names_new (const sqlite3_api_routines *api, sqlite3 *db);
 void perf_sqlite_names_free (PerfSqliteNames *self);
 
 /* sql: from sqlite3_sql(). The name is valid until the next call. */

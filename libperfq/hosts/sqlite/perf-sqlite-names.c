@@ -17,6 +17,7 @@ typedef struct
 
 struct _PerfSqliteNames
 {
+  const sqlite3_api_routines *api;
   sqlite3 *db;
   Entry *slots[1 << SLOT_BITS]; /* (owned) */
   gsize size;
@@ -24,10 +25,11 @@ struct _PerfSqliteNames
 };
 
 PerfSqliteNames *
-perf_sqlite_names_new (sqlite3 *db)
+perf_sqlite_names_new (const sqlite3_api_routines *api, sqlite3 *db)
 {
   PerfSqliteNames *self = g_new0 (PerfSqliteNames, 1);
 
+  self->api = api;
   self->db = db;
   return self;
 }
@@ -41,14 +43,20 @@ perf_sqlite_names_free (PerfSqliteNames *self)
 }
 
 static gboolean
-has_column (const char *table, const char *column, gpointer db)
+has_column (const char *table, const char *column, gpointer data)
 {
-  if (sqlite3_table_column_metadata (db, NULL, table, column, NULL, NULL, NULL, NULL, NULL) ==
+  PerfSqliteNames *self = data;
+  const sqlite3_api_routines *api = self->api;
+
+  if (api->table_column_metadata == NULL)
+    return FALSE;
+  if (api->table_column_metadata (self->db, NULL, table, column, NULL, NULL, NULL, NULL, NULL) ==
       SQLITE_OK)
     return TRUE;
 
   /* A look-up that succeeds clears the message, which the host would take for its own. */
-  sqlite3_table_column_metadata (db, "main", "sqlite_master", NULL, NULL, NULL, NULL, NULL, NULL);
+  api->table_column_metadata (self->db, "main", "sqlite_master", NULL, NULL, NULL, NULL, NULL,
+                              NULL);
   return FALSE;
 }
 
@@ -64,7 +72,7 @@ perf_sqlite_names_get (PerfSqliteNames *self, const char *sql)
   if (G_LIKELY (*slot != NULL && strcmp ((*slot)->sql, sql) == 0))
     return (*slot)->name;
 
-  name_size = perf_sql_name (sql, has_column, self->db, self->scratch) + 1;
+  name_size = perf_sql_name (sql, has_column, self, self->scratch) + 1;
   sql_size = strlen (sql) + 1;
   self->size -= *slot != NULL ? (*slot)->size : 0;
   g_clear_pointer (slot, g_free);

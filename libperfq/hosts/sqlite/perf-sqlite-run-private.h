@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <perfq.h>
+#include "perf-sqlite-private.h"
 
 /* One run of a statement, as a query on the thread that steps it.
  *
@@ -16,6 +16,9 @@ PerfSqliteRun *perf_sqlite_run_begin (PerfEventsCounters *counters, const char *
  * run to use from now on. */
 PerfSqliteRun *perf_sqlite_run_yield (PerfSqliteRun *self);
 
-/* Both free the run. The first returns a reference to its query. */
-PerfQuery *perf_sqlite_run_end (PerfSqliteRun *self);
+PerfQuery *perf_sqlite_run_get_query (PerfSqliteRun *self);
+
+/* Both free the run. The first returns a reference to its query, which is labelled with doubt
+ * unless that is NULL or the run has a graver one of its own. */
+PerfQuery *perf_sqlite_run_end (PerfSqliteRun *self, const char *doubt);
 void perf_sqlite_run_discard (PerfSqliteRun *self);

@@ -2,8 +2,6 @@
 
 #include "perf-sqlite-run-private.h"
 
-#define APPROXIMATE_LABEL "approximate"
-
 /* Only the thread that lists a run touches it, but for `query` and `orphaned`. */
 struct _PerfSqliteRun
 {
@@ -11,6 +9,7 @@ struct _PerfSqliteRun
   PerfSqliteRun *below; /* the one that the thread heard from before */
   gboolean is_cursor;   /* it has yielded, so the thread may be anywhere else */
   gboolean entered;
+  gboolean labelled;
   int orphaned; /* (atomic) its thread or its connection has let go; the second to do so frees it */
 };
 
@@ -144,17 +143,25 @@ make_room (Thread *thread)
     set_entered (thread->top, FALSE);
 }
 
+static void
+label_run (PerfSqliteRun *self, const char *doubt)
+{
+  self->labelled = TRUE;
+  perf_query_set_label (self->query, PERF_SQLITE_APPROXIMATE, doubt);
+}
+
 static PerfSqliteRun *
 take_from_other_thread (Thread *thread, PerfSqliteRun *other)
 {
   PerfQuery *query = perf_query_ref (other->query);
+  PerfSqliteRun *self;
 
-  perf_query_set_label (query, APPROXIMATE_LABEL, "threads");
   let_go (other);
-
   make_room (thread);
   perf_query_enter (query);
-  return push (thread, query);
+  self = push (thread, query);
+  label_run (self, "threads");
+  return self;
 }
 
 /* A hook has fired for a run that the thread was not charging. */
@@ -173,8 +180,8 @@ bring_to_top (Thread *thread, PerfSqliteRun *self)
       self->entered = TRUE;
     }
 
-  perf_query_set_label (self->query, APPROXIMATE_LABEL, "cursors");
-  perf_query_set_label (top->query, APPROXIMATE_LABEL, "cursors");
+  label_run (self, "cursors");
+  label_run (top, "cursors");
   set_entered (self, TRUE);
   if (top->is_cursor)
     set_entered (top, FALSE);
@@ -216,7 +223,7 @@ perf_sqlite_run_yield (PerfSqliteRun *self)
 }
 
 static PerfQuery *
-finish (PerfSqliteRun *self, void (*end) (PerfQuery *))
+finish_run (PerfSqliteRun *self, const char *doubt, void (*end) (PerfQuery *))
 {
   Thread *thread = get_thread ();
   PerfQuery *query = self->query;
@@ -224,6 +231,8 @@ finish (PerfSqliteRun *self, void (*end) (PerfQuery *))
   if (self != thread->top)
     self = bring_to_top (thread, self);
 
+  if (doubt != NULL && !self->labelled)
+    label_run (self, doubt);
   end (query);
   thread->top = self->below;
   if (thread->spare == NULL)
@@ -241,13 +250,19 @@ finish (PerfSqliteRun *self, void (*end) (PerfQuery *))
 }
 
 PerfQuery *
-perf_sqlite_run_end (PerfSqliteRun *self)
+perf_sqlite_run_get_query (PerfSqliteRun *self)
 {
-  return finish (self, perf_query_end);
+  return self->query;
+}
+
+PerfQuery *
+perf_sqlite_run_end (PerfSqliteRun *self, const char *doubt)
+{
+  return finish_run (self, doubt, perf_query_end);
 }
 
 void
 perf_sqlite_run_discard (PerfSqliteRun *self)
 {
-  perf_query_unref (finish (self, perf_query_discard));
+  perf_query_unref (finish_run (self, NULL, perf_query_discard));
 }

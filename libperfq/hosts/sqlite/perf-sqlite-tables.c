@@ -167,7 +167,7 @@ get_log_column (gpointer result, int column, sqlite3_context *context)
       sqlite3_result_int64 (context, perf_result_get_sample_every (result));
       break;
     case LOG_APPROXIMATE:
-      return_text (context, perf_result_get_label (result, "approximate"));
+      return_text (context, perf_result_get_label (result, PERF_SQLITE_APPROXIMATE));
       break;
     default:
       return_json (context, result, column);

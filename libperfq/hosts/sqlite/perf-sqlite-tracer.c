@@ -3,6 +3,10 @@
 #include "perf-sql-token-private.h"
 #include "perf-sqlite-names-private.h"
 #include "perf-sqlite-run-private.h"
+#include "perf-sqlite-stepper-private.h"
+#include "perf-sqlite-work-private.h"
+
+#pragma weak perfq_private_preload_watch
 
 #define LOG_ROWS 1000
 /* A guess, which only speed depends on. */
@@ -10,6 +14,8 @@
 #define CACHE_LINE_BYTES 64
 /* Init, Goto, Expire and Halt. */
 #define SHORTEST_PRAGMA_STEPS 4
+/* The caller's share of a statement is small if it is at most one part in this many. */
+#define SMALL_SHARE 20
 
 /* A statement between its first step and its end. */
 typedef struct _Statement Statement;
@@ -21,6 +27,11 @@ struct _Statement
   guint steps_at_start; /* of SQLite's virtual machine */
   gboolean has_worked;  /* it has yielded a row or run another statement */
   gboolean retrying;
+
+  /* These are set only if there is a run. */
+  guint64 started_at; /* by read_ticks() */
+  guint64 first_row_at;
+  PerfSqliteWork work;
 };
 
 struct _PerfSqliteTracer
@@ -46,9 +57,22 @@ prefetch_query (const PerfQuery *query)
     __builtin_prefetch ((const char *) query + offset, 1);
 }
 
-static void
-log_query (PerfSqliteTracer *self, PerfQuery *query)
+/* A time in any unit, as cheaply as it can be had. */
+static inline guint64
+read_ticks (void)
 {
+#ifdef __x86_64__
+  return __builtin_ia32_rdtsc ();
+#else
+  return (guint64) g_get_monotonic_time ();
+#endif
+}
+
+static void
+log_query (void *tracer, void *query)
+{
+  PerfSqliteTracer *self = tracer;
+
   if (perf_query_is_active (query))
     {
       PerfQuery *oldest = self->log[self->log_next];
@@ -126,11 +150,19 @@ on_start (PerfSqliteTracer *self, sqlite3_stmt *stmt, const char *text)
     return;
 
   statement = self->spare != NULL ? g_steal_pointer (&self->spare) : g_new (Statement, 1);
-  *statement = (Statement){ .stmt = stmt, .steps_at_start = count_steps (stmt) };
+  statement->stmt = stmt;
+  statement->run = NULL;
+  statement->steps_at_start = count_steps (stmt);
+  statement->has_worked = statement->retrying = FALSE;
 
   if (perf_events_counters_get_enabled (self->counters))
-    statement->run =
-        perf_sqlite_run_begin (self->counters, perf_sqlite_names_get (self->names, text));
+    {
+      statement->run =
+          perf_sqlite_run_begin (self->counters, perf_sqlite_names_get (self->names, text));
+      statement->started_at = read_ticks ();
+      perf_sqlite_work_start (&statement->work, sqlite3_api, self->db, stmt,
+                              perf_sqlite_run_get_query (statement->run));
+    }
 
   statement->next = self->open;
   self->open = statement;
@@ -146,8 +178,12 @@ on_row (PerfSqliteTracer *self, sqlite3_stmt *stmt)
 
   statement->has_worked = TRUE;
   statement->retrying = FALSE;
-  if (statement->run != NULL)
-    statement->run = perf_sqlite_run_yield (statement->run);
+  if (statement->run == NULL)
+    return;
+
+  if (statement->work.n_rows++ == 0)
+    statement->first_row_at = read_ticks ();
+  statement->run = perf_sqlite_run_yield (statement->run);
 }
 
 /* Whether the statement stopped because another connection changed the schema. SQLite then
@@ -180,6 +216,30 @@ will_be_retried (PerfSqliteTracer *self, const Statement *statement, sqlite3_stm
          (steps < SHORTEST_PRAGMA_STEPS || !perf_sql_token_is_keyword (&first, "PRAGMA"));
 }
 
+/* The caller cannot have worked before the first row, so all that came after is the most. */
+static gboolean
+may_include_caller (const Statement *statement)
+{
+  return statement->work.n_rows > 1 && (read_ticks () - statement->first_row_at) * SMALL_SHARE >=
+                                           statement->first_row_at - statement->started_at;
+}
+
+static void
+finish_statement (PerfSqliteTracer *self, Statement *statement)
+{
+  const char *doubt = may_include_caller (statement) ? "caller" : NULL;
+
+  if (G_UNLIKELY (perf_sqlite_work_is_wanted (&statement->work)))
+    {
+      perf_sqlite_work_add (&statement->work, sqlite3_api, statement->stmt);
+      if (perf_sqlite_work_finish (&statement->work, sqlite3_api, self->db, statement->stmt,
+                                   perf_sqlite_run_get_query (statement->run)))
+        doubt = "sorter";
+    }
+
+  log_query (self, perf_sqlite_run_end (g_steal_pointer (&statement->run), doubt));
+}
+
 static void
 on_end (PerfSqliteTracer *self, sqlite3_stmt *stmt)
 {
@@ -199,7 +259,7 @@ on_end (PerfSqliteTracer *self, sqlite3_stmt *stmt)
     }
 
   if (statement->run != NULL)
-    log_query (self, perf_sqlite_run_end (g_steal_pointer (&statement->run)));
+    finish_statement (self, statement);
   forget (self, link);
 }
 
@@ -223,9 +283,19 @@ forget_all (PerfSqliteTracer *self)
     forget (self, &self->open);
 }
 
+/* Returns whether the preload library is there and counts this connection. */
+static gboolean
+watch_preload (PerfSqliteTracer *self, PerfSqliteResultFunc func)
+{
+  return perfq_private_preload_watch != NULL && perfq_private_preload_watch (self->db, func, self);
+}
+
 void
 perf_sqlite_tracer_hook (PerfSqliteTracer *self)
 {
+  if (watch_preload (self, log_query))
+    return;
+
   /* They may have ended while the hook was another's. */
   forget_all (self);
   sqlite3_trace_v2 (self->db, SQLITE_TRACE_STMT | SQLITE_TRACE_ROW | SQLITE_TRACE_PROFILE, on_trace,
@@ -262,13 +332,14 @@ perf_sqlite_tracer_new (sqlite3 *db)
 
   self->db = db;
   self->counters = perf_events_counters_get_default ();
-  self->names = perf_sqlite_names_new (db);
+  self->names = perf_sqlite_names_new (sqlite3_api, db);
   return self;
 }
 
 void
 perf_sqlite_tracer_free (PerfSqliteTracer *self)
 {
+  watch_preload (self, NULL);
   forget_all (self);
   for (guint i = 0; i < LOG_ROWS; i++)
     g_clear_pointer (&self->log[i], perf_query_unref);

@@ -120,6 +120,12 @@ def test_sqlite_loads_the_extension_with_nothing_set(prefix):
     assert run("sqlite3", ":memory:", *commands, env=COUNTING) == "7\nSELECT ?\n"
 
 
+def test_preload_library_finds_the_rest(prefix):
+    env = COUNTING | {"LD_PRELOAD": f"{prefix}/lib/libperfq-preload.so"}
+    maps = run("sqlite3", ":memory:", "SELECT 7", ".shell cat /proc/$PPID/maps", env=env)
+    assert f"{prefix}/lib/libperfq-sqlite.so" in maps
+
+
 def test_a_subproject_needs_nothing_but_glib(repository, tmp_path):
     # Every feature is left to find out by itself that pkg-config knows only of GLib.
     only_glib = tmp_path / "pkgconfig"

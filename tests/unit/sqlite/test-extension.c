@@ -1,104 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The extension as a C host uses it. The SQL function touch(n) causes exactly n page faults. */
+/* The extension as a C host uses it. */
 
-#include <perfq-sqlite.h>
-#include <sys/mman.h>
+#include "host.h"
 #include <unistd.h>
-
-typedef struct
-{
-  sqlite3 *db;
-} Fixture;
-
-/* A sanitizer would touch its own record of each page too. */
-__attribute__ ((no_sanitize ("address", "thread"))) static void
-touch_pages (gsize n_pages)
-{
-  gsize page = getpagesize ();
-  gsize size = (n_pages + 1) * page;
-  volatile char *pages = mmap (NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-  madvise ((void *) pages, size, MADV_NOHUGEPAGE);
-  for (gsize i = 0; i < n_pages; i++)
-    pages[i * page] = 1;
-  munmap ((void *) pages, size);
-}
-
-static void
-call_touch (sqlite3_context *context, int argc, sqlite3_value **argv)
-{
-  touch_pages (sqlite3_value_int (argv[0]));
-}
-
-static void
-run (sqlite3 *db, const char *sql)
-{
-  if (sqlite3_exec (db, sql, NULL, NULL, NULL) != SQLITE_OK)
-    g_error ("%s: %s", sql, sqlite3_errmsg (db));
-}
-
-static sqlite3_stmt *
-prepare (sqlite3 *db, const char *sql)
-{
-  sqlite3_stmt *stmt = NULL;
-
-  g_assert_cmpint (sqlite3_prepare_v2 (db, sql, -1, &stmt, NULL), ==, SQLITE_OK);
-  return stmt;
-}
-
-static gpointer
-step (gpointer stmt)
-{
-  g_assert_cmpint (sqlite3_step (stmt), ==, SQLITE_ROW);
-  return stmt;
-}
-
-static sqlite3 *
-open_database (const char *path)
-{
-  sqlite3 *db = NULL;
-
-  g_assert_cmpint (sqlite3_open (path, &db), ==, SQLITE_OK);
-  sqlite3_create_function (db, "touch", 1, SQLITE_UTF8, NULL, call_touch, NULL, NULL);
-  run (db, "CREATE TABLE IF NOT EXISTS three AS VALUES (1), (2), (3)");
-  return db;
-}
-
-static void
-assert_answer (sqlite3 *db, const char *sql, const char *expected)
-{
-  sqlite3_stmt *stmt = step (prepare (db, sql));
-
-  g_assert_cmpstr ((const char *) sqlite3_column_text (stmt, 0), ==, expected);
-  sqlite3_finalize (stmt);
-}
-
-/* Checks each run of a statement in the log, in hundreds of faults: SQLite's own allocations
- * cause a few more. */
-static void
-assert_hundreds (sqlite3 *db, const char *name, const char *expected)
-{
-  g_autofree char *sql = g_strdup_printf (
-      "SELECT group_concat((events->>'page-faults' / 100) || coalesce(' ' || approximate, '')) "
-      "FROM perfq_query_log WHERE name = '%s'",
-      name);
-
-  assert_answer (db, sql, expected);
-}
-
-static void
-set_up (Fixture *fixture, gconstpointer unused)
-{
-  fixture->db = open_database (":memory:");
-}
-
-static void
-tear_down (Fixture *fixture, gconstpointer unused)
-{
-  g_assert_null (perf_query_get_current ());
-  g_assert_cmpint (sqlite3_close (fixture->db), ==, SQLITE_OK);
-}
 
 static void
 test_exact (Fixture *fixture, gconstpointer unused)
@@ -131,7 +36,7 @@ test_reset_half_way (Fixture *fixture, gconstpointer unused)
   touch_pages (500);
   sqlite3_finalize (step (stmt));
 
-  assert_hundreds (fixture->db, "SELECT touch(?) FROM three", "12,1");
+  assert_hundreds (fixture->db, "SELECT touch(?) FROM three", "12 caller,1");
 }
 
 static void
@@ -186,7 +91,7 @@ test_lookups_inside_cursor (Fixture *fixture, gconstpointer unused)
   sqlite3_finalize (outer);
   perf_query_end (request);
 
-  assert_hundreds (fixture->db, "SELECT touch(?) FROM three", "3");
+  assert_hundreds (fixture->db, "SELECT touch(?) FROM three", "3 caller");
   assert_hundreds (other, "SELECT touch(?)", "10,10,10");
   assert_answer (other, "SELECT group_concat(DISTINCT parent_query_id) FROM perfq_query_log",
                  parent);
@@ -281,7 +186,7 @@ test_schema_changed_elsewhere (void)
 
       g_assert_cmpint (sqlite3_stmt_status (stmt, SQLITE_STMTSTATUS_REPREPARE, FALSE), ==, 1);
       g_assert_cmpint (sqlite3_finalize (stmt), ==, SQLITE_OK);
-      assert_hundreds (db, statements[i][1], "3");
+      assert_hundreds (db, statements[i][1], i == 0 ? "3 caller" : "3");
     }
 
   /* One that no longer compiles has done no work to report. */
@@ -322,30 +227,20 @@ test_functions_removed (Fixture *fixture, gconstpointer unused)
   run (fixture->db, "SELECT touch(100)");
 }
 
-static void
-add (const char *path, void (*test) (Fixture *, gconstpointer))
-{
-  g_test_add (path, Fixture, NULL, set_up, test, tear_down);
-}
-
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, NULL);
-  g_setenv ("PERFQ_BUS", "none", TRUE);
-  g_setenv ("PERFQ_ENABLED", "1", TRUE);
-  g_setenv ("PERFQ_EVENTS", "page-faults", TRUE);
-  g_assert_cmpint (perfq_sqlite_register (), ==, SQLITE_OK);
+  start_host (&argc, &argv);
 
-  add ("/extension/100-pages-are-100-faults", test_exact);
-  add ("/extension/reset-ends-the-query", test_reset_half_way);
-  add ("/extension/failed-statement-is-logged", test_error);
-  add ("/extension/naming-leaves-no-error-message", test_no_stray_message);
-  add ("/extension/each-cursor-gets-its-own-steps", test_two_cursors);
-  add ("/extension/cursor-is-no-parent", test_lookups_inside_cursor);
-  add ("/extension/cursor-may-change-thread", test_cursor_changes_thread);
-  add ("/extension/triggers-are-part-of-their-statement", test_trigger);
-  add ("/extension/host-may-remove-functions-and-tables", test_functions_removed);
+  add_test ("/extension/100-pages-are-100-faults", test_exact);
+  add_test ("/extension/reset-ends-the-query", test_reset_half_way);
+  add_test ("/extension/failed-statement-is-logged", test_error);
+  add_test ("/extension/naming-leaves-no-error-message", test_no_stray_message);
+  add_test ("/extension/each-cursor-gets-its-own-steps", test_two_cursors);
+  add_test ("/extension/cursor-is-no-parent", test_lookups_inside_cursor);
+  add_test ("/extension/cursor-may-change-thread", test_cursor_changes_thread);
+  add_test ("/extension/triggers-are-part-of-their-statement", test_trigger);
+  add_test ("/extension/host-may-remove-functions-and-tables", test_functions_removed);
   g_test_add_func ("/extension/connections-on-threads-are-apart", test_connections_on_threads);
   g_test_add_func ("/extension/retry-after-schema-change-is-one-query",
                    test_schema_changed_elsewhere);
