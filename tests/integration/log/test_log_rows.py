@@ -162,7 +162,8 @@ def test_a_burst_passes_and_then_the_rate_holds(bus, rate):
     assert written <= 50_001 + (time.monotonic() - start + 0.02) * (rate or 1000)
     assert (written + limited, failed) == (150_000, 0)
     assert log.value("SELECT count(*) FROM query_log") == written
-    assert log.sql("SELECT count, sum FROM event_totals") == [(150_000, 150_000)]
+    # A result past the rate is counted as it arrives, and its totals are written later.
+    wait_for(lambda: log.sql("SELECT count, sum FROM event_totals") == [(150_000, 150_000)])
 
     assert log.add(query(), app="quiet", repeat=1000)[0] == written + 1000
     wait_for(lambda: log.add(query())[0] > written + 1000)
