@@ -106,13 +106,16 @@ perf_meter_can_peek (const PerfMeter *self)
 static inline gboolean
 perf_meter_peek (const PerfMeter *self, guint64 *now)
 {
+  guint64 head;
+
   if (G_UNLIKELY (self == NULL))
     return FALSE;
 
   *now = perf_clock_read (&self->clock);
+  head = self->page->data_head;
   return self->page->lock == self->lock && *now < self->fresh_until &&
-         self->page->data_head == self->slots[PERF_SLOT_RING] * sizeof (struct perf_event_header) &&
-         ((self->page->data_head ^ self->head) & self->head_mask) == 0;
+         head == self->slots[PERF_SLOT_RING] * sizeof (struct perf_event_header) &&
+         ((head ^ self->head) & self->head_mask) == 0;
 }
 
 /* Begins an interval. */

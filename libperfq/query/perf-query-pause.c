@@ -128,7 +128,7 @@ perf_query_pause (PerfQuery *self)
     pause_entered_query (self);
 }
 
-G_GNUC_NO_INLINE static void
+static void
 resume_by_entering (PerfQuery *self)
 {
   PerfThread *thread = perf_thread_get ();
@@ -148,6 +148,17 @@ resume_by_entering (PerfQuery *self)
     restart_wall_time (self, perf_thread_top (thread)->holder->mark.time);
   else
     restart_wall_time (self, perf_now ());
+}
+
+G_GNUC_NO_INLINE static gboolean
+resume_slowly (PerfQuery *self)
+{
+  if (perf_query_is_inert (self))
+    return TRUE;
+
+  resume_by_entering (self);
+  return self->generation == perf_fork_generation &&
+         (self->kind != PERF_QUERY_ACTIVE || !self->result.set->retired);
 }
 
 /**
@@ -174,15 +185,10 @@ perf_query_resume (PerfQuery *self)
                 perf_meter_peek (holder->meter, &now)))
     {
       thread->visit.query = self;
-      thread->visit.start = MAX (now, self->paused_at);
+      thread->visit.start = now;
       restart_wall_time (self, now);
       return !atomic_load_explicit (&holder->set->retired, memory_order_relaxed);
     }
 
-  if (perf_query_is_inert (self))
-    return TRUE;
-
-  resume_by_entering (self);
-  return self->generation == perf_fork_generation &&
-         (self->kind != PERF_QUERY_ACTIVE || !self->result.set->retired);
+  return resume_slowly (self);
 }

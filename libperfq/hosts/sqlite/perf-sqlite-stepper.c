@@ -187,7 +187,7 @@ resume_after_compiling (Statement *statement)
     g_clear_pointer (&statement->query, discard_query);
 }
 
-static void
+G_GNUC_NO_INLINE static void
 start_run (PerfSqliteStepper *self, Statement *statement)
 {
   statement->running = TRUE;
@@ -205,7 +205,7 @@ start_run (PerfSqliteStepper *self, Statement *statement)
   perf_sqlite_work_start (&statement->work, self->api, self->db, statement->stmt, statement->query);
 }
 
-static void
+G_GNUC_NO_INLINE static void
 finish_run (PerfSqliteStepper *self, Statement *statement)
 {
   PerfQuery *query = g_steal_pointer (&statement->query);

@@ -16,6 +16,8 @@
 #define SHORTEST_PRAGMA_STEPS 4
 /* The caller's share of a statement is small if it is at most one part in this many. */
 #define SMALL_SHARE 20
+/* A run of fewer steps than this is short enough for two more readings of the clock to show. */
+#define SHORT_RUN_STEPS 64
 
 /* A statement between its first step and its end. */
 typedef struct _Statement Statement;
@@ -29,7 +31,7 @@ struct _Statement
   gboolean retrying;
 
   /* These are set only if there is a run. */
-  guint64 started_at; /* by read_ticks() */
+  guint64 started_at; /* by read_ticks(); 0 if it is not timed */
   guint64 first_row_at;
   PerfSqliteWork work;
 };
@@ -117,6 +119,14 @@ count_steps (sqlite3_stmt *stmt)
   return (guint) sqlite3_stmt_status (stmt, SQLITE_STMTSTATUS_VM_STEP, FALSE);
 }
 
+static gboolean
+is_known_to_be_short (const Statement *statement)
+{
+  guint64 n_runs = (guint) sqlite3_stmt_status (statement->stmt, SQLITE_STMTSTATUS_RUN, FALSE);
+
+  return statement->steps_at_start != 0 && statement->steps_at_start < n_runs * SHORT_RUN_STEPS;
+}
+
 /* A retry comes within the same step, so one that is still awaited has failed to compile. */
 static void
 forget_failed_retries (PerfSqliteTracer *self)
@@ -159,7 +169,7 @@ on_start (PerfSqliteTracer *self, sqlite3_stmt *stmt, const char *text)
     {
       statement->run =
           perf_sqlite_run_begin (self->counters, perf_sqlite_names_get (self->names, text));
-      statement->started_at = read_ticks ();
+      statement->started_at = is_known_to_be_short (statement) ? 0 : read_ticks ();
       perf_sqlite_work_start (&statement->work, sqlite3_api, self->db, stmt,
                               perf_sqlite_run_get_query (statement->run));
     }
@@ -181,7 +191,7 @@ on_row (PerfSqliteTracer *self, sqlite3_stmt *stmt)
   if (statement->run == NULL)
     return;
 
-  if (statement->work.n_rows++ == 0)
+  if (statement->work.n_rows++ == 0 && statement->started_at != 0)
     statement->first_row_at = read_ticks ();
   statement->run = perf_sqlite_run_yield (statement->run);
 }
@@ -220,7 +230,10 @@ will_be_retried (PerfSqliteTracer *self, const Statement *statement, sqlite3_stm
 static gboolean
 may_include_caller (const Statement *statement)
 {
-  return statement->work.n_rows > 1 && (read_ticks () - statement->first_row_at) * SMALL_SHARE >=
+  if (statement->work.n_rows < 2)
+    return FALSE;
+
+  return statement->started_at == 0 || (read_ticks () - statement->first_row_at) * SMALL_SHARE >=
                                            statement->first_row_at - statement->started_at;
 }
 

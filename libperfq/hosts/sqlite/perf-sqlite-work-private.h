@@ -23,17 +23,31 @@ typedef struct
 
 void perf_sqlite_work_declare_events (PerfEventsCounters *counters);
 
-void perf_sqlite_work_start (PerfSqliteWork *self,
-                             const sqlite3_api_routines *api,
-                             sqlite3 *db,
-                             sqlite3_stmt *stmt,
-                             PerfQuery *query);
-
-/* Whether the three functions below have anything to do, and so may be called. */
+/* Whether there is anything to read. If not, only perf_sqlite_work_start() may be called. */
 static inline gboolean
 perf_sqlite_work_is_wanted (const PerfSqliteWork *self)
 {
   return self->counts || self->has_workers;
+}
+
+void perf_sqlite_work_take_baseline (PerfSqliteWork *self,
+                                     const sqlite3_api_routines *api,
+                                     sqlite3 *db,
+                                     sqlite3_stmt *stmt);
+
+static inline void
+perf_sqlite_work_start (PerfSqliteWork *self,
+                        const sqlite3_api_routines *api,
+                        sqlite3 *db,
+                        sqlite3_stmt *stmt,
+                        PerfQuery *query)
+{
+  self->counts = perf_query_wants_counts (query);
+  self->has_workers =
+      api->limit (db, SQLITE_LIMIT_WORKER_THREADS, -1) > 0 && perf_query_is_active (query);
+  self->n_rows = 0;
+  if (G_UNLIKELY (perf_sqlite_work_is_wanted (self)))
+    perf_sqlite_work_take_baseline (self, api, db, stmt);
 }
 
 /* Both read the counters. The second ignores what has happened to them since the last reading. */

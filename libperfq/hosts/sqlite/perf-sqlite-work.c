@@ -77,19 +77,11 @@ perf_sqlite_work_add (PerfSqliteWork *self, const sqlite3_api_routines *api, sql
 }
 
 void
-perf_sqlite_work_start (PerfSqliteWork *self,
-                        const sqlite3_api_routines *api,
-                        sqlite3 *db,
-                        sqlite3_stmt *stmt,
-                        PerfQuery *query)
+perf_sqlite_work_take_baseline (PerfSqliteWork *self,
+                                const sqlite3_api_routines *api,
+                                sqlite3 *db,
+                                sqlite3_stmt *stmt)
 {
-  self->counts = perf_query_wants_counts (query);
-  self->has_workers =
-      api->limit (db, SQLITE_LIMIT_WORKER_THREADS, -1) > 0 && perf_query_is_active (query);
-  self->n_rows = 0;
-  if (G_LIKELY (!perf_sqlite_work_is_wanted (self)))
-    return;
-
   perf_sqlite_work_skip (self, api, stmt);
   memset (self->sums, 0, sizeof self->sums);
   self->total_changes = (guint) api->total_changes (db);
