@@ -211,6 +211,8 @@ finish_run (PerfSqliteStepper *self, Statement *statement)
   PerfQuery *query = g_steal_pointer (&statement->query);
 
   statement->running = FALSE;
+  if (query != NULL && perf_sqlite_work_is_inherited (&statement->work))
+    g_clear_pointer (&query, discard_query);
   if (query == NULL)
     return;
 

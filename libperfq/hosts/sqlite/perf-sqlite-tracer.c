@@ -271,7 +271,7 @@ on_end (PerfSqliteTracer *self, sqlite3_stmt *stmt)
       return;
     }
 
-  if (statement->run != NULL)
+  if (statement->run != NULL && !perf_sqlite_work_is_inherited (&statement->work))
     finish_statement (self, statement);
   forget (self, link);
 }

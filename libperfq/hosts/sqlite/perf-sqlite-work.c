@@ -3,11 +3,13 @@
 #include "perf-sqlite-work-private.h"
 
 #include "perf-sql-token-private.h"
+#include <pthread.h>
 #include <time.h>
 
 #define ROWS_EVENT "app-rows"
-/* A sorter's thread is given a megabyte at least, which takes it longer than this. */
-#define LEAST_WORKER_NS 50000
+/* A sorter's thread is given a megabyte at least. To gather that takes longer than this, and so
+ * does to sort and write it. */
+#define MEGABYTE_NS 50000
 
 enum
 {
@@ -28,6 +30,20 @@ static const struct
   [AUTOINDEXES] = { "app-autoindexes", SQLITE_STMTSTATUS_AUTOINDEX },
 };
 
+guint perf_sqlite_n_forks;
+
+static void
+count_fork (void)
+{
+  perf_sqlite_n_forks++;
+}
+
+__attribute__ ((constructor)) static void
+watch_forks (void)
+{
+  pthread_atfork (NULL, NULL, count_fork);
+}
+
 /* One that is refused is reported as unsupported, which is all that could be said here. */
 void
 perf_sqlite_work_declare_events (PerfEventsCounters *counters)
@@ -44,15 +60,6 @@ read_clock (clockid_t clock)
 
   clock_gettime (clock, &time);
   return time.tv_sec * G_GINT64_CONSTANT (1000000000) + time.tv_nsec;
-}
-
-/* The CPU time of the process's other threads, living or not. */
-static gint64
-read_others_cpu (void)
-{
-  gint64 own = read_clock (CLOCK_THREAD_CPUTIME_ID);
-
-  return read_clock (CLOCK_PROCESS_CPUTIME_ID) - own;
 }
 
 void
@@ -87,9 +94,12 @@ perf_sqlite_work_take_baseline (PerfSqliteWork *self,
   self->total_changes = (guint) api->total_changes (db);
 
   /* A statement that has run and never sorted is spared the system calls. */
-  self->others_cpu_ns = -1;
+  self->own_cpu_ns = -1;
   if (self->has_workers && (self->last[SORTS] > 0 || self->last[VM_STEPS] == 0))
-    self->others_cpu_ns = read_others_cpu ();
+    {
+      self->own_cpu_ns = read_clock (CLOCK_THREAD_CPUTIME_ID);
+      self->others_cpu_ns = read_clock (CLOCK_PROCESS_CPUTIME_ID) - self->own_cpu_ns;
+    }
 }
 
 /* sqlite3_changes() is about the last statement of the right kind that came to an end. */
@@ -114,6 +124,18 @@ count_changes (PerfSqliteWork *self,
   return (guint) api->changes (db);
 }
 
+/* SQLite does not say whether a sort was large enough for its threads. Either time can fall, when
+ * the statement has moved to another thread. */
+static gboolean
+may_have_used_workers (const PerfSqliteWork *self)
+{
+  gint64 own = read_clock (CLOCK_THREAD_CPUTIME_ID);
+  gint64 others = read_clock (CLOCK_PROCESS_CPUTIME_ID) - own;
+
+  return self->own_cpu_ns < 0 || (llabs (own - self->own_cpu_ns) >= MEGABYTE_NS &&
+                                  llabs (others - self->others_cpu_ns) >= MEGABYTE_NS);
+}
+
 gboolean
 perf_sqlite_work_finish (PerfSqliteWork *self,
                          const sqlite3_api_routines *api,
@@ -128,11 +150,5 @@ perf_sqlite_work_finish (PerfSqliteWork *self,
         perf_query_add_count (query, statuses[i].event, self->sums[i]);
     }
 
-  if (!self->has_workers || self->sums[SORTS] == 0)
-    return FALSE;
-
-  /* SQLite does not say whether a sort was large enough for its threads. The figure can fall, when
-   * the statement has moved to another thread. */
-  return self->others_cpu_ns < 0 ||
-         llabs (read_others_cpu () - self->others_cpu_ns) >= LEAST_WORKER_NS;
+  return self->has_workers && self->sums[SORTS] > 0 && may_have_used_workers (self);
 }

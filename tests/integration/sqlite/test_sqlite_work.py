@@ -41,7 +41,7 @@ STATEMENTS = {
 }
 
 PYTHON = f"""
-import json, sqlite3, time
+import json, os, sqlite3, time
 db = sqlite3.connect(":memory:")
 db.enable_load_extension(True)
 db.load_extension({EXTENSION!r})
@@ -106,6 +106,17 @@ db.execute("SELECT column1 % 2, sum(nap()) FROM t GROUP BY 1 ORDER BY 2").fetcha
         assert (counts["task-clock"] > 40_000_000, label) == (True, "caller")
     # One has a single row, and the other spends its time before the first.
     assert [label for _, label in others] == [None, None]
+
+
+def test_child_does_not_report_its_parents_cursor(way):
+    code = """
+cursor = db.execute("SELECT * FROM t")
+if os.fork():
+    os._exit(os.waitstatus_to_exitcode(os.wait()[1]))
+cursor.close()
+db.execute("SELECT 1").fetchall()
+"""
+    assert run_python(way, "app-rows", code) == [({"app-rows": 1}, None)]
 
 
 def test_sort_on_threads_is_labelled(way):
