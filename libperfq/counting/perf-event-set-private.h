@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "counting/perf-sampler-private.h"
 #include "counting/perf-tally-private.h"
 #include "events/perf-event-list-private.h"
 #include <stdatomic.h>
@@ -29,7 +30,7 @@ typedef struct
   guint generation;                                 /* the process that made it */
   _Atomic (PerfEventInfo *) infos[PERF_MAX_EVENTS]; /* (owned) (nullable) made when asked for */
   atomic_bool retired;
-  atomic_uint_fast64_t tickets; /* handed to threads for sampling */
+  PerfTickets tickets;
   gatomicrefcount ref_count;
 } PerfEventSet;
 

@@ -9,7 +9,7 @@
 static GQueue registry = G_QUEUE_INIT;
 
 static void
-drop (PerfHolder *holder)
+drop_holder (PerfHolder *holder)
 {
   /* In this order, so that a child forked in between still finds what to close. */
   perf_holder_close (holder);
@@ -29,7 +29,7 @@ drop_retired (PerfPool *self)
       if (holder->state == PERF_HOLDER_RETIRED)
         {
           *place = holder->next;
-          drop (holder);
+          drop_holder (holder);
         }
       else
         place = &holder->next;
@@ -65,7 +65,7 @@ perf_pool_clear (PerfPool *self)
       PerfHolder *holder = self->first;
 
       self->first = holder->next;
-      drop (holder);
+      drop_holder (holder);
     }
 }
 
@@ -107,6 +107,8 @@ close_inherited (void)
 
       if (holder->meter != NULL)
         perf_meter_close (g_steal_pointer (&holder->meter), TRUE);
+      /* Every child would spend the parent's tickets alike. */
+      holder->sampler = (PerfSampler){ 0 };
     }
 }
 

@@ -2,12 +2,21 @@
 
 #pragma once
 
-#include <glib.h>
-#include <stdatomic.h>
+#include "base/perf-lock-private.h"
 
-/* Picks one query of every N. Threads draw numbered tickets from a shared
- * source, so the rate holds even if each thread runs a single query. The pick's
- * place within each N varies, so that it cannot fall in step with the workload. */
+/* Where the threads of a process draw numbered tickets for one event set. */
+typedef struct
+{
+  atomic_uint_fast64_t next;
+  atomic_uint_fast64_t phase; /* random; places the picks */
+  atomic_uint_fast64_t key;   /* the process and the rate that the above are for */
+  PerfLock lock;              /* for starting them anew */
+} PerfTickets;
+
+/* Picks one query of every N. The tickets are shared, so the rate holds even if each thread
+ * runs a single query. The pick's place within each N starts at random and then varies, so
+ * every query has the same chance, however short the process or regular its workload.
+ * A forked child must zero the samplers that it inherits. */
 typedef struct
 {
   guint every;
@@ -15,13 +24,14 @@ typedef struct
   guint64 ticket;
   guint64 limit;
   guint64 pick;
+  guint64 phase;
 } PerfSampler;
 
-void perf_sampler_refill (PerfSampler *self, guint every, atomic_uint_fast64_t *tickets);
+void perf_sampler_refill (PerfSampler *self, guint every, PerfTickets *tickets);
 void perf_sampler_advance (PerfSampler *self);
 
 static inline gboolean
-perf_sampler_next (PerfSampler *self, guint every, atomic_uint_fast64_t *tickets)
+perf_sampler_next (PerfSampler *self, guint every, PerfTickets *tickets)
 {
   if (G_UNLIKELY (self->every != every || self->ticket == self->limit))
     perf_sampler_refill (self, every, tickets);

@@ -108,10 +108,7 @@ perf_settings_change (PerfSettings *self,
       perf_declarations_bind (&self->declarations, self->set->list);
     }
   if (every != NULL && atomic_exchange (&self->sample_every, *every) != *every)
-    {
-      self->set->tickets = 0;
-      changes |= PERF_CHANGED_SAMPLE_EVERY;
-    }
+    changes |= PERF_CHANGED_SAMPLE_EVERY;
   self->serial = on ? self->set->serial : 0;
   perf_global_unlock ();
 

@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Every root query has the same chance of being counted. */
+
+#include "support.h"
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define EVERY 4
+#define N_LIVES 600
+#define N_PLACES 7
+
+static PerfEventsCounters *counters;
+
+static gboolean
+is_next_picked (void)
+{
+  g_autoptr (PerfQuery) query = perf_query_new (counters, NULL, NULL);
+
+  return perf_query_is_active (query);
+}
+
+/* A bit for each query of a short life that was picked. */
+static guint
+run_short_life (void)
+{
+  guint picks = 0;
+
+  for (guint place = 0; place < N_PLACES; place++)
+    picks |= (guint) is_next_picked () << place;
+  return picks;
+}
+
+/* Each place expects 150 picks with a deviation of 10.6, which passes 70 once in 10¹⁰ runs. */
+static void
+assert_places_are_alike (guint (*live) (void))
+{
+  guint n_picks[N_PLACES] = { 0 };
+
+  for (guint i = 0; i < N_LIVES; i++)
+    {
+      guint picks = live ();
+
+      for (guint place = 0; place < N_PLACES; place++)
+        n_picks[place] += picks >> place & 1;
+    }
+  for (guint place = 0; place < N_PLACES; place++)
+    g_assert_cmpfloat_with_epsilon (n_picks[place], (double) N_LIVES / EVERY, 70);
+}
+
+static guint
+live_in_child (void)
+{
+  pid_t pid = fork ();
+  int status = -1;
+
+  g_assert_no_errno (pid);
+  if (pid == 0)
+    _exit ((int) run_short_life ());
+  g_assert_cmpint (waitpid (pid, &status, 0), ==, pid);
+  g_assert_true (WIFEXITED (status));
+  return WEXITSTATUS (status);
+}
+
+static void
+test_children_of_an_idle_parent (void)
+{
+  assert_places_are_alike (live_in_child);
+}
+
+static void
+test_children_of_a_busy_parent (void)
+{
+  /* This leaves most of a batch of tickets unspent. */
+  for (guint i = 0; i < 70; i++)
+    is_next_picked ();
+  assert_places_are_alike (live_in_child);
+}
+
+static gpointer
+run_thread (gpointer unused)
+{
+  return GUINT_TO_POINTER (run_short_life ());
+}
+
+static guint
+live_in_thread (void)
+{
+  return GPOINTER_TO_UINT (g_thread_join (g_thread_new (NULL, run_thread, NULL)));
+}
+
+static void
+test_short_threads (void)
+{
+  assert_places_are_alike (live_in_thread);
+}
+
+static guint
+live_after_new_rate (void)
+{
+  perf_events_counters_set_sample_every (counters, 1000);
+  is_next_picked ();
+  perf_events_counters_set_sample_every (counters, EVERY);
+  return run_short_life ();
+}
+
+static guint
+live_after_full_rate (void)
+{
+  perf_events_counters_set_sample_every (counters, 1);
+  g_assert_true (is_next_picked ());
+  perf_events_counters_set_sample_every (counters, EVERY);
+  return run_short_life ();
+}
+
+static guint
+live_after_switching_on (void)
+{
+  perf_events_counters_set_enabled (counters, FALSE);
+  perf_events_counters_set_enabled (counters, TRUE);
+  return run_short_life ();
+}
+
+static void
+test_changed_settings (void)
+{
+  assert_places_are_alike (live_after_new_rate);
+  assert_places_are_alike (live_after_full_rate);
+  assert_places_are_alike (live_after_switching_on);
+}
+
+static void
+test_periodic_workloads (void)
+{
+  for (guint period = 2; period <= 24; period++)
+    {
+      guint n_picks[24] = { 0 };
+
+      for (guint i = 0; i < period * EVERY * 1000; i++)
+        n_picks[i % period] += is_next_picked ();
+      for (guint kind = 0; kind < period; kind++)
+        g_assert_cmpfloat_with_epsilon (n_picks[kind], 1000, 50);
+    }
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  counters = new_counters ("user-time");
+  perf_events_counters_set_sample_every (counters, EVERY);
+  add_test ("/sampling/children-of-an-idle-parent", ANYWHERE, test_children_of_an_idle_parent);
+  add_test ("/sampling/children-of-a-busy-parent", ANYWHERE, test_children_of_a_busy_parent);
+  add_test ("/sampling/short-threads", ANYWHERE, test_short_threads);
+  add_test ("/sampling/changed-settings", ANYWHERE, test_changed_settings);
+  add_test ("/sampling/periodic-workloads", ANYWHERE, test_periodic_workloads);
+  return g_test_run ();
+}
