@@ -3,6 +3,8 @@
 #include "base/perf-report-private.h"
 
 #include "base/perf-lock-private.h"
+#include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -29,31 +31,47 @@ perf_report_bypass_glib (void)
   bypassing = TRUE;
 }
 
-/* The query may be running inside the host's log handler, which cannot be told
- * from here, and GLib aborts on a message from there unless these masks say not to. */
-static void
-log_without_aborting (const char *text)
+/* GLib aborts on a message from inside a log handler, and a host's handler may run queries.
+ * It has no call that tells whether one is running, but it keeps their depth under a
+ * thread-specific key, which a handler of our own can pick out. -1 until then. */
+static atomic_int depth_key = -1;
+
+static int
+find_key_at_depth_one (void)
 {
-  static guint n_logging; /* guarded by the global lock, as is the next */
-  static GLogLevelFlags was_fatal;
+  for (int key = 0; key < PTHREAD_KEYS_MAX; key++)
+    if (pthread_getspecific (key) == GUINT_TO_POINTER (1))
+      return key;
+  return -1;
+}
 
-  perf_global_lock ();
-  if (n_logging++ == 0)
-    {
-      GLogLevelFlags ours = g_log_set_fatal_mask (G_LOG_DOMAIN, G_LOG_LEVEL_ERROR);
+static void
+note_depth_key (const char *domain, GLogLevelFlags level, const char *text, gpointer unused)
+{
+  depth_key = find_key_at_depth_one ();
+}
 
-      g_log_set_fatal_mask (G_LOG_DOMAIN, ours & ~G_LOG_FLAG_RECURSION);
-      was_fatal = g_log_set_always_fatal (G_LOG_LEVEL_ERROR);
-      g_log_set_always_fatal (was_fatal & ~G_LOG_FLAG_RECURSION);
-    }
-  perf_global_unlock ();
+/* A thread that has any key at 1 may be in a handler already. So has each of GTask's. */
+__attribute__ ((constructor)) static void
+learn_depth_key (void)
+{
+  static const char domain[] = G_LOG_DOMAIN "-probe";
+  guint handler;
 
-  g_message ("%s", text);
+  if (depth_key >= 0 || find_key_at_depth_one () >= 0)
+    return;
+  handler = g_log_set_handler (domain, G_LOG_LEVEL_DEBUG, note_depth_key, NULL);
+  g_log (domain, G_LOG_LEVEL_DEBUG, "probe");
+  g_log_remove_handler (domain, handler);
+}
 
-  perf_global_lock ();
-  if (--n_logging == 0)
-    g_log_set_always_fatal (was_fatal);
-  perf_global_unlock ();
+static gboolean
+is_safe_to_log (void)
+{
+  if (bypassing)
+    return FALSE;
+  learn_depth_key ();
+  return depth_key >= 0 && pthread_getspecific (depth_key) == NULL;
 }
 
 void
@@ -79,10 +97,10 @@ perf_report_flush (void)
         break;
       /* Servers seldom call setlocale(), and would log each quotation mark as "?". */
       plain = g_str_to_ascii (text, "C");
-      if (bypassing)
-        dprintf (STDERR_FILENO, "perfq-Message: %s\n", plain);
+      if (is_safe_to_log ())
+        g_message ("%s", plain);
       else
-        log_without_aborting (plain);
+        dprintf (STDERR_FILENO, "perfq-Message: %s\n", plain);
     }
   perf_cancel_unblock ();
   flushing = FALSE;
