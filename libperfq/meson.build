@@ -24,6 +24,10 @@ libperfq_public_sources = files(
 libperfq_sources = []
 libperfq_deps = [gio_dep, dependency('threads')]
 libperfq_args = ['-DG_LOG_DOMAIN="perfq"', '-fno-semantic-interposition', '-fno-plt']
+# A release must not abort its host over a mistake of ours.
+if not get_option('debug')
+  libperfq_args += '-DG_DISABLE_ASSERT'
+endif
 libperfq_include = include_directories('.')
 
 subdir('base')

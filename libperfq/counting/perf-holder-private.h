@@ -7,7 +7,8 @@
 #include "perf-descriptors-holder.h"
 
 /* Whoever finds a holder retired and not busy closes its meter: the retiring
- * thread if the owner is idle, and else the owner when it is done. */
+ * thread if the owner is idle, and else the owner when it is done. Only the owner
+ * changes BUSY, which is set exactly while it has users. RETIRED is never cleared. */
 enum
 {
   PERF_HOLDER_BUSY = 1 << 0,
@@ -47,6 +48,7 @@ void perf_holder_close (PerfHolder *self);
 void perf_holder_open (PerfHolder *self);
 gboolean perf_holder_is_due (PerfHolder *self);
 void perf_holder_acquire_retired (PerfHolder *self);
+void perf_holder_release_retired (PerfHolder *self);
 
 /* Whether an acquired holder should be opened before an interval starts. */
 static inline gboolean
@@ -75,8 +77,5 @@ perf_holder_release (PerfHolder *self)
   guint busy = PERF_HOLDER_BUSY;
 
   if (--self->n_users == 0 && G_UNLIKELY (!atomic_compare_exchange_strong (&self->state, &busy, 0)))
-    {
-      perf_holder_close (self);
-      self->state = PERF_HOLDER_RETIRED;
-    }
+    perf_holder_release_retired (self);
 }

@@ -45,6 +45,8 @@ perf_holder_free (PerfHolder *self)
 {
   PerfDescriptorsHolder *object = self->object;
 
+  g_assert (self->n_users == 0 && !(self->state & PERF_HOLDER_BUSY));
+  g_assert (self->meter == NULL);
   if (object != NULL)
     {
       perf_global_lock ();
@@ -108,6 +110,7 @@ perf_holder_open (PerfHolder *self)
 {
   PerfMeter *meter;
 
+  g_assert (self->n_users > 0 && (self->state & PERF_HOLDER_BUSY));
   if (self->meter != NULL)
     {
       self->mend_after = perf_now () + MEND_INTERVAL_NS;
@@ -139,8 +142,18 @@ perf_holder_acquire_retired (PerfHolder *self)
 {
   /* The lock waits for the retiring thread to have taken the meter. */
   perf_global_lock ();
+  g_assert (self->state == PERF_HOLDER_RETIRED && self->n_users == 1);
+  g_assert (self->meter == NULL);
   self->state = PERF_HOLDER_BUSY | PERF_HOLDER_RETIRED;
   perf_global_unlock ();
+}
+
+void
+perf_holder_release_retired (PerfHolder *self)
+{
+  g_assert (self->state == (PERF_HOLDER_BUSY | PERF_HOLDER_RETIRED) && self->n_users == 0);
+  perf_holder_close (self);
+  self->state = PERF_HOLDER_RETIRED;
 }
 
 G_DEFINE_FINAL_TYPE (PerfDescriptorsHolder, perf_descriptors_holder, G_TYPE_OBJECT)

@@ -14,12 +14,31 @@
 
 _Thread_local PerfThread *perf_thread_self;
 
+/* It walks the whole stack, so only paths that are slow anyway call it. */
+static void
+assert_stack_is_sound (const PerfThread *self)
+{
+  g_assert (self->depth <= self->capacity && self->depth <= PERF_MAX_DEPTH);
+  g_assert (!self->charging || (self->depth > 0 && perf_thread_top (self)->holder != NULL));
+  for (guint i = 0; i < self->depth; i++)
+    {
+      G_GNUC_UNUSED const PerfQuery *query = self->entries[i].query;
+      G_GNUC_UNUSED const PerfHolder *holder = self->entries[i].holder;
+
+      g_assert (!perf_query_is_inert (query));
+      g_assert ((holder != NULL) == (query->kind == PERF_QUERY_ACTIVE));
+      g_assert (holder == NULL || holder->set == query->result.set);
+      g_assert (holder == NULL || (holder->n_users > 0 && (holder->state & PERF_HOLDER_BUSY)));
+    }
+}
+
 static void
 thread_exited (gpointer data)
 {
   PerfThread *self = data;
 
   perf_thread_end_visits (self);
+  assert_stack_is_sound (self);
   /* What it did inside its queries still counts. */
   while (self->depth > 0)
     perf_query_leave (perf_thread_top (self)->query);
@@ -87,7 +106,10 @@ open_top (PerfThread *self)
   PerfEntry *top = perf_thread_top (self);
 
   if (perf_holder_needs_open (top->holder))
-    perf_holder_open (top->holder);
+    {
+      assert_stack_is_sound (self);
+      perf_holder_open (top->holder);
+    }
   if (top->query->mixed)
     perf_shadows_open (top->shadows);
   perf_report_flush ();
@@ -130,6 +152,8 @@ grow_stack (PerfThread *self)
 {
   guint capacity = MAX (4, self->capacity * 2);
 
+  g_assert (self->depth < PERF_MAX_DEPTH);
+  assert_stack_is_sound (self);
   self->entries = g_renew (PerfEntry, self->entries, capacity);
   memset (self->entries + self->capacity, 0, (capacity - self->capacity) * sizeof (PerfEntry));
   self->capacity = capacity;
@@ -173,6 +197,7 @@ perf_thread_remove (PerfThread *self, PerfQuery *query, PerfEntries which)
         {
           memmove (&self->entries[i], &self->entries[i + 1], (self->depth - i) * sizeof entry);
           self->entries[self->depth] = entry;
+          assert_stack_is_sound (self);
         }
     }
   return n_removed;
