@@ -71,7 +71,7 @@ follows_page_fault (const PerfEvent *event)
 }
 
 static void
-refuse (Opening *opening, guint64 mask, PerfCause cause)
+refuse_events (Opening *opening, guint64 mask, PerfCause cause)
 {
   PERF_FOR_EACH_BIT (i, mask)
     opening->outcomes[i] = (PerfOutcome){ .cause = cause };
@@ -154,9 +154,11 @@ open_files (Opening *opening, guint64 mask)
       PerfProcKind kind = perf_proc_kind_of (get_event (opening, i)->field);
       PerfProcFile *file = &opening->meter->files[kind];
 
-      opening->outcomes[i].cause = file->open ? PERF_NO_CAUSE : perf_proc_file_open (file, kind);
+      if (!file->open)
+        opening->outcomes[i].cause = perf_proc_file_open (file, kind);
       opening->outcomes[i].counts = file->open;
-      file->events |= file->open ? PERF_BIT (i) : 0;
+      if (file->open)
+        file->events |= PERF_BIT (i);
     }
 }
 
@@ -168,7 +170,7 @@ open_perf (Opening *opening, guint64 mask)
 
   if (perf_seccomp_is_fatal ())
     {
-      refuse (opening, mask, perf_cause_seccomp);
+      refuse_events (opening, mask, perf_cause_seccomp);
       return;
     }
 
@@ -210,7 +212,7 @@ open_descriptors (Opening *opening, guint64 mask)
     needed += get_event (opening, i)->n_encodings;
   if (!perf_budget_reserve (needed))
     {
-      refuse (opening, mask, perf_cause_over_budget);
+      refuse_events (opening, mask, perf_cause_over_budget);
       return;
     }
 
@@ -334,6 +336,7 @@ perf_meter_open (PerfEventSet *set)
   guint64 to_open = 0;
 
   self->id = ++last_id;
+  self->quickest_read = G_MAXUINT64;
   self->groups = g_array_new (FALSE, TRUE, sizeof (PerfGroup));
   self->parts = g_array_new (FALSE, FALSE, sizeof (PerfPart));
   opening->meter = self;

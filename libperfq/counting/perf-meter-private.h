@@ -55,7 +55,7 @@ typedef struct
   guint64 head_mask;   /* 0 when the ring alone gives the fault count */
   guint64 fresh_until; /* when a real read is due all the same */
   PerfClock clock;
-  guint64 clock_offset; /* from the monotonic clock to the time on a CPU */
+  guint64 clock_offset; /* from the monotonic clock to the time on a CPU, at its least */
 
   guint64 *slots; /* (owned) running totals, as of the last sample */
   guint n_slots;
@@ -86,6 +86,12 @@ typedef struct
   guint n_descriptors;
   guint64 retry_at; /* when opening anew might go better, or 0 */
   gboolean broken;  /* a source that had opened has failed */
+
+  /* Of the software group's real reads, by the monotonic clock. */
+  guint64 read_at;       /* when the last began */
+  guint64 ran_until;     /* the group was not stopped before this */
+  guint64 quickest_read; /* what one takes when nothing delays it */
+  guint64 clock_doubt;   /* how long the last was interrupted */
 } PerfMeter;
 
 /* Opens what it can of @set for the calling thread; never fails. The caller

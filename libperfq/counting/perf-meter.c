@@ -4,11 +4,16 @@
 
 #include "counting/perf-user-read-private.h"
 
-/* A host can stop our counters without the page showing it. This bounds how long
- * that goes unnoticed, and how far the two clocks can drift apart. */
+/* A host can stop our counters without the page showing it. They are trusted for this long
+ * after they were known to run, which also bounds how far the two clocks can drift apart. */
 #define FRESH_NS 1000000
+/* An interval this long can afford a read to make sure that they ran to its end. */
+#define LONG_INTERVAL_NS 100000
 /* A read that took longer was interrupted, and says too little about when it happened. */
 #define SLOW_READ_NS 20000
+/* The thread's CPU clock stands still while a hypervisor has its CPU, and the monotonic one does
+ * not. So this is how far a stand-in's baseline can run ahead. */
+#define STAND_IN_FRESH_NS 25000
 /* Under a tracer no read is ever quick. */
 #define MAX_READ_ATTEMPTS 3
 /* A sample with an empty sample_type is its header alone. */
@@ -26,9 +31,18 @@ note_outcome (PerfMeter *self, guint64 events, gboolean worked)
     }
 }
 
+/* The events that are wrong if the software group has stopped. */
+static guint64
+get_page_events (const PerfMeter *self)
+{
+  if (self->usage_mode == PERF_USAGE_AFTER_SWITCH)
+    return self->software.events | self->usage_events;
+  return self->software.events;
+}
+
 /* An extended reading of the clock can be a little ahead of the next real one. */
 static inline void
-advance (PerfMeter *self, guint64 time)
+advance_time (PerfMeter *self, guint64 time)
 {
   self->time = MAX (self->time, time);
 }
@@ -49,6 +63,39 @@ sample_usage_after_switch (PerfMeter *self, guint32 lock)
     }
 }
 
+/* Reads the software group once. Returns the time just after; self->read_at is just before. */
+static guint64
+read_and_time (PerfMeter *self, gboolean *worked)
+{
+  const guint64 *reading = self->software.reading;
+  guint64 enabled = reading[PERF_READING_ENABLED];
+  guint64 before = perf_now ();
+  guint64 after;
+
+  *worked = perf_group_read (&self->software);
+  after = perf_clock_renew (&self->clock);
+  if (*worked)
+    self->quickest_read = MIN (self->quickest_read, after - before);
+
+  /* Time enabled cannot pass faster than real time, so the group ran at least until then. */
+  self->ran_until = MIN (before, self->read_at + reading[PERF_READING_ENABLED] - enabled);
+  self->read_at = before;
+  return after;
+}
+
+/* A usual read takes its reading about half way, and with cold caches is twice as long as the
+ * quickest. The rest was an interrupt, and nothing tells on which side of the reading it came.
+ * Halving that too could take more from a short query than its whole time on a CPU. */
+static void
+align_clocks (PerfMeter *self, guint64 after, gboolean settled)
+{
+  guint64 took = after - self->read_at;
+  guint64 half = settled ? MIN (took / 2, self->quickest_read) : 0;
+
+  self->clock_offset = self->software.reading[PERF_READING_RUNNING] - (after - half);
+  self->clock_doubt = took - 2 * half;
+}
+
 /* The page is looked at before the read, so that whatever happens during the
  * read shows as a change the next time. */
 static void
@@ -56,12 +103,13 @@ read_software (PerfMeter *self, gboolean starting)
 {
   const volatile struct perf_event_mmap_page *page = self->page;
   guint32 last_lock = self->lock;
-  gboolean worked, settled = FALSE;
-  guint64 before, after;
-  guint attempt = 0;
+  gboolean worked = TRUE, settled = FALSE;
+  guint64 arrived = 0, after = 0;
 
-  do
+  for (guint attempt = 0; attempt < MAX_READ_ATTEMPTS && worked && !settled; attempt++)
     {
+      guint32 lock = self->lock;
+
       if (page != NULL)
         {
           self->lock = page->lock;
@@ -69,21 +117,24 @@ read_software (PerfMeter *self, gboolean starting)
           if (starting)
             sample_usage_after_switch (self, self->lock);
         }
-      before = perf_now ();
-      worked = perf_group_read (&self->software);
-      after = perf_clock_renew (&self->clock);
-      settled = worked && page != NULL && page->lock == self->lock && after - before < SLOW_READ_NS;
+      after = read_and_time (self, &worked);
+      if (page == NULL)
+        break;
+      if (attempt == 0 || self->lock != lock)
+        arrived = self->read_at;
+      /* After a long sleep, only a second read shows that the group was not stopped before it. */
+      settled = worked && page->lock == self->lock && after - self->read_at < SLOW_READ_NS &&
+                after < self->ran_until + FRESH_NS;
     }
-  while (!settled && worked && page != NULL && ++attempt < MAX_READ_ATTEMPTS);
 
-  /* The read's own time is left out of the interval, on either side. */
-  advance (self, starting ? after : before);
-  self->clock_offset = self->software.reading[PERF_READING_RUNNING] -
-                       (settled ? before + (after - before) / 2 : self->time);
+  /* The reads' own time is left out of the interval, on either side. */
+  if (!settled)
+    arrived = self->read_at;
+  advance_time (self, starting ? after : arrived);
+  align_clocks (self, after, settled);
   if (!settled || self->fresh_until == 0 || self->lock != last_lock)
     self->run++;
-  self->fresh_until = settled ? after + FRESH_NS : 0;
-  note_outcome (self, self->software.events, worked);
+  self->fresh_until = settled ? self->ran_until + FRESH_NS : 0;
 
   if (page != NULL)
     {
@@ -91,6 +142,7 @@ read_software (PerfMeter *self, gboolean starting)
       if (!starting)
         sample_usage_after_switch (self, self->lock);
     }
+  note_outcome (self, worked ? self->software.events : get_page_events (self), worked);
 }
 
 /* Without perf, getrusage's count of switches does the work of the page's lock. */
@@ -101,12 +153,12 @@ read_stand_ins (PerfMeter *self)
 
   self->time = perf_now ();
   sample_usage (self);
-  if (self->fields[PERF_FIELD_SWITCHES] == self->usage_seen && self->time < self->fresh_until &&
-      self->failed == 0)
+  if (self->fields[PERF_FIELD_SWITCHES] != self->usage_seen || self->failed != 0)
+    self->run++;
+  else if (self->time < self->fresh_until)
     return;
 
   self->usage_seen = self->fields[PERF_FIELD_SWITCHES];
-  self->run++;
   if (perf_kernel.cpu_clock (&cpu) < 0)
     {
       note_outcome (self, self->clocks, FALSE);
@@ -115,7 +167,7 @@ read_stand_ins (PerfMeter *self)
     }
   self->time = perf_now ();
   self->clock_offset = perf_timespec_to_ns (&cpu) - self->time;
-  self->fresh_until = self->time + FRESH_NS;
+  self->fresh_until = self->time + STAND_IN_FRESH_NS;
 }
 
 G_GNUC_NO_INLINE static void
@@ -145,7 +197,7 @@ sample_software (PerfMeter *self, gboolean starting)
       if (G_LIKELY (page->lock == self->lock && ((head ^ self->head) & self->head_mask) == 0 &&
                     now < self->fresh_until))
         {
-          advance (self, now);
+          advance_time (self, now);
           self->slots[PERF_SLOT_CLOCK] = self->time + self->clock_offset;
           self->slots[PERF_SLOT_RING] = head / SAMPLE_BYTES;
           return;
@@ -245,14 +297,18 @@ perf_meter_start_at (PerfMeter *self, PerfMark *mark, guint64 time)
 }
 
 /* Counters that were stopped part of the way have advanced, as running ones
- * have. Only one more read tells them apart, which a long interval can afford. */
+ * have. Only one more read tells them apart. */
 G_GNUC_NO_INLINE static void
 check_still_running (PerfMeter *self)
 {
   guint64 reading[PERF_READING_VALUES + PERF_MAX_EVENTS];
-  guint64 events = self->software.events;
+  guint64 events = get_page_events (self);
   PerfGroup *witness = self->software.n_members > 0 ? &self->software : NULL;
+  guint64 ran = 0;
 
+  if (witness != NULL && self->time < self->ran_until + LONG_INTERVAL_NS &&
+      (self->failed & events) == 0)
+    return;
   for (guint i = 0; i < self->groups->len; i++)
     {
       PerfGroup *group = get_group (self, i);
@@ -263,8 +319,13 @@ check_still_running (PerfMeter *self)
       events |= group->events;
       witness = witness != NULL ? witness : group;
     }
-  if (witness != NULL && (!perf_group_read_into (witness, reading) ||
-                          reading[PERF_READING_ENABLED] == witness->reading[PERF_READING_ENABLED]))
+  if (witness == NULL)
+    return;
+  if (perf_group_read_into (witness, reading))
+    ran = reading[PERF_READING_ENABLED] - witness->reading[PERF_READING_ENABLED];
+  /* The thread has kept its CPU from the software group's last read to the interval's end. */
+  if (ran == 0 ||
+      (witness == &self->software && self->read_at + ran + LONG_INTERVAL_NS < self->time))
     note_outcome (self, events, FALSE);
 }
 
@@ -281,12 +342,12 @@ perf_meter_stop (PerfMeter *self, const PerfMark *mark)
         sample_usage (self);
       sample_files (self);
     }
-  if (G_UNLIKELY (self->time - mark->time > FRESH_NS))
+  if (G_UNLIKELY (self->time - mark->time > LONG_INTERVAL_NS))
     check_still_running (self);
 }
 
 static inline guint64
-difference (const PerfMeter *self, const PerfMark *mark, const guint64 *slot)
+get_increase (const PerfMeter *self, const PerfMark *mark, const guint64 *slot)
 {
   gint64 change = (gint64) (*slot - mark->slots[slot - self->slots]);
 
@@ -304,10 +365,10 @@ charge_parts (const PerfMeter *self, const PerfMark *mark, guint64 mask, PerfTal
   for (guint i = 0; i < self->parts->len; i++)
     {
       const guint64 *reading = get_group (self, parts[i].group)->reading;
-      guint64 part_enabled = difference (self, mark, &reading[PERF_READING_ENABLED]);
+      guint64 part_enabled = get_increase (self, mark, &reading[PERF_READING_ENABLED]);
 
-      raw += difference (self, mark, &reading[PERF_READING_VALUES + parts[i].member]);
-      running += difference (self, mark, &reading[PERF_READING_RUNNING]);
+      raw += get_increase (self, mark, &reading[PERF_READING_VALUES + parts[i].member]);
+      running += get_increase (self, mark, &reading[PERF_READING_RUNNING]);
       enabled = MIN (enabled, part_enabled);
       if (i + 1 < self->parts->len && parts[i + 1].event == parts[i].event)
         continue;
@@ -335,7 +396,19 @@ perf_meter_charge (const PerfMeter *self, const PerfMark *mark, guint64 mask, Pe
     }
 
   if (G_UNLIKELY (self->run != mark->run))
-    cpu = MIN (cpu, difference (self, mark, &self->slots[PERF_SLOT_CLOCK]));
+    {
+      /* The doubt at either end goes to the query, so that this is never too little. */
+      gint64 on_cpu = (gint64) (self->slots[PERF_SLOT_CLOCK] + self->clock_doubt -
+                                mark->slots[PERF_SLOT_CLOCK]);
+
+      cpu = MIN (cpu, (guint64) MAX (on_cpu, 0));
+      /* A switch takes time, so the kernel's clock has lost this interval. */
+      if (on_cpu <= 0)
+        {
+          tally->marks.lack |= self->clocks & mask;
+          mask &= ~self->clocks;
+        }
+    }
   tally->time += cpu;
   PERF_FOR_EACH_BIT (i, self->clocks & mask)
     tally->values[i] += cpu;
