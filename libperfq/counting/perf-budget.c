@@ -24,14 +24,16 @@
 static atomic_uint n_held;
 static atomic_size_t mapped_bytes;
 
-/* Guarded by the global lock. */
-static guint n_reserved;
-static struct
+typedef struct
 {
-  guint64 time;
+  guint64 good_until;
   guint n_held;
   guint n_others;
-} last_scan;
+} Scan;
+
+/* Guarded by the global lock. */
+static guint n_reserved;
+static Scan last_scan;
 
 /* Numbers are handed out lowest first, so an empty block ends the search. */
 static guint
@@ -60,44 +62,49 @@ scan_descriptors (rlim_t limit)
   return total;
 }
 
+/* The host's descriptors, and those of ours that are not settled yet. */
 static guint
-count_descriptors (rlim_t limit)
+count_other_descriptors (rlim_t limit)
 {
   g_autofree char *path = perf_system_path ("/proc/thread-self/fd");
+  guint64 now = perf_now ();
   guint held = n_held;
   struct stat status;
-  guint64 now;
+  guint total;
+  Scan scan;
 
   /* Since Linux 6.2 the folder's size is the count. */
   if (perf_kernel.stat (path, &status) == 0 && status.st_size > 0 && *perf_system_root == '\0')
-    return (guint) status.st_size;
+    return (guint) MAX (status.st_size - held, 0);
 
-  now = perf_now ();
-  if (last_scan.time == 0 || now - last_scan.time > SCAN_LIFETIME_NS ||
-      ABS ((gint64) held - last_scan.n_held) >= last_scan.n_held / 8)
-    {
-      guint total = scan_descriptors (limit);
+  perf_global_lock ();
+  scan = last_scan;
+  perf_global_unlock ();
+  if (now < scan.good_until && ABS ((gint64) held - scan.n_held) < scan.n_held / 8)
+    return scan.n_others;
 
-      last_scan.time = now;
-      last_scan.n_held = held;
-      last_scan.n_others = total - MIN (held, total);
-    }
-  return last_scan.n_others + held;
+  total = scan_descriptors (limit);
+  scan = (Scan){ now + SCAN_LIFETIME_NS, held, total - MIN (held, total) };
+  perf_global_lock ();
+  last_scan = scan;
+  perf_global_unlock ();
+  return scan.n_others;
 }
 
 gboolean
 perf_budget_reserve (guint n)
 {
   struct rlimit limit;
+  rlim_t n_others;
   gboolean fits;
 
   if (perf_kernel.getrlimit (RLIMIT_NOFILE, &limit) < 0)
     return FALSE;
   limit.rlim_cur = MIN (limit.rlim_cur, G_MAXINT);
+  n_others = count_other_descriptors (limit.rlim_cur);
 
   perf_global_lock ();
-  fits = (rlim_t) count_descriptors (limit.rlim_cur) + n_reserved + n <=
-         limit.rlim_cur * BUDGET_PERCENT / 100;
+  fits = n_others + n_held + n_reserved + n <= limit.rlim_cur * BUDGET_PERCENT / 100;
   if (fits)
     n_reserved += n;
   perf_global_unlock ();
@@ -134,7 +141,7 @@ mapping_allowance (void)
   struct rlimit limit;
 
   if (n_cpus == 0)
-    n_cpus = MAX (1, sysconf (_SC_NPROCESSORS_ONLN));
+    n_cpus = MAX (1, perf_kernel.count_cpus ());
   if (perf_kernel.getrlimit (RLIMIT_MEMLOCK, &limit) < 0)
     limit.rlim_cur = 0;
   return MIN (limit.rlim_cur / 2 + (gsize) n_cpus * PERF_LOCKED_BYTES_PER_CPU / 2,
@@ -169,7 +176,7 @@ static void
 forget_mappings (void)
 {
   mapped_bytes = 0;
-  last_scan.time = 0;
+  last_scan.good_until = 0;
 }
 
 __attribute__ ((constructor)) static void

@@ -81,10 +81,9 @@ static const PerfCause procfs_missing = UNSUPPORTED (
 static gint64
 read_paranoid (void)
 {
-  g_autofree char *path = perf_system_path ("/proc/sys/kernel/perf_event_paranoid");
-  g_autofree char *text = NULL;
+  g_autofree char *text = perf_kernel_read_text ("/proc/sys/kernel/perf_event_paranoid");
 
-  return g_file_get_contents (path, &text, NULL, NULL) ? g_ascii_strtoll (text, NULL, 10) : -1;
+  return text != NULL ? g_ascii_strtoll (text, NULL, 10) : -1;
 }
 
 static gboolean

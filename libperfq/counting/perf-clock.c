@@ -24,13 +24,13 @@ void
 perf_clock_init (void)
 {
   static atomic_bool looked;
-  g_autofree char *path = NULL;
   g_autofree char *source = NULL;
 
   if (atomic_exchange (&looked, TRUE))
     return;
-  path = perf_system_path ("/sys/devices/system/clocksource/clocksource0/current_clocksource");
-  usable = g_file_get_contents (path, &source, NULL, NULL) && g_str_equal (source, "tsc\n");
+  source =
+      perf_kernel_read_text ("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+  usable = g_strcmp0 (source, "tsc\n") == 0;
 }
 
 G_GNUC_NO_INLINE static void

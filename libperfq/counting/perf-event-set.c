@@ -95,8 +95,13 @@ PerfEventFlags
 perf_event_set_get_flags (PerfEventSet *self, const PerfTally *tally, guint index)
 {
   guint64 bit = PERF_BIT (index);
+  PerfEventFlags flags = 0;
 
-  return (tally->marks.user_only & bit ? PERF_EVENT_FLAGS_USER_ONLY : 0) |
-         (self->machine_wide & bit ? PERF_EVENT_FLAGS_MACHINE_WIDE : 0) |
-         (tally->marks.stand_in & bit ? PERF_EVENT_FLAGS_STAND_IN : 0);
+  if (tally->marks.user_only & bit)
+    flags |= PERF_EVENT_FLAGS_USER_ONLY;
+  if (self->machine_wide & bit)
+    flags |= PERF_EVENT_FLAGS_MACHINE_WIDE;
+  if (tally->marks.stand_in & bit)
+    flags |= PERF_EVENT_FLAGS_STAND_IN;
+  return flags;
 }

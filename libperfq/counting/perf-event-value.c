@@ -176,7 +176,7 @@ perf_event_value_get_reason (const PerfEventValue *self)
 }
 
 static gboolean
-give (const PerfEventValue *self, guint64 number, guint64 *out)
+give_if_counted (const PerfEventValue *self, guint64 number, guint64 *out)
 {
   if (out != NULL)
     *out = number;
@@ -195,7 +195,7 @@ perf_event_value_get_value (const PerfEventValue *self, guint64 *value)
 {
   g_return_val_if_fail (self != NULL, FALSE);
 
-  return give (self, self->value, value);
+  return give_if_counted (self, self->value, value);
 }
 
 /**
@@ -210,7 +210,7 @@ perf_event_value_get_raw_count (const PerfEventValue *self, guint64 *count)
 {
   g_return_val_if_fail (self != NULL, FALSE);
 
-  return give (self, self->times.raw, count);
+  return give_if_counted (self, self->times.raw, count);
 }
 
 /**

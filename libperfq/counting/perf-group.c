@@ -80,10 +80,11 @@ static int
 open_member (PerfGroup *self, struct perf_event_attr *attr, int cpu)
 {
   int leader = self->n_members > 0 ? self->members[0].fd : -1;
+  pid_t pid = cpu < 0 ? 0 : -1; /* this thread, or all on that CPU */
   PerfMember member = { 0 };
 
-  for (guint attempt = 1;
-       (member.fd = perf_kernel.event_open (attr, cpu < 0 ? 0 : -1, cpu, leader)) < 0; attempt++)
+  for (guint attempt = 1; (member.fd = perf_kernel.event_open (attr, pid, cpu, leader)) < 0;
+       attempt++)
     if (errno != EINTR || attempt == MAX_OPEN_ATTEMPTS)
       return -errno;
   if (perf_kernel.ioctl (member.fd, PERF_EVENT_IOC_ID, (uintptr_t) &member.id) < 0)
@@ -148,8 +149,9 @@ perf_group_add (PerfGroup *self,
   if (!narrowed)
     {
       opened = open_member (self, &attr, encoding->cpu);
-      outcome->cause =
-          opened >= 0 ? PERF_NO_CAUSE : perf_cause_of_open (-opened, event, !attr.exclude_kernel);
+      outcome->cause = PERF_NO_CAUSE;
+      if (opened < 0)
+        outcome->cause = perf_cause_of_open (-opened, event, !attr.exclude_kernel);
     }
 
   /* Only this second try tells an event that is denied from one that does not exist. */

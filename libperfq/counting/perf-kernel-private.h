@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <time.h>
 
 /* The seam: everything that counting asks of the kernel. Tests replace members
@@ -24,13 +25,21 @@ typedef struct
   void *(*mmap) (int fd, size_t size); /* shared and read-only */
   int (*munmap) (void *address, size_t size);
   int (*stat) (const char *path, struct stat *status);
+  int (*fstat) (int fd, struct stat *status);
   int (*poll) (struct pollfd *fds, nfds_t n_fds, int timeout);
   int (*getrlimit) (int resource, struct rlimit *limit);
   int (*getrusage) (struct rusage *usage);  /* of this thread */
   int (*cpu_clock) (struct timespec *time); /* of this thread */
+  int (*count_cpus) (void);
+  int (*uname) (struct utsname *system);
+  int (*get_seccomp) (void);    /* this thread's mode */
+  int (*try_event_open) (void); /* in a process that can be spared; gives its wait status */
 } PerfKernel;
 
 extern PerfKernel perf_kernel;
+
+/* The whole of a file in /sys or /proc, or NULL. */
+char *perf_kernel_read_text (const char *path);
 
 static inline guint64
 perf_timespec_to_ns (const struct timespec *time)

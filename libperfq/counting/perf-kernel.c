@@ -2,10 +2,18 @@
 
 #include "counting/perf-kernel-private.h"
 
+#include "events/perf-sysfs-private.h"
 #include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#define TRIAL_STACK_BYTES (64 * 1024)
 
 /* These go through syscall() because libc's wrappers are cancellation points,
  * and a thread cancelled inside the library would leave its state half changed. */
@@ -70,6 +78,45 @@ real_cpu_clock (struct timespec *time)
   return clock_gettime (CLOCK_THREAD_CPUTIME_ID, time);
 }
 
+static int
+real_get_seccomp (void)
+{
+  return prctl (PR_GET_SECCOMP);
+}
+
+__attribute__ ((no_sanitize ("address", "thread"))) static int
+make_the_call (void *unused)
+{
+  /* One byte is the limit at which the kernel gives no core to a crash handler either. */
+  static const struct rlimit no_core = { 1, 1 };
+  static const struct rlimit no_core_file = { 0, 0 };
+
+  if (syscall (SYS_prlimit64, 0, RLIMIT_CORE, &no_core, NULL) < 0)
+    syscall (SYS_prlimit64, 0, RLIMIT_CORE, &no_core_file, NULL);
+  syscall (SYS_perf_event_open, NULL, 0, -1, -1, 0);
+  return 0;
+}
+
+/* The call is made by a process that can be spared. It shares our memory, so
+ * it costs no copy, and it sends no SIGCHLD, so the host's wait() never sees it. */
+static int
+real_try_event_open (void)
+{
+  g_autofree char *stack = g_malloc (TRIAL_STACK_BYTES);
+  sigset_t all, before;
+  int status = 0;
+  pid_t pid;
+
+  sigfillset (&all);
+  pthread_sigmask (SIG_SETMASK, &all, &before);
+  pid =
+      clone (make_the_call, stack + TRIAL_STACK_BYTES, CLONE_VM | CLONE_VFORK | CLONE_FILES, NULL);
+  if (pid > 0)
+    syscall (SYS_wait4, pid, &status, __WCLONE, NULL);
+  pthread_sigmask (SIG_SETMASK, &before, NULL);
+  return pid > 0 ? status : -1;
+}
+
 PerfKernel perf_kernel = {
   .event_open = real_event_open,
   .open = real_open,
@@ -80,8 +127,31 @@ PerfKernel perf_kernel = {
   .mmap = real_mmap,
   .munmap = munmap,
   .stat = stat,
+  .fstat = fstat,
   .poll = poll,
   .getrlimit = real_getrlimit,
   .getrusage = real_getrusage,
   .cpu_clock = real_cpu_clock,
+  .count_cpus = get_nprocs,
+  .uname = uname,
+  .get_seccomp = real_get_seccomp,
+  .try_event_open = real_try_event_open,
 };
+
+char *
+perf_kernel_read_text (const char *path)
+{
+  g_autofree char *rooted = perf_system_path ("%s", path);
+  int fd = perf_kernel.open (rooted);
+  char block[4096];
+  GString *text;
+  gssize got;
+
+  if (fd < 0)
+    return NULL;
+  text = g_string_new (NULL);
+  while ((got = perf_kernel.pread (fd, block, sizeof block, (off_t) text->len)) > 0)
+    g_string_append_len (text, block, got);
+  perf_kernel.close (fd);
+  return g_string_free (text, got < 0);
+}

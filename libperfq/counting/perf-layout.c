@@ -82,11 +82,11 @@ fits_in_its_turn (const Layout *layout, guint index, const PerfEvent *event, gui
 
 /* The kernel accepts groups under a disabled leader that it can never run. */
 static gboolean
-join (Layout *layout,
-      guint found,
-      const PerfEvent *event,
-      const PerfEncoding *encoding,
-      PerfOutcome *outcome)
+join_group (Layout *layout,
+            guint found,
+            const PerfEvent *event,
+            const PerfEncoding *encoding,
+            PerfOutcome *outcome)
 {
   PerfGroup *group = &g_array_index (layout->groups, PerfGroup, layout->first + found);
   const Key *key = &g_array_index (layout->keys, Key, found);
@@ -99,7 +99,12 @@ join (Layout *layout,
   if (!perf_group_add (group, event, encoding, FALSE, &joined))
     return FALSE;
 
-  fits = !counter || (key->can_try ? perf_group_try (group) : key->braces == 0);
+  if (!counter)
+    fits = TRUE;
+  else if (key->can_try)
+    fits = perf_group_try (group);
+  else
+    fits = key->braces == 0;
   if (!fits && key->braces != 0)
     fits = fits_in_its_turn (layout, layout->first + found, event, key->pmu);
   if (!fits)
@@ -113,17 +118,17 @@ join (Layout *layout,
 
 /* The index of the group that took the encoding, or -1. */
 static int
-place (Layout *layout,
-       const PerfEvent *event,
-       const PerfEncoding *encoding,
-       guint braces,
-       PerfOutcome *outcome)
+place_encoding (Layout *layout,
+                const PerfEvent *event,
+                const PerfEncoding *encoding,
+                guint braces,
+                PerfOutcome *outcome)
 {
   Key key = make_key (event, encoding, braces);
   int found = find_group (layout, key);
   PerfGroup group = { 0 };
 
-  if (found >= 0 && join (layout, found, event, encoding, outcome))
+  if (found >= 0 && join_group (layout, found, event, encoding, outcome))
     return (int) layout->first + found;
 
   if (!perf_group_add (&group, event, encoding, FALSE, outcome))
@@ -158,7 +163,8 @@ perf_layout_open (const PerfEventList *list,
       for (guint j = 0; j < event->n_encodings; j++)
         {
           PerfOutcome outcome = assumed;
-          int index = place (&layout, event, &event->encodings[j], list->groups[i], &outcome);
+          int index =
+              place_encoding (&layout, event, &event->encodings[j], list->groups[i], &outcome);
           PerfGroup *group;
           PerfPart part;
 

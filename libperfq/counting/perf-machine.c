@@ -27,23 +27,10 @@ struct _PerfMachine
   guint64 open_at;  /* when to try the missing ones */
 };
 
-/* Guards all of the above. Held only with fork blocked, so a child finds it free. */
+/* Guards all of the above, and is never held over a system call. It is held
+ * only with fork blocked, so a child finds it free. */
 static GMutex mutex;
 static GSList *open_counters;
-
-static void
-lock (void)
-{
-  perf_fork_block ();
-  g_mutex_lock (&mutex);
-}
-
-static void
-unlock (void)
-{
-  g_mutex_unlock (&mutex);
-  perf_fork_unblock ();
-}
 
 static void
 close_groups (Counter *counter)
@@ -57,7 +44,7 @@ close_groups (Counter *counter)
 static Counter *
 open_counter (PerfEvent *event, PerfOutcome *outcome)
 {
-  Counter counter = { event };
+  Counter counter = { .event = event, .n_users = 1 };
   guint n = event->n_encodings;
 
   if (!perf_budget_reserve (n))
@@ -80,71 +67,121 @@ open_counter (PerfEvent *event, PerfOutcome *outcome)
     }
 
   perf_event_ref (event);
-  open_counters = g_slist_prepend (open_counters, g_memdup2 (&counter, sizeof counter));
-  return open_counters->data;
+  return g_memdup2 (&counter, sizeof counter);
+}
+
+static void
+release_counter (Counter *counter)
+{
+  gboolean unused;
+
+  g_mutex_lock (&mutex);
+  g_assert (counter->n_users > 0);
+  unused = --counter->n_users == 0;
+  if (unused)
+    open_counters = g_slist_remove (open_counters, counter);
+  g_mutex_unlock (&mutex);
+  if (!unused)
+    return;
+
+  perf_budget_release (counter->event->n_encodings);
+  close_groups (counter);
+  perf_event_unref (counter->event);
+  g_free (counter);
+}
+
+/* Becomes a user of the event's open counter. If there is none, @spare (nullable) is that now. */
+static Counter *
+share_counter (const PerfEvent *event, Counter *spare)
+{
+  Counter *counter = spare;
+
+  g_mutex_lock (&mutex);
+  for (GSList *item = open_counters; item != NULL; item = item->next)
+    if (g_str_equal (((Counter *) item->data)->event->name, event->name))
+      counter = item->data;
+  if (counter != NULL)
+    counter->n_users++;
+  if (counter != NULL && counter == spare)
+    open_counters = g_slist_prepend (open_counters, counter);
+  g_mutex_unlock (&mutex);
+  return counter;
 }
 
 static Counter *
-find_counter (const PerfEvent *event)
+obtain_counter (PerfEvent *event, PerfOutcome *outcome)
 {
-  for (GSList *item = open_counters; item != NULL; item = item->next)
-    if (g_str_equal (((Counter *) item->data)->event->name, event->name))
-      return item->data;
-  return NULL;
+  Counter *counter = share_counter (event, NULL);
+  Counter *opened;
+
+  if (counter != NULL || (opened = open_counter (event, outcome)) == NULL)
+    return counter;
+  counter = share_counter (event, opened);
+  release_counter (opened);
+  return counter;
 }
 
+/* Threads that come here at once each open what is missing, rather than wait for one another. */
 static void
 open_missing (PerfEventSet *set)
 {
   PerfMachine *self = set->machine;
   PerfOutcome outcomes[PERF_MAX_EVENTS];
+  Counter *spares[PERF_MAX_EVENTS] = { NULL };
 
+  perf_plan_recall (set, outcomes);
+  PERF_FOR_EACH_BIT (i, set->machine_wide)
+    if (outcomes[i].cause.reason == NULL)
+      spares[i] = obtain_counter (set->list->events[i], &outcomes[i]);
+
+  g_mutex_lock (&mutex);
   self->marks = (PerfMarks){ 0 };
   self->open_at = G_MAXUINT64;
-  perf_plan_recall (set, outcomes);
   PERF_FOR_EACH_BIT (i, set->machine_wide)
     {
       PerfOutcome *outcome = &outcomes[i];
-      Counter *counter = self->counters[i];
 
-      if (counter == NULL && outcome->cause.reason == NULL)
-        {
-          counter = find_counter (set->list->events[i]);
-          if (counter == NULL)
-            counter = open_counter (set->list->events[i], outcome);
-          if (counter != NULL)
-            counter->n_users++;
-          else if (!outcome->cause.lasting)
-            self->open_at = perf_now () + RETRY_NS;
-          self->counters[i] = counter;
-        }
-      outcome->counts = counter != NULL;
+      if (self->counters[i] == NULL)
+        self->counters[i] = g_steal_pointer (&spares[i]);
+      outcome->counts = self->counters[i] != NULL;
       outcome->flags |= PERF_EVENT_FLAGS_MACHINE_WIDE;
+      if (outcome->counts)
+        outcome->cause = PERF_NO_CAUSE;
+      else if (!outcome->cause.lasting)
+        self->open_at = perf_now () + RETRY_NS;
       perf_outcome_mark (outcome, i, &self->marks);
     }
+  g_mutex_unlock (&mutex);
+
+  PERF_FOR_EACH_BIT (i, set->machine_wide)
+    g_clear_pointer (&spares[i], release_counter);
   perf_plan_record (set, outcomes, set->machine_wide);
 }
 
+/* Closes the counters if the set is retired, and has no query but for @n_stopped. */
 static void
-close_if_unused (PerfEventSet *set)
+close_if_unused (PerfEventSet *set, guint n_stopped)
 {
   PerfMachine *self = set->machine;
+  Counter *unused[PERF_MAX_EVENTS];
+  guint64 closing = 0;
 
-  if (!set->retired || self->n_queries > 0 || self->generation != perf_fork_generation)
-    return;
-  self->open_at = 0;
-  PERF_FOR_EACH_BIT (i, set->machine_wide)
+  perf_fork_block ();
+  g_mutex_lock (&mutex);
+  g_assert (self->n_queries >= n_stopped);
+  self->n_queries -= n_stopped;
+  if (set->retired && self->n_queries == 0 && self->generation == perf_fork_generation)
     {
-      Counter *counter = g_steal_pointer (&self->counters[i]);
-
-      if (counter == NULL || --counter->n_users > 0)
-        continue;
-      open_counters = g_slist_remove (open_counters, counter);
-      perf_budget_release (counter->event->n_encodings);
-      close_groups (counter);
-      perf_event_unref (counter->event);
-      g_free (counter);
+      self->open_at = 0;
+      closing = set->machine_wide;
     }
+  PERF_FOR_EACH_BIT (i, closing)
+    unused[i] = g_steal_pointer (&self->counters[i]);
+  g_mutex_unlock (&mutex);
+
+  PERF_FOR_EACH_BIT (i, closing)
+    g_clear_pointer (&unused[i], release_counter);
+  perf_fork_unblock ();
 }
 
 static gboolean
@@ -170,15 +207,21 @@ perf_machine_start (PerfEventSet *set, PerfTally *tally)
   PerfMachine *self = set->machine;
   guint64 open;
 
-  lock ();
+  perf_fork_block ();
+  g_mutex_lock (&mutex);
   if (self->generation != perf_fork_generation)
     *self = (PerfMachine){ .generation = perf_fork_generation };
-  if (self->open_at != G_MAXUINT64 && perf_now () >= self->open_at)
-    open_missing (set);
   self->n_queries++;
+  if (self->open_at != G_MAXUINT64 && perf_now () >= self->open_at)
+    {
+      g_mutex_unlock (&mutex);
+      open_missing (set);
+      g_mutex_lock (&mutex);
+    }
   perf_marks_add (&tally->marks, &self->marks, set->machine_wide);
   open = set->machine_wide & ~self->marks.lack;
-  unlock ();
+  g_mutex_unlock (&mutex);
+  perf_fork_unblock ();
 
   PERF_FOR_EACH_BIT (i, open)
     if (!read_counter (self->counters[i], &tally->times[i]))
@@ -204,18 +247,13 @@ perf_machine_stop (PerfEventSet *set, PerfTally *tally)
         tally->marks.lack |= PERF_BIT (i);
     }
 
-  lock ();
-  self->n_queries--;
-  close_if_unused (set);
-  unlock ();
+  close_if_unused (set, 1);
 }
 
 void
 perf_machine_retire (PerfEventSet *set)
 {
-  lock ();
-  close_if_unused (set);
-  unlock ();
+  close_if_unused (set, 0);
 }
 
 PerfMachine *

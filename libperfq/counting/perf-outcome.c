@@ -17,14 +17,19 @@ perf_outcome_mark (const PerfOutcome *outcome, guint index, PerfMarks *marks)
 
   if (outcome->counts)
     {
-      marks->user_only |= outcome->flags & PERF_EVENT_FLAGS_USER_ONLY ? bit : 0;
-      marks->stand_in |= outcome->flags & PERF_EVENT_FLAGS_STAND_IN ? bit : 0;
+      if (outcome->flags & PERF_EVENT_FLAGS_USER_ONLY)
+        marks->user_only |= bit;
+      if (outcome->flags & PERF_EVENT_FLAGS_STAND_IN)
+        marks->stand_in |= bit;
       return;
     }
   marks->lack |= bit;
-  marks->unsupported |= outcome->cause.status == PERF_EVENT_STATUS_UNSUPPORTED ? bit : 0;
-  marks->denied |= outcome->cause.status == PERF_EVENT_STATUS_DENIED ? bit : 0;
-  marks->no_descriptors |= outcome->cause.status == PERF_EVENT_STATUS_NO_DESCRIPTORS ? bit : 0;
+  if (outcome->cause.status == PERF_EVENT_STATUS_UNSUPPORTED)
+    marks->unsupported |= bit;
+  else if (outcome->cause.status == PERF_EVENT_STATUS_DENIED)
+    marks->denied |= bit;
+  else if (outcome->cause.status == PERF_EVENT_STATUS_NO_DESCRIPTORS)
+    marks->no_descriptors |= bit;
 }
 
 static const char *

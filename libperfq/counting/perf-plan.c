@@ -164,19 +164,29 @@ perf_plan_keep_warm (PerfEventSet *set)
     .exclude_kernel = TRUE,
   };
   PerfPlan *plan = set->plan;
+  gboolean due;
+  void *page;
+  int fd;
 
   perf_global_lock ();
-  if (!set->retired && plan->warm_generation != perf_fork_generation)
+  due = !set->retired && plan->warm_generation != perf_fork_generation;
+  if (due)
     {
-      int fd = perf_kernel.event_open (&attr, 0, -1, -1);
-
-      /* A mapping keeps the event without costing the host a descriptor. */
       plan->warm_generation = perf_fork_generation;
-      plan->warm_page = fd < 0 ? NULL : perf_budget_map (fd, 1);
-      if (fd >= 0)
-        perf_kernel.close (fd);
+      plan->warm_page = NULL;
     }
   perf_global_unlock ();
+  if (!due || (fd = perf_kernel.event_open (&attr, 0, -1, -1)) < 0)
+    return;
+
+  /* A mapping keeps the event without costing the host a descriptor. */
+  page = perf_budget_map (fd, 1);
+  perf_kernel.close (fd);
+  perf_global_lock ();
+  plan->warm_page = page;
+  perf_global_unlock ();
+  if (set->retired)
+    perf_plan_let_cool (set);
 }
 
 void

@@ -8,7 +8,7 @@
 
 /* Five seconds of a nanosecond clock, times five seconds enabled, passes 64 bits. */
 static guint64
-scale (guint64 value, guint64 numerator, guint64 denominator)
+scale_count (guint64 value, guint64 numerator, guint64 denominator)
 {
   unsigned __int128 scaled =
       ((unsigned __int128) value * numerator + denominator / 2) / denominator;
@@ -70,7 +70,7 @@ perf_tally_add_timed (PerfTally *self, guint index, guint64 raw, guint64 enabled
     }
   else
     {
-      self->values[index] += times.running == enabled ? raw : scale (raw, enabled, running);
+      self->values[index] += times.running == enabled ? raw : scale_count (raw, enabled, running);
       self->marks.have |= PERF_BIT (index);
     }
   add_times (self, index, &times);
@@ -114,7 +114,8 @@ perf_tally_settle (PerfTally *self)
       if (times->unseen == 0)
         continue;
       if (times->running > 0)
-        self->values[i] = scale (self->values[i], times->enabled, times->enabled - times->unseen);
+        self->values[i] =
+            scale_count (self->values[i], times->enabled, times->enabled - times->unseen);
       else
         {
           self->marks.have &= ~PERF_BIT (i);

@@ -96,7 +96,7 @@ perf_proc_file_open (PerfProcFile *self, PerfProcKind kind)
   self->fd = perf_kernel.open (path);
   if (self->fd < 0)
     return perf_cause_of_procfs (errno);
-  if (fstat (self->fd, &status) < 0 || !perf_proc_file_read (self, kind, fields))
+  if (perf_kernel.fstat (self->fd, &status) < 0 || !perf_proc_file_read (self, kind, fields))
     {
       PerfCause cause = perf_cause_of_procfs (errno);
 
@@ -115,7 +115,7 @@ perf_proc_file_close (PerfProcFile *self)
   struct stat status;
 
   /* The host may have closed the descriptor, and have the number in use. */
-  if (self->open && fstat (self->fd, &status) == 0 && status.st_dev == self->device &&
+  if (self->open && perf_kernel.fstat (self->fd, &status) == 0 && status.st_dev == self->device &&
       status.st_ino == self->inode)
     perf_kernel.close (self->fd);
   self->open = FALSE;

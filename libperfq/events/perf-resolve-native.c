@@ -11,9 +11,25 @@
 
 #include <perfmon/pfmlib_perf_event.h>
 
-/* libpfm4 is not thread-safe, so every call is under the global lock. Starting
+/* libpfm4 is not thread-safe, so every call is under this lock. Starting
  * it takes milliseconds, which is why it is the last to be asked about a name.
  * It is never stopped: the host may be using it too. */
+static GMutex mutex;
+
+/* Neither a fork nor a cancelled thread may leave it held. */
+static void
+lock_libpfm (void)
+{
+  perf_fork_block ();
+  g_mutex_lock (&mutex);
+}
+
+static void
+unlock_libpfm (void)
+{
+  g_mutex_unlock (&mutex);
+  perf_fork_unblock ();
+}
 
 static int
 encode_by_libpfm (const char *name, struct perf_event_attr *attr, pfm_event_info_t *event)
@@ -21,17 +37,14 @@ encode_by_libpfm (const char *name, struct perf_event_attr *attr, pfm_event_info
   pfm_perf_encode_arg_t request = { .attr = attr, .size = sizeof request };
   int result;
 
-  /* It reads files, and a thread cancelled there would keep the lock. */
-  perf_cancel_block ();
-  perf_global_lock ();
+  lock_libpfm ();
   if (pfm_initialize () != PFM_SUCCESS)
     result = PFM_ERR_NOTFOUND;
   else
     result = pfm_get_os_event_encoding (name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
   if (result == PFM_SUCCESS)
     result = pfm_get_event_info (request.idx, PFM_OS_PERF_EVENT, event);
-  perf_global_unlock ();
-  perf_cancel_unblock ();
+  unlock_libpfm ();
   return result;
 }
 
@@ -123,7 +136,7 @@ perf_resolve_native (PerfPmus *pmus, const char *name, GError **error)
 void
 perf_native_suggest (PerfSuggestion *suggestion)
 {
-  perf_global_lock ();
+  lock_libpfm ();
   for (pfm_pmu_t id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++)
     {
       pfm_pmu_info_t pmu = { .size = sizeof pmu };
@@ -140,7 +153,7 @@ perf_native_suggest (PerfSuggestion *suggestion)
             perf_suggestion_offer (suggestion, event.name);
         }
     }
-  perf_global_unlock ();
+  unlock_libpfm ();
 }
 
 #else

@@ -32,7 +32,7 @@ static struct
 } plan;
 
 static gboolean
-fails (void)
+next_call_fails (void)
 {
   guint call = plan.n_calls++;
 
@@ -45,7 +45,7 @@ fails (void)
 static int
 failing_event_open (struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd)
 {
-  int fd = fails () ? -1 : real.event_open (attr, pid, cpu, group_fd);
+  int fd = next_call_fails () ? -1 : real.event_open (attr, pid, cpu, group_fd);
 
   just_opened = fd >= 0;
   return fd;
@@ -54,7 +54,7 @@ failing_event_open (struct perf_event_attr *attr, pid_t pid, int cpu, int group_
 static int
 failing_open (const char *path)
 {
-  return fails () ? -1 : real.open (path);
+  return next_call_fails () ? -1 : real.open (path);
 }
 
 /* Linux closes the descriptor whatever it then reports. */
@@ -63,19 +63,19 @@ failing_close (int fd)
 {
   just_opened = FALSE;
   g_assert_no_errno (real.close (fd));
-  return fails () ? -1 : 0;
+  return next_call_fails () ? -1 : 0;
 }
 
 static ssize_t
 failing_read (int fd, void *buffer, size_t size)
 {
-  return fails () ? -1 : real.read (fd, buffer, size);
+  return next_call_fails () ? -1 : real.read (fd, buffer, size);
 }
 
 static ssize_t
 failing_pread (int fd, void *buffer, size_t size, off_t offset)
 {
-  return fails () ? -1 : real.pread (fd, buffer, size, offset);
+  return next_call_fails () ? -1 : real.pread (fd, buffer, size, offset);
 }
 
 static int
@@ -85,43 +85,43 @@ failing_ioctl (int fd, unsigned long request, uintptr_t argument)
   gboolean checks_owner = request == PERF_EVENT_IOC_ID && !just_opened;
 
   just_opened = FALSE;
-  return !checks_owner && fails () ? -1 : real.ioctl (fd, request, argument);
+  return !checks_owner && next_call_fails () ? -1 : real.ioctl (fd, request, argument);
 }
 
 static void *
 failing_mmap (int fd, size_t size)
 {
-  return fails () ? MAP_FAILED : real.mmap (fd, size);
+  return next_call_fails () ? MAP_FAILED : real.mmap (fd, size);
 }
 
 static int
 failing_stat (const char *path, struct stat *status)
 {
-  return fails () ? -1 : real.stat (path, status);
+  return next_call_fails () ? -1 : real.stat (path, status);
 }
 
 static int
 failing_poll (struct pollfd *fds, nfds_t n_fds, int timeout)
 {
-  return fails () ? -1 : real.poll (fds, n_fds, timeout);
+  return next_call_fails () ? -1 : real.poll (fds, n_fds, timeout);
 }
 
 static int
 failing_getrlimit (int resource, struct rlimit *limit)
 {
-  return fails () ? -1 : real.getrlimit (resource, limit);
+  return next_call_fails () ? -1 : real.getrlimit (resource, limit);
 }
 
 static int
 failing_getrusage (struct rusage *usage)
 {
-  return fails () ? -1 : real.getrusage (usage);
+  return next_call_fails () ? -1 : real.getrusage (usage);
 }
 
 static int
 failing_cpu_clock (struct timespec *time)
 {
-  return fails () ? -1 : real.cpu_clock (time);
+  return next_call_fails () ? -1 : real.cpu_clock (time);
 }
 
 /* Whether there is a number. If there is none, there must be a reason. */
@@ -203,27 +203,22 @@ run_plans (guint n_errors)
 static void
 test_each_call (void)
 {
-  PerfKernel failing = {
-    .event_open = failing_event_open,
-    .open = failing_open,
-    .close = failing_close,
-    .read = failing_read,
-    .pread = failing_pread,
-    .ioctl = failing_ioctl,
-    .mmap = failing_mmap,
-    .munmap = real.munmap,
-    .stat = failing_stat,
-    .poll = failing_poll,
-    .getrlimit = failing_getrlimit,
-    .getrusage = failing_getrusage,
-    .cpu_clock = failing_cpu_clock,
-  };
-
   /* Keeps the kernel from winding perf down, and slowly up again, for each plan. */
   for (guint config = 0; config < PERF_COUNT_SW_DUMMY; config++)
     open_reference (PERF_TYPE_SOFTWARE, config, FALSE);
   zeros = open ("/dev/zero", O_RDONLY | O_CLOEXEC);
-  perf_kernel = failing;
+  perf_kernel.event_open = failing_event_open;
+  perf_kernel.open = failing_open;
+  perf_kernel.close = failing_close;
+  perf_kernel.read = failing_read;
+  perf_kernel.pread = failing_pread;
+  perf_kernel.ioctl = failing_ioctl;
+  perf_kernel.mmap = failing_mmap;
+  perf_kernel.stat = failing_stat;
+  perf_kernel.poll = failing_poll;
+  perf_kernel.getrlimit = failing_getrlimit;
+  perf_kernel.getrusage = failing_getrusage;
+  perf_kernel.cpu_clock = failing_cpu_clock;
   run_plans (SANITIZED ? 2 : G_N_ELEMENTS (errors));
   g_assert_cmpuint (plan.first, >=, 10);
 }

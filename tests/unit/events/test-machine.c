@@ -4,6 +4,7 @@
 
 #include "boxes.h"
 #include "count.h"
+#include "counting/perf-kernel-private.h"
 #include "fixture.h"
 
 #include <errno.h>
@@ -274,6 +275,42 @@ test_real_kernel (void)
   g_assert_cmpfloat ((double) count, <, 2 * 1.01 * 1000 * (double) (after - before));
 }
 
+static PerfEventsCounters *racing;
+static int (*open_box) (struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd);
+
+static gpointer
+measure_energy (gpointer unused)
+{
+  g_autoptr (PerfResult) result = measure (racing, 100, 100);
+
+  g_assert_cmpuint (get_count (result, ENERGY), ==, (guint64) 100 * N_SOCKETS);
+  return NULL;
+}
+
+static int
+open_after_another_thread (struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd)
+{
+  perf_kernel.event_open = open_box;
+  g_thread_join (g_thread_new (NULL, measure_energy, NULL));
+  return open_box (attr, pid, cpu, group_fd);
+}
+
+static void
+test_opening_holds_nobody_up (void)
+{
+  g_autoptr (Counters) counters = start (ENERGY);
+
+  /* This closes what start() has opened. */
+  perf_events_counters_set_enabled (counters, FALSE);
+  perf_events_counters_set_enabled (counters, TRUE);
+  racing = counters;
+  open_box = perf_kernel.event_open;
+  perf_kernel.event_open = open_after_another_thread;
+  measure_energy (NULL);
+  g_assert_true (perf_kernel.event_open == open_box);
+  g_assert_cmpuint (boxes.n_open, ==, N_SOCKETS);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -288,6 +325,7 @@ main (int argc, char **argv)
   g_test_add_func ("/machine/stopped-is-no-zero", test_stopped_is_no_zero);
   g_test_add_func ("/machine/never-summed", test_never_summed);
   g_test_add_func ("/machine/opened-once", test_opened_once);
+  g_test_add_func ("/machine/opening-holds-nobody-up", test_opening_holds_nobody_up);
   g_test_add_func ("/machine/query-outlives-its-list", test_query_outlives_its_list);
   g_test_add_func ("/machine/fork", test_fork);
   g_test_add_func ("/machine/denied", test_denied);
