@@ -8,6 +8,9 @@
 #include <pthread.h>
 #include <unistd.h>
 
+/* Bounds every wait in a test, at many times what the slowest takes on a loaded machine. */
+#define DEADLINE_US (G_GUINT64_CONSTANT (120) * G_USEC_PER_SEC)
+
 typedef struct
 {
   Needs needs;
@@ -61,7 +64,7 @@ run (gconstpointer data)
     g_test_skip (lack);
   else if (!g_test_subprocess ())
     {
-      g_test_trap_subprocess (NULL, 0, G_TEST_SUBPROCESS_INHERIT_STDERR);
+      g_test_trap_subprocess (NULL, DEADLINE_US, G_TEST_SUBPROCESS_INHERIT_STDERR);
       g_test_trap_assert_passed ();
     }
   else

@@ -7,6 +7,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -133,6 +134,8 @@ run_in_child (void (*func) (gpointer data), gpointer data)
   g_assert_no_errno (pid);
   if (pid == 0)
     {
+      /* The test's deadline ends only the parent. */
+      prctl (PR_SET_PDEATHSIG, SIGKILL);
       warm_process ();
       func (data);
       _exit (0);

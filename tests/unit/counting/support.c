@@ -3,10 +3,26 @@
 #include "support.h"
 
 #include "counting/perf-kernel-private.h"
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#ifdef __has_feature
+#if __has_feature(thread_sanitizer)
+#define UNDER_TSAN
+#endif
+#endif
+
+#if defined(UNDER_TSAN) || defined(__SANITIZE_THREAD__)
+gboolean sanitizer_may_fault = TRUE;
+#else
+gboolean sanitizer_may_fault;
+#endif
+
+static atomic_long n_touched;
+static gint64 strays_when_warm;
 
 char *
 map_pages (guint n, int flags)
@@ -20,6 +36,7 @@ map_pages (guint n, int flags)
   return pages;
 }
 
+/* A sanitizer would answer mmap() with faults of its own. */
 __attribute__ ((no_sanitize ("address", "thread"))) void
 touch_pages (guint n)
 {
@@ -28,10 +45,29 @@ touch_pages (guint n)
 
   if (n == 0)
     return;
-  pages = map_pages (n, 0);
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr): the call returns an address */
+  pages = (char *) syscall (SYS_mmap, NULL, n * size, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  syscall (SYS_madvise, pages, n * size, MADV_NOHUGEPAGE);
   for (guint i = 0; i < n; i++)
     pages[i * size] = 1;
-  munmap ((char *) pages, n * size);
+  syscall (SYS_munmap, pages, n * size);
+  n_touched += n;
+}
+
+static gint64
+count_stray_faults (void)
+{
+  struct rusage usage;
+
+  getrusage (RUSAGE_SELF, &usage);
+  return usage.ru_minflt + usage.ru_majflt - n_touched;
+}
+
+guint64
+count_sanitizer_faults (void)
+{
+  return sanitizer_may_fault ? MAX (count_stray_faults () - strays_when_warm, 0) : 0;
 }
 
 void
@@ -75,7 +111,6 @@ warm_stack (void)
 void
 warm_process (void)
 {
-#ifndef PERFQ_SANITIZED
   g_autofree char *maps = NULL;
   g_auto (GStrv) lines = NULL;
 
@@ -95,7 +130,7 @@ warm_process (void)
                  access[1] == 'w' ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
     }
   perf_now ();
-#endif
+  strays_when_warm = count_stray_faults ();
 }
 
 int

@@ -16,15 +16,19 @@
 #define SANITIZED FALSE
 #endif
 
-/* A sanitizer has page faults of its own. */
 #define assert_faults(actual, expected)                                                            \
   G_STMT_START                                                                                     \
   {                                                                                                \
     guint64 least = (expected);                                                                    \
     g_assert_cmpuint (actual, >=, least);                                                          \
-    g_assert_cmpuint (actual, <=, SANITIZED ? 4 * least + 2000 : least);                           \
+    g_assert_cmpuint (actual, <=, least + count_sanitizer_faults ());                              \
   }                                                                                                \
   G_STMT_END
+
+/* TSan's trace faults all the time, and ASan's shadow where a test goes over new memory. While
+ * this is set, a count may include the faults that getrusage saw outside touch_pages(). */
+extern gboolean sanitizer_may_fault;
+guint64 count_sanitizer_faults (void);
 
 /* Work of a known cost. */
 

@@ -117,7 +117,10 @@ test_clocks (void)
   g_assert_cmpuint (perf_result_get_start_ns (result) + perf_result_get_wall_ns (result), <=,
                     g_get_real_time () * 1000 + MS);
   g_assert_true (perf_result_get_metric (result, "cpu-utilization", &share));
-  g_assert_cmpfloat (share, >, 0);
+  g_assert_cmpfloat_with_epsilon (share,
+                                  100.0 * (double) get_total (query, "task-clock") /
+                                      (double) perf_result_get_wall_ns (result),
+                                  1e-9);
   g_assert_false (perf_result_get_metric (result, "ipc", NULL));
 }
 
@@ -199,6 +202,7 @@ test_every_stack_offset (void)
 {
   gsize depth = 128 * 1024;
 
+  sanitizer_may_fault = SANITIZED;
   for (guint i = 0; i < G_N_ELEMENTS (lists); i++)
     {
       g_autoptr (PerfEventsCounters) counters = new_counters (lists[i]);

@@ -223,6 +223,95 @@ test_reads_never_settle (void)
   g_assert_cmpuint (n_reads, <=, 70);
 }
 
+static gboolean interrupts_early;
+
+static void
+keep_cpu_for (guint64 ns)
+{
+  for (guint64 until = perf_now () + ns; perf_now () < until;)
+    continue;
+}
+
+static ssize_t
+read_with_interrupt (int fd, void *buffer, size_t size)
+{
+  ssize_t got;
+
+  keep_cpu_for (interrupts_early ? 14000 : 0);
+  got = syscall (SYS_read, fd, buffer, size);
+  keep_cpu_for (interrupts_early ? 0 : 14000);
+  return got;
+}
+
+/* An interrupt before the first reading or after the last looks like time outside the query. */
+static void
+test_interrupted_reads (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("default");
+  int reference = open_reference (PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, FALSE);
+
+  for (guint i = 0; i < 1000; i++)
+    {
+      g_autoptr (PerfQuery) query = NULL;
+      guint64 inside;
+
+      if (i == 10)
+        perf_kernel.read = read_with_interrupt;
+      sleep_times (1);
+      interrupts_early = TRUE;
+      query = perf_query_begin (counters, "nap");
+      inside = read_reference (reference);
+      sleep_times (1);
+      inside = read_reference (reference) - inside;
+      interrupts_early = FALSE;
+      perf_query_end (query);
+      g_assert_cmpuint (get_total (query, "task-clock") + 3000, >=, inside);
+    }
+}
+
+static guint64 stolen_ns;
+
+static int
+read_robbed_clock (struct timespec *time)
+{
+  guint64 ns;
+
+  clock_gettime (CLOCK_THREAD_CPUTIME_ID, time);
+  ns = perf_timespec_to_ns (time) - stolen_ns;
+  *time = (struct timespec){ (time_t) (ns / 1000000000), (long) (ns % 1000000000) };
+  return 0;
+}
+
+static int
+refuse_event (struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd)
+{
+  errno = EACCES;
+  return -1;
+}
+
+static void
+test_stolen_time (void)
+{
+  g_autoptr (PerfEventsCounters) counters = NULL;
+
+  perf_kernel.event_open = refuse_event;
+  perf_kernel.cpu_clock = read_robbed_clock;
+  counters = new_counters ("task-clock");
+  for (guint i = 0; i < 100; i++)
+    {
+      g_autoptr (PerfQuery) query = NULL;
+
+      /* A hypervisor has the CPU between two queries. */
+      spin (300000);
+      stolen_ns += 300000;
+      query = perf_query_begin (counters, "nap");
+      spin (100000);
+      sleep_times (1);
+      perf_query_end (query);
+      g_assert_cmpuint (get_total (query, "task-clock") + CLOCK_TOLERANCE_NS, >=, 100000);
+    }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -232,5 +321,7 @@ main (int argc, char **argv)
   add_test ("/fast-path/makes-no-system-call", NEEDS_ROOT, test_no_system_calls);
   add_test ("/fast-path/extended-clock-is-within-2-us", ANYWHERE, test_extended_clock);
   add_test ("/fast-path/retries-are-bounded", NEEDS_PERF, test_reads_never_settle);
+  add_test ("/fast-path/interrupted-reads-take-no-time-away", NEEDS_PERF, test_interrupted_reads);
+  add_test ("/fast-path/stolen-time-is-not-taken-from-a-query", ANYWHERE, test_stolen_time);
   return g_test_run ();
 }

@@ -274,7 +274,6 @@ static void
 test_host_disables_counters (void)
 {
   g_autoptr (PerfQuery) interrupted = perf_query_begin (counters, "interrupted");
-  g_autoptr (PerfQuery) later = NULL;
 
   touch_pages (10);
   prctl (PR_TASK_PERF_EVENTS_DISABLE);
@@ -284,16 +283,47 @@ test_host_disables_counters (void)
   assert_missing (interrupted, "page-faults", PERF_EVENT_STATUS_NOT_COUNTED,
                   "switched its counters");
   assert_counts_exactly (counters);
+}
 
-  /* Between queries it shows at the second reading, and then siblings count again too. */
-  g_usleep (20000);
-  prctl (PR_TASK_PERF_EVENTS_DISABLE);
-  outlast_the_last_reading ();
-  perf_query_unref (perf_query_begin (counters, "in the millisecond"));
-  g_usleep (20000);
-  later = run_touching (counters, 100);
-  assert_faults (get_total (later, "page-faults"), 100);
-  assert_faults (get_total (later, "minor-faults"), 100);
+/* Returns whether the query had numbers, which must be right. */
+static gboolean
+count_or_say_why (guint n_pages, guint64 spin_ns)
+{
+  g_autoptr (PerfQuery) query = perf_query_begin (counters, "after the call");
+
+  touch_pages (n_pages);
+  spin (spin_ns);
+  if (spin_ns > 0)
+    sleep_times (1);
+  perf_query_end (query);
+  if (get_status (query, "voluntary-switches") != PERF_EVENT_STATUS_NOT_COUNTED)
+    g_assert_cmpuint (get_total (query, "voluntary-switches"), >=, spin_ns > 0);
+  if (get_status (query, "page-faults") == PERF_EVENT_STATUS_NOT_COUNTED)
+    return FALSE;
+  assert_faults (get_total (query, "page-faults"), n_pages);
+  assert_faults (get_total (query, "minor-faults"), n_pages);
+  return TRUE;
+}
+
+static void
+test_host_disables_between_queries (void)
+{
+  set_list (counters, "task-clock,page-faults,minor-faults,voluntary-switches");
+  for (guint round = 0; round < 12; round++)
+    {
+      gboolean sleeps = round % 3 != 0;
+
+      /* Counters are opened again at most once in 10 ms. */
+      g_usleep (11000);
+      g_assert_true (count_or_say_why (1, 0));
+      /* A switch before the call changes the page, as if the counters still ran. */
+      sleep_times (round % 3 == 2);
+      prctl (PR_TASK_PERF_EVENTS_DISABLE);
+      if (sleeps)
+        outlast_the_last_reading ();
+      for (guint i = 0; i < 10; i++)
+        count_or_say_why (1, sleeps ? 0 : 200000);
+    }
 }
 
 static void
@@ -396,6 +426,34 @@ test_first_query_in_log_handler (void)
   g_assert_cmpint (g_log_set_always_fatal (fatal), ==, fatal);
 }
 
+static void
+note_fatal_mask (const char *domain, GLogLevelFlags level, const char *text, gpointer mask)
+{
+  *(GLogLevelFlags *) mask = g_log_set_always_fatal (G_LOG_FATAL_MASK);
+}
+
+static void
+count_in_task (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+{
+  perf_query_unref (run_touching (counters, 1));
+}
+
+static void
+test_fatal_masks_are_the_hosts (void)
+{
+  g_autoptr (GTask) task = g_task_new (NULL, NULL, NULL, NULL);
+  GLogLevelFlags seen = 0;
+
+  g_log_set_always_fatal (G_LOG_FATAL_MASK | G_LOG_LEVEL_CRITICAL);
+  g_log_set_handler ("perfq", G_LOG_LEVEL_MESSAGE, note_fatal_mask, &seen);
+  set_list (counters, "context-switches:u");
+  /* GTask marks its threads much as GLib marks one that is in a handler. */
+  g_task_run_in_thread_sync (task, count_in_task);
+  g_assert_cmpint (seen, ==, G_LOG_FATAL_MASK | G_LOG_LEVEL_CRITICAL);
+  g_assert_cmpint (g_log_set_always_fatal (G_LOG_FATAL_MASK), ==, G_LOG_FATAL_MASK);
+  g_assert_cmpint (g_log_set_fatal_mask ("perfq", G_LOG_FATAL_MASK), ==, G_LOG_FATAL_MASK);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -404,12 +462,13 @@ main (int argc, char **argv)
   add_test ("/hosts/fork", ALSO_UNPRIVILEGED, test_fork);
   add_test ("/hosts/exec-inherits-nothing", ANYWHERE, test_exec);
   add_test ("/hosts/daemonise", ANYWHERE, test_daemonise);
-  /* A sanitizer's own locks do not survive these three. */
+  /* A sanitizer's own locks do not survive the first three, and TSan cannot see GTask's. */
   if (!SANITIZED)
     {
       add_test ("/hosts/fork-among-busy-threads", ANYWHERE, test_fork_among_busy_threads);
       add_test ("/hosts/exit-from-a-thread", ANYWHERE, test_exit_from_a_thread);
       add_test ("/hosts/cancelled-thread", ANYWHERE, test_cancelled_thread);
+      add_test ("/hosts/fatal-masks-are-the-hosts", ANYWHERE, test_fatal_masks_are_the_hosts);
     }
   add_test ("/hosts/dropped-privileges", NEEDS_ROOT, test_dropped_privileges);
   add_test ("/hosts/lowered-descriptor-limit", ANYWHERE, test_lowered_limit);
@@ -417,6 +476,7 @@ main (int argc, char **argv)
   add_test ("/hosts/no-proc", NEEDS_ROOT, test_no_proc);
   add_test ("/hosts/signal-storm", ANYWHERE, test_signal_storm);
   add_test ("/hosts/disables-our-counters", NEEDS_PERF, test_host_disables_counters);
+  add_test ("/hosts/disables-between-queries", NEEDS_PERF, test_host_disables_between_queries);
   add_test ("/hosts/reenables-our-counters", NEEDS_PERF, test_host_reenables_counters);
   add_test ("/hosts/reuses-our-descriptors", NEEDS_PERF, test_host_reuses_our_descriptors);
   add_test ("/hosts/errno-is-kept", ANYWHERE, test_errno_is_kept);

@@ -77,6 +77,7 @@ test_nesting (void)
   g_autoptr (PerfEventsCounters) counters = new_counters ("page-faults");
   static PerfQuery *queries[2000];
 
+  sanitizer_may_fault = SANITIZED;
   for (guint i = 0; i < G_N_ELEMENTS (queries); i++)
     {
       queries[i] = perf_query_begin (counters, "deep");

@@ -26,7 +26,7 @@ test_queries_open_nothing (void)
 
   perf_kernel.event_open = count_open;
   assert_counts_exactly (counters);
-  g_assert_cmpuint (n_opens, >, 0);
+  g_assert_cmpuint (n_opens, >=, MAX (count_perf_descriptors (), 1));
   n_opens = 0;
   for (guint i = 0; i < 10000; i++)
     perf_query_unref (perf_query_begin (counters, "again"));
@@ -148,6 +148,7 @@ test_budget (void)
       new_counters ("page-faults,minor-faults,major-faults,alignment-faults");
   guint n_within = (280 - count_descriptors ()) / 4;
   g_autoptr (GPtrArray) workers = NULL;
+  gint64 deadline;
 
   set_limit (RLIMIT_NOFILE, 400);
   workers = start_workers (100, count_within_budget, counters);
@@ -160,8 +161,10 @@ test_budget (void)
 
   /* Once there is room, a thread that went without gets its descriptors. */
   g_ptr_array_remove_range (workers, 0, 99);
+  deadline = g_get_monotonic_time () + 20 * G_TIME_SPAN_SECOND;
   do
     {
+      g_assert_cmpint (g_get_monotonic_time (), <, deadline);
       g_usleep (50000);
       n_over_budget = 0;
       run_on_all (workers, count_within_budget, counters);
@@ -217,6 +220,62 @@ test_old_kernels_seldom_scan (void)
 
   /* One for each change by an eighth, and one a second. */
   g_assert_cmpint (n_polls, <=, 50 + (g_get_monotonic_time () - start) / G_USEC_PER_SEC);
+}
+
+static Worker *bystander;
+static guint n_slow_calls;
+
+static void
+read_the_list (gpointer counters)
+{
+  g_free (perf_events_counters_dup_event_list (counters));
+}
+
+/* It returns only if the caller has left the global lock free. */
+static void
+let_the_bystander_work (void)
+{
+  worker_run (bystander, read_the_list, perf_events_counters_get_default ());
+  n_slow_calls++;
+}
+
+static int
+open_slowly (struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd)
+{
+  let_the_bystander_work ();
+  return real.event_open (attr, pid, cpu, group_fd);
+}
+
+static int
+stat_slowly (const char *path, struct stat *status)
+{
+  let_the_bystander_work ();
+  return stat_as_before_linux_6_2 (path, status);
+}
+
+static int
+poll_slowly (struct pollfd *fds, nfds_t n_fds, int timeout)
+{
+  let_the_bystander_work ();
+  return real.poll (fds, n_fds, timeout);
+}
+
+static void
+test_slow_calls_hold_no_lock (void)
+{
+  g_autoptr (PerfEventsCounters) counters = NULL;
+
+  perf_events_counters_get_default ();
+  bystander = worker_new ();
+  set_limit (RLIMIT_NOFILE, 1024);
+  perf_kernel.event_open = open_slowly;
+  perf_kernel.stat = stat_slowly;
+  perf_kernel.poll = poll_slowly;
+  counters = new_counters ("page-faults:u");
+  perf_query_unref (run_touching (counters, 1));
+  /* The event that keeps the kernel warm, the budget's two calls, and the counter. */
+  g_assert_cmpuint (n_slow_calls, ==, 4);
+  worker_free (bystander);
 }
 
 #ifndef PERFQ_SANITIZED
@@ -320,6 +379,7 @@ main (int argc, char **argv)
   add_test ("/pool/budget", NEEDS_PERF, test_budget);
   add_test ("/pool/budget-on-old-kernels", NEEDS_PERF, test_budget_on_old_kernels);
   add_test ("/pool/old-kernels-seldom-scan", NEEDS_PERF, test_old_kernels_seldom_scan);
+  add_test ("/pool/slow-calls-hold-no-lock", NEEDS_PERF, test_slow_calls_hold_no_lock);
 #ifndef PERFQ_SANITIZED
   add_test ("/pool/steady-state-allocates-nothing", ANYWHERE, test_no_allocation);
   add_test ("/pool/32-kib-per-thread", ANYWHERE, test_memory_per_thread);
