@@ -32,7 +32,8 @@
       Register:
       @name: The application's name; cut at 255 bytes.
       @format: The version of the records that it will submit. There is only 1 so far.
-      @state: Its whole state, with `library-version` (s). One that has been registered before
+      @state: Its whole state, with `library-version` (s) and `list-version` (u), which is 2.
+        Without the latter, it is sent only the events that the first release knows. One that has been registered before
         adds `delivered` (t), its count so far; `dropped-before` (t), the part of `dropped` that it
         has reported already; and the last `generation` (t) that it saw.
       @app: Its object.

@@ -8,9 +8,10 @@
  * with its type, and is padded with zeros to a multiple of 8 bytes. A batch
  * stands alone: it has an EVENTS record before any other.
  *
- * An old library may meet a new perfqd, so this layout never changes. Another
- * layout gets another number, and perfqd goes on reading this one. */
-#define PERF_BATCH_FORMAT 1
+ * An old library may meet a new perfqd, and the reverse, so a layout never
+ * changes. Another gets another number, and both go on using the earlier ones.
+ * Format 1 is format 2 without PROCESS records. */
+#define PERF_BATCH_FORMAT 2
 
 #define PERF_BATCH_MAX_BYTES ((gsize) 1024 * 1024)
 #define PERF_BATCH_ALIGN(size) (((gsize) (size) + 7) & ~(gsize) 7)
@@ -21,6 +22,7 @@ typedef enum
   PERF_RECORD_MARKS,
   PERF_RECORD_SHORT,
   PERF_RECORD_FULL,
+  PERF_RECORD_PROCESS,
 } PerfRecordType;
 
 /* The E events of the records after it. Followed by double scales[E], then
@@ -31,6 +33,15 @@ typedef struct
   guint16 n_events;
   guint32 text_length;
 } PerfEventsRecord;
+
+/* Which process made the results after it, until the next EVENTS record. Without one, it is the
+ * process that has the connection. */
+typedef struct
+{
+  guint16 type;
+  guint16 unused;
+  guint32 pid; /* in that process's pid namespace; 0 if it has none there */
+} PerfProcessRecord;
 
 /* What the SHORT records after it share, until the next EVENTS record.
  * Followed by guint8 status[E] and guint8 flags[E]. */

@@ -33,7 +33,6 @@ perf_events_counters_declare_event (PerfEventsCounters *self,
 
   if (!perf_declarations_add (&self->settings.declarations, name, unit, description, error))
     return FALSE;
-  perf_settings_change (&self->settings, NULL, NULL, NULL);
-  perf_client_settings_changed (self->client);
+  perf_client_change (self->client, &(PerfOrder){ 0 }, NULL);
   return TRUE;
 }

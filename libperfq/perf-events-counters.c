@@ -3,6 +3,7 @@
 #include "perf-events-counters-private.h"
 
 #include "base/perf-report-private.h"
+#include "bus/perf-lifecycle-private.h"
 #include "query/perf-thread-private.h"
 
 /**
@@ -46,9 +47,17 @@ deliver_query (PerfSink *sink, PerfQuery *query, guint thread_index)
 {
   Routes *routes = (Routes *) sink;
 
-  perf_client_submit (routes->client, &query->result, thread_index);
+  /* A query that spans a fork is delivered by the parent, which has its counts. */
+  if (G_LIKELY (query->generation == perf_fork_generation))
+    perf_client_submit (routes->client, &query->result, thread_index);
   if (perf_mailbox_is_attached (routes->mailbox))
     perf_mailbox_post_query (routes->mailbox, query);
+}
+
+static gboolean
+is_connected (PerfSink *sink)
+{
+  return ((Routes *) sink)->client->mode != PERF_CLIENT_IDLE;
 }
 
 static void
@@ -78,16 +87,9 @@ emit_finished (GObject *self, PerfResult *result)
 }
 
 static void
-change_and_announce (PerfEventsCounters *self,
-                     const gboolean *enabled,
-                     PerfEventList *list,
-                     const guint *every)
+change_and_announce (PerfEventsCounters *self, const PerfOrder *order, PerfEventList *list)
 {
-  PerfChanges changes = perf_settings_change (&self->settings, enabled, list, every);
-
-  if (changes != 0)
-    perf_client_settings_changed (self->client);
-  notify_changes (G_OBJECT (self), changes);
+  notify_changes (G_OBJECT (self), perf_client_change (self->client, order, list));
 }
 
 static void
@@ -142,7 +144,7 @@ perf_events_counters_set_property (GObject *object,
 static void
 perf_events_counters_dispose (GObject *object)
 {
-  /* Leaked, for a bus thread that is stuck and may go on. */
+  /* Leaked, for a relay that is stuck and may go on. */
   if (!perf_client_close (PERF_EVENTS_COUNTERS (object)->client))
     g_object_ref (object);
 
@@ -154,6 +156,7 @@ perf_events_counters_finalize (GObject *object)
 {
   PerfEventsCounters *self = PERF_EVENTS_COUNTERS (object);
 
+  perf_lifecycle_remove (self->client);
   perf_mailbox_attach (self->mailbox, G_OBJECT (self), NULL);
   perf_settings_clear (&self->settings);
 
@@ -210,10 +213,11 @@ perf_events_counters_init (PerfEventsCounters *self)
 {
   Routes *routes = g_atomic_rc_box_new0 (Routes);
 
-  routes->sink = (PerfSink){ deliver_query, post_changes, clear_routes };
+  routes->sink = (PerfSink){ deliver_query, is_connected, post_changes, clear_routes };
   routes->client = self->client = perf_client_new (&self->settings);
   routes->mailbox = self->mailbox = perf_mailbox_new (notify_changes, emit_finished);
   perf_settings_init (&self->settings, &routes->sink);
+  perf_lifecycle_add (self->client);
 }
 
 /**
@@ -238,6 +242,7 @@ perf_events_counters_get_enabled (PerfEventsCounters *self)
 {
   g_return_val_if_fail (self != NULL, FALSE);
 
+  perf_client_refresh (self->client);
   return self->settings.serial != 0;
 }
 
@@ -255,7 +260,7 @@ perf_events_counters_set_enabled (PerfEventsCounters *self, gboolean enabled)
 {
   g_return_if_fail (PERF_IS_EVENTS_COUNTERS (self));
 
-  change_and_announce (self, &enabled, NULL, NULL);
+  change_and_announce (self, &(PerfOrder){ .enabled = &enabled }, NULL);
 }
 
 /**
@@ -271,6 +276,7 @@ perf_events_counters_dup_event_list (PerfEventsCounters *self)
 
   g_return_val_if_fail (PERF_IS_EVENTS_COUNTERS (self), NULL);
 
+  perf_client_refresh (self->client);
   set = perf_settings_dup_set (&self->settings);
   return perf_event_list_to_string (set->list);
 }
@@ -296,7 +302,7 @@ perf_events_counters_set_event_list (PerfEventsCounters *self, const char *list,
   parsed = perf_event_list_parse (list, error);
   if (parsed == NULL)
     return FALSE;
-  change_and_announce (self, NULL, parsed, NULL);
+  change_and_announce (self, &(PerfOrder){ .list = list != NULL ? list : "" }, parsed);
   return TRUE;
 }
 
@@ -311,6 +317,7 @@ perf_events_counters_get_sample_every (PerfEventsCounters *self)
 {
   g_return_val_if_fail (PERF_IS_EVENTS_COUNTERS (self), 1);
 
+  perf_client_refresh (self->client);
   return self->settings.sample_every;
 }
 
@@ -328,7 +335,7 @@ perf_events_counters_set_sample_every (PerfEventsCounters *self, guint sample_ev
   g_return_if_fail (PERF_IS_EVENTS_COUNTERS (self));
   g_return_if_fail (sample_every > 0);
 
-  change_and_announce (self, NULL, NULL, &sample_every);
+  change_and_announce (self, &(PerfOrder){ .sample_every = &sample_every }, NULL);
 }
 
 /**
@@ -350,6 +357,7 @@ perf_events_counters_prepare_thread (PerfEventsCounters *self)
 
   g_return_val_if_fail (PERF_IS_EVENTS_COUNTERS (self), NULL);
 
+  perf_client_refresh (self->client);
   if ((set = perf_settings_dup_live_set (&self->settings)) == NULL)
     return NULL;
   thread = perf_thread_get ();
@@ -401,7 +409,8 @@ perf_events_counters_detach (PerfEventsCounters *self)
  * perf_events_counters_get_n_dropped:
  * @self: the counters
  *
- * Returns: how often a result was lost on its way to the attached context or to the service
+ * Returns: how often a result was lost on its way to the attached context, or, by any process
+ *   that shares the connection, to the service
  */
 guint64
 perf_events_counters_get_n_dropped (PerfEventsCounters *self)

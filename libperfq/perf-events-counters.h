@@ -54,6 +54,14 @@ void perf_events_counters_connect_service (PerfEventsCounters *self,
                                            const char *app_name,
                                            const char *bus);
 PERFQ_EXPORT
+void perf_events_counters_prepare_service (PerfEventsCounters *self,
+                                           const char *app_name,
+                                           const char *bus);
+PERFQ_EXPORT
+void perf_events_counters_run_relay (PerfEventsCounters *self, GCancellable *cancellable);
+PERFQ_EXPORT
+gboolean perf_events_counters_is_connected (PerfEventsCounters *self);
+PERFQ_EXPORT
 void perf_events_counters_disconnect_service (PerfEventsCounters *self);
 PERFQ_EXPORT
 gboolean perf_events_counters_sync (PerfEventsCounters *self, guint timeout_ms, GError **error);

@@ -7,6 +7,7 @@
 static inline guint64
 get_serial (PerfEventsCounters *counters)
 {
+  perf_client_refresh (counters->client);
   return atomic_load_explicit (&counters->settings.serial, memory_order_relaxed);
 }
 

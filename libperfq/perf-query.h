@@ -49,6 +49,8 @@ gboolean perf_query_wants_counts (PerfQuery *self);
 PERFQ_EXPORT
 void perf_query_add_count (PerfQuery *self, const char *name, guint64 n);
 PERFQ_EXPORT
+gboolean perf_query_import (PerfQuery *self, GBytes *part, GError **error);
+PERFQ_EXPORT
 PerfResult *perf_query_get_result (PerfQuery *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PerfQuery, perf_query_unref)

@@ -55,6 +55,9 @@ PERFQ_EXPORT
 gboolean
 perf_result_get_thread_value (PerfResult *self, guint index, const char *event, guint64 *value);
 
+PERFQ_EXPORT
+GBytes *perf_result_export (PerfResult *self);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PerfResult, perf_result_unref)
 
 G_END_DECLS

@@ -2,6 +2,7 @@
 
 #include "base/perf-report-private.h"
 
+#include "base/perf-family-private.h"
 #include "base/perf-lock-private.h"
 #include <limits.h>
 #include <pthread.h>
@@ -95,6 +96,8 @@ perf_report_flush (void)
       perf_global_unlock ();
       if (text == NULL)
         break;
+      if (!perf_family_is_news (text))
+        continue;
       /* Servers seldom call setlocale(), and would log each quotation mark as "?". */
       plain = g_str_to_ascii (text, "C");
       if (is_safe_to_log ())

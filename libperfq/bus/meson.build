@@ -1,12 +1,21 @@
 libperfq_sources += files(
   'perf-address.c',
+  'perf-area.c',
+  'perf-bell.c',
   'perf-channel.c',
   'perf-client.c',
+  'perf-descriptor.c',
   'perf-encoder.c',
-  'perf-link.c',
+  'perf-follower.c',
+  'perf-ledger.c',
+  'perf-lifecycle.c',
+  'perf-note.c',
   'perf-queue.c',
+  'perf-relay.c',
+  'perf-roster.c',
   'perf-sender.c',
   'perf-state.c',
+  'perf-wire.c',
 )
 
 # For the headers of what crosses the bus.

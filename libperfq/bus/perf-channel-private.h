@@ -2,46 +2,79 @@
 
 #pragma once
 
-#include "perf-types.h"
+#include "bus/perf-address-private.h"
+#include "bus/perf-bell-private.h"
+#include "bus/perf-wire-private.h"
 
-/* A private bus connection for talking to perfqd, in blocking style. But for
- * the three functions that say otherwise, only the bus thread may use it. */
-typedef struct _PerfChannel PerfChannel;
+/* The relay's connection to the bus, for talking to perfqd in blocking style. GDBusConnection
+ * would start threads, abort when it cannot, make the host ignore SIGPIPE, and hang after a fork.
+ */
 
-typedef void (*PerfConfigureFunc) (GVariant *settings, gpointer user_data);
+typedef enum
+{
+  PERF_FAULT_NONE,
+  PERF_FAULT_NO_BUS,
+  PERF_FAULT_SHORTAGE,
+  PERF_FAULT_LOST,       /* the bus or the service went, or the channel was stopped */
+  PERF_FAULT_NO_SERVICE, /* and the bus has none to start */
+  PERF_FAULT_NO_OWNER,   /* nobody had the name, though somebody may be started */
+  PERF_FAULT_BUSY,
+  PERF_FAULT_FORMAT,
+  PERF_FAULT_MALFORMED,
+  PERF_FAULT_OTHER,
+} PerfFault;
 
-PerfChannel *perf_channel_new (PerfConfigureFunc configure, gpointer user_data);
-void perf_channel_free (PerfChannel *self);
+/* @settings: at their a{sv} */
+typedef void (*PerfConfigureFunc) (PerfReader *settings, gpointer user_data);
 
-/* Any thread. Ends the present or next wait. */
-void perf_channel_wake (PerfChannel *self);
-/* Any thread. Every call fails from now on. */
-void perf_channel_stop (PerfChannel *self);
-/* In a forked child, lets go of the parent's connection. */
-void perf_channel_abandon (PerfChannel *self);
+typedef struct
+{
+  /* Given by the owner. */
+  PerfArea *area;
+  PerfBell *bell;
+  const sigset_t *signals; /* (nullable) the thread's mask while it waits */
+  PerfConfigureFunc configure;
+  gpointer user_data;
 
-/* Bracket the bus thread's life. */
-void perf_channel_enter (PerfChannel *self);
-void perf_channel_leave (PerfChannel *self);
+  /* Any thread sets these and rings. Every call fails once that sync is answered, or that
+   * monotonic time has come. */
+  atomic_uint stop_ticket;
+  _Atomic gint64 stop_at; /* 0 for never */
+
+  /* Since Register was last called, the bus or the service has gone, or one has taken the name. */
+  gboolean lost;
+  gboolean newcomer;
+  gboolean sent;  /* all of the last call has left */
+  char text[256]; /* of the last fault */
+
+  PerfDescriptor socket;
+  guint32 serial;
+  char service[256]; /* its unique name, or empty */
+  PerfWriter call;
+  guint8 *inbox; /* (owned) */
+  gsize n_read;
+  guint64 n_to_skip;
+} PerfChannel;
 
 gboolean perf_channel_is_stopped (PerfChannel *self);
-/* Does nothing if the connection is open already. */
-gboolean perf_channel_open (PerfChannel *self, const char *address, GError **error);
-/* Returns after any event, or at that monotonic time unless it is -1. */
+gboolean perf_channel_is_open (PerfChannel *self);
+
+/* Does nothing if it is open already. */
+PerfFault perf_channel_open (PerfChannel *self, const PerfAddress *address);
+/* It may be opened again. */
+void perf_channel_close (PerfChannel *self);
+
+/* Returns after a ring or a message, or at that monotonic time unless it is -1. */
 void perf_channel_wait (PerfChannel *self, gint64 until);
 /* Only stopping cuts it short. */
 void perf_channel_pause (PerfChannel *self, gint64 duration);
 
-/* Calls Collector.Register on whoever has the name, who is then the service. */
-GVariant *perf_channel_register (PerfChannel *self, GVariant *parameters, GError **error);
-gboolean perf_channel_submit (PerfChannel *self, GVariant *parameters, GError **error);
+/* Each call is begun, given its arguments through the writer, and made, more than once if need be.
+ * There is no timeout: a peer that is only stopped will answer when it goes on. */
+PerfWriter *perf_channel_begin_register (PerfChannel *self);
+/* Whoever answers is then the service. @settings: (out): valid until the next call or wait */
+PerfFault perf_channel_register (PerfChannel *self, PerfReader *settings);
 
-/* Since perf_channel_register() was last called, the bus or the service has gone. */
-gboolean perf_channel_is_lost (PerfChannel *self);
-/* Since then, a service has taken the name. */
-gboolean perf_channel_has_newcomer (PerfChannel *self);
-
-/* Whether a call failed with the service's error of that short name. */
-gboolean perf_channel_error_is (const GError *error, const char *name);
-/* Whether it failed because there was no service to take it. */
-gboolean perf_channel_error_is_absence (const GError *error);
+/* The caller writes the state alone. */
+PerfWriter *perf_channel_begin_submit (PerfChannel *self);
+PerfFault perf_channel_submit (PerfChannel *self, const guint8 *records, gsize size);

@@ -3,119 +3,204 @@
 #include "bus/perf-channel-private.h"
 
 #include "perfq-bus.h"
+#include <errno.h>
+#include <poll.h>
 
-#include <stdatomic.h>
-#include <sys/stat.h>
-#include <unistd.h>
+/* Anybody on the bus can send us anything. perfqd's messages are far smaller than this. */
+#define INBOX_BYTES 32768
 
-/* GDBus notices a closed socket at once, unless its thread was lost in a fork. */
-#define CLOSE_TIMEOUT_US (100 * G_TIME_SPAN_MILLISECOND)
+/* What a host that is near its limit keeps for itself. */
+#define SPARE_DESCRIPTORS 4
 
 #define OWNER_RULE                                                                                 \
   "type='signal',sender='" PERFQ_DRIVER_NAME "',member='NameOwnerChanged',arg0='" PERFQ_BUS_NAME "'"
 
-struct _PerfChannel
+/* Naming no user lets the bus take the one that it sees, which differs in a user namespace. */
+static const char greeting[] = "\0AUTH EXTERNAL\r\nDATA\r\nBEGIN\r\n";
+
+static PerfFault
+note_fault (PerfChannel *self, PerfFault fault, const char *text)
 {
-  PerfConfigureFunc configure;
-  gpointer user_data;
-  GMainContext *context; /* (owned) */
-  GSource *timer;        /* (owned) */
-  GCancellable *stop;    /* (owned) */
-
-  GDBusConnection *connection; /* (owned) (nullable) */
-  guint subscription;
-  gboolean closed;
-  char *service; /* (owned) (nullable) its unique name */
-  gboolean lost;
-  gboolean newcomer;
-
-  /* For a forked child, which cannot ask GIO. */
-  atomic_int socket_fd;
-  _Atomic ino_t socket_inode;
-};
-
-static gboolean
-dispatch_timer (GSource *source, GSourceFunc callback, gpointer user_data)
-{
-  g_source_set_ready_time (source, -1);
-  return G_SOURCE_CONTINUE;
+  g_strlcpy (self->text, text, sizeof self->text);
+  return fault;
 }
 
-PerfChannel *
-perf_channel_new (PerfConfigureFunc configure, gpointer user_data)
+static PerfFault
+note_loss (PerfChannel *self)
 {
-  static GSourceFuncs timer_funcs = { .dispatch = dispatch_timer };
-  PerfChannel *self = g_new0 (PerfChannel, 1);
-
-  self->configure = configure;
-  self->user_data = user_data;
-  self->context = g_main_context_new ();
-  self->timer = g_source_new (&timer_funcs, sizeof (GSource));
-  self->stop = g_cancellable_new ();
-  self->socket_fd = -1;
-  g_source_attach (self->timer, self->context);
-  return self;
-}
-
-void
-perf_channel_free (PerfChannel *self)
-{
-  g_source_destroy (self->timer);
-  g_source_unref (self->timer);
-  g_main_context_unref (self->context);
-  g_object_unref (self->stop);
-  g_free (self->service);
-  g_free (self);
-}
-
-void
-perf_channel_wake (PerfChannel *self)
-{
-  g_main_context_wakeup (self->context);
-}
-
-void
-perf_channel_stop (PerfChannel *self)
-{
-  g_cancellable_cancel (self->stop);
-  perf_channel_wake (self);
-}
-
-/* Otherwise the bus would think the parent alive for as long as the child is. */
-void
-perf_channel_abandon (PerfChannel *self)
-{
-  int fd = atomic_exchange (&self->socket_fd, -1);
-  struct stat now;
-
-  if (fd >= 0 && fstat (fd, &now) == 0 && S_ISSOCK (now.st_mode) &&
-      now.st_ino == self->socket_inode)
-    close (fd);
+  return note_fault (self, PERF_FAULT_LOST, "The connection was lost");
 }
 
 gboolean
 perf_channel_is_stopped (PerfChannel *self)
 {
-  return g_cancellable_is_cancelled (self->stop);
+  gint64 stop_at = self->stop_at;
+
+  return stop_at != 0 && (perf_ticket_is_reached (self->area->sync_answered, self->stop_ticket) ||
+                          g_get_monotonic_time () >= stop_at);
 }
 
 gboolean
-perf_channel_is_lost (PerfChannel *self)
+perf_channel_is_open (PerfChannel *self)
 {
-  return self->lost || self->closed;
+  return self->socket.fd != 0;
 }
 
-gboolean
-perf_channel_has_newcomer (PerfChannel *self)
+void
+perf_channel_close (PerfChannel *self)
 {
-  return self->newcomer;
+  perf_bell_close (self->bell, self->area);
+  perf_fork_block ();
+  perf_descriptor_close (&self->socket);
+  perf_fork_unblock ();
+  g_clear_pointer (&self->inbox, g_free);
+  self->n_read = self->n_to_skip = 0;
+  self->lost = TRUE;
+}
+
+static void
+wait_for_socket (PerfChannel *self, short events, gint64 until)
+{
+  gint64 stop_at = self->stop_at;
+
+  if (stop_at != 0 && (until < 0 || stop_at < until))
+    until = stop_at;
+  perf_bell_wait (self->bell, self->area, perf_channel_is_open (self) ? self->socket.fd : -1,
+                  events, until, self->signals);
+
+  if (perf_channel_is_open (self) &&
+      (perf_descriptor_get (&self->socket) < 0 || perf_descriptor_get (&self->bell->socket) < 0))
+    perf_channel_close (self);
+}
+
+/* Closes the channel if it fails, since half a message may have left. */
+static gboolean
+send_bytes (PerfChannel *self, gconstpointer bytes, gsize size)
+{
+  while (size > 0 && perf_channel_is_open (self))
+    {
+      gssize n = send (perf_descriptor_get (&self->socket), bytes, size, MSG_NOSIGNAL);
+
+      if (n >= 0)
+        {
+          bytes = (const char *) bytes + n;
+          size -= n;
+        }
+      else if (errno == EAGAIN && !perf_channel_is_stopped (self))
+        wait_for_socket (self, POLLOUT, -1);
+      else
+        perf_channel_close (self);
+    }
+  return size == 0;
+}
+
+static void
+discard_bytes (PerfChannel *self)
+{
+  gsize n = MIN (self->n_to_skip, self->n_read);
+
+  self->n_to_skip -= n;
+  self->n_read -= n;
+  memmove (self->inbox, self->inbox + n, self->n_read);
+}
+
+static void
+receive_bytes (PerfChannel *self, gint64 until)
+{
+  gssize n;
+
+  wait_for_socket (self, POLLIN, until);
+  if (!perf_channel_is_open (self))
+    return;
+  n = recv (self->socket.fd, self->inbox + self->n_read, INBOX_BYTES - self->n_read, 0);
+  if (n > 0)
+    self->n_read += n;
+  else if (n == 0 || errno != EAGAIN)
+    perf_channel_close (self);
+}
+
+/* The next message that has come whole. It stays in the inbox until this is called again. */
+static gboolean
+next_message (PerfChannel *self, PerfHeader *header, PerfReader *body)
+{
+  while (perf_channel_is_open (self))
+    {
+      guint64 size;
+
+      discard_bytes (self);
+      if (self->n_read < PERF_MESSAGE_PREFIX_BYTES)
+        break;
+      size = perf_message_measure (self->inbox);
+      if (size > self->n_read && size <= INBOX_BYTES)
+        break;
+      self->n_to_skip = size;
+      if (size <= INBOX_BYTES && perf_message_parse (self->inbox, size, header, body))
+        return TRUE;
+    }
+  return FALSE;
+}
+
+static guint32
+next_serial (PerfChannel *self)
+{
+  return self->serial = MAX (1, self->serial + 1);
+}
+
+/* Tools that survey a bus call everybody, and would wait long for an answer. */
+static void
+answer_stranger (PerfChannel *self, const PerfHeader *call)
+{
+  PerfHeader header = { PERF_MESSAGE_RETURN, .reply_serial = call->serial,
+                        .destination = call->sender };
+  PerfWriter answer = { 0 };
+
+  if (!g_str_equal (call->member, "Ping"))
+    {
+      header.type = PERF_MESSAGE_ERROR;
+      header.error_name = PERFQ_DRIVER_NAME ".Error.UnknownMethod";
+    }
+  perf_writer_begin (&answer, &header);
+  perf_writer_end (&answer, next_serial (self), 0);
+  send_bytes (self, answer.data, answer.length);
+  perf_writer_clear (&answer);
+}
+
+static gboolean
+is_signal (const PerfHeader *header, const char *sender, const char *member, const char *signature)
+{
+  return header->type == PERF_MESSAGE_SIGNAL && *sender != '\0' &&
+         g_str_equal (header->sender, sender) && g_str_equal (header->member, member) &&
+         g_str_equal (header->signature, signature);
+}
+
+static void
+dispatch_message (PerfChannel *self, const PerfHeader *header, PerfReader *body)
+{
+  if (is_signal (header, PERFQ_DRIVER_NAME, "NameOwnerChanged", "sss"))
+    {
+      perf_reader_get_string (body);
+      self->lost |= *perf_reader_get_string (body) != '\0';
+      self->newcomer = *perf_reader_get_string (body) != '\0';
+    }
+  else if (is_signal (header, self->service, "Configure", "a{sv}"))
+    self->configure (body, self->user_data);
+  else if (header->type == PERF_MESSAGE_CALL && !header->no_reply && *header->sender != '\0')
+    answer_stranger (self, header);
 }
 
 void
 perf_channel_wait (PerfChannel *self, gint64 until)
 {
-  g_source_set_ready_time (self->timer, until);
-  g_main_context_iteration (self->context, TRUE);
+  PerfHeader header;
+  PerfReader body;
+
+  if (!next_message (self, &header, &body))
+    {
+      receive_bytes (self, until);
+      if (!next_message (self, &header, &body))
+        return;
+    }
+  dispatch_message (self, &header, &body);
 }
 
 void
@@ -127,232 +212,206 @@ perf_channel_pause (PerfChannel *self, gint64 duration)
     perf_channel_wait (self, until);
 }
 
-static void
-on_reply (GObject *source, GAsyncResult *result, gpointer user_data)
+static PerfFault
+read_error (PerfChannel *self, const PerfHeader *header, PerfReader *body)
 {
-  *(GAsyncResult **) user_data = g_object_ref (result);
+  static const char *const names[] = {
+    [PERF_FAULT_NO_SERVICE] = PERFQ_DRIVER_NAME ".Error.ServiceUnknown",
+    [PERF_FAULT_NO_OWNER] = PERFQ_DRIVER_NAME ".Error.NameHasNoOwner",
+    [PERF_FAULT_BUSY] = PERFQ_BUS_NAME ".Error.LimitExceeded",
+    [PERF_FAULT_FORMAT] = PERFQ_BUS_NAME ".Error.UnsupportedFormat",
+    [PERF_FAULT_MALFORMED] = PERFQ_BUS_NAME ".Error.InvalidArgument",
+  };
+  PerfFault fault = PERF_FAULT_NO_SERVICE;
+
+  while (fault < PERF_FAULT_OTHER && !g_str_equal (header->error_name, names[fault]))
+    fault++;
+  return note_fault (
+      self, fault, *header->signature == 's' ? perf_reader_get_string (body) : header->error_name);
 }
 
-/* There is no timeout: a peer that is only stopped will answer when it goes on. */
-static GDBusMessage *
-call (PerfChannel *self,
-      const char *destination,
-      const char *method,
-      GVariant *parameters,
-      GError **error)
+static PerfFault
+await_reply (PerfChannel *self, guint32 serial, PerfHeader *header, PerfReader *body)
 {
-  gboolean to_driver = g_str_equal (destination, PERFQ_DRIVER_NAME);
-  g_autoptr (GDBusMessage) message = g_dbus_message_new_method_call (
-      destination, to_driver ? PERFQ_DRIVER_PATH : PERFQ_ROOT_PATH,
-      to_driver ? PERFQ_DRIVER_NAME : PERFQ_COLLECTOR_INTERFACE, method);
-  g_autoptr (GCancellable) cancellable = g_cancellable_new ();
-  g_autoptr (GAsyncResult) result = NULL;
-  g_autoptr (GDBusMessage) reply = NULL;
-
-  g_dbus_message_set_body (message, parameters);
-  g_dbus_connection_send_message_with_reply (self->connection, message,
-                                             G_DBUS_SEND_MESSAGE_FLAGS_NONE, G_MAXINT, NULL,
-                                             cancellable, on_reply, &result);
-  while (result == NULL)
+  for (;;)
     {
-      /* A reply may be only a step behind the news that its sender has gone. */
-      if ((perf_channel_is_lost (self) || perf_channel_is_stopped (self)) &&
-          !g_main_context_pending (self->context))
-        g_cancellable_cancel (cancellable);
-      perf_channel_wait (self, -1);
-    }
+      while (next_message (self, header, body))
+        if (header->reply_serial == serial && header->type == PERF_MESSAGE_RETURN)
+          return PERF_FAULT_NONE;
+        else if (header->reply_serial == serial && header->type == PERF_MESSAGE_ERROR)
+          return read_error (self, header, body);
+        else
+          dispatch_message (self, header, body);
 
-  reply = g_dbus_connection_send_message_with_reply_finish (self->connection, result, error);
-  if (reply == NULL || g_dbus_message_to_gerror (reply, error))
-    return NULL;
-  return g_steal_pointer (&reply);
-}
-
-static gboolean
-call_for_success (PerfChannel *self,
-                  const char *destination,
-                  const char *method,
-                  GVariant *parameters,
-                  GError **error)
-{
-  g_autoptr (GDBusMessage) reply = call (self, destination, method, parameters, error);
-
-  return reply != NULL;
-}
-
-/* Anybody can send us a signal, so its sender is what counts. */
-static void
-on_signal (GDBusConnection *connection,
-           const char *sender,
-           const char *path,
-           const char *interface,
-           const char *member,
-           GVariant *parameters,
-           gpointer user_data)
-{
-  PerfChannel *self = user_data;
-
-  if (g_strcmp0 (sender, PERFQ_DRIVER_NAME) == 0 && g_str_equal (member, "NameOwnerChanged") &&
-      g_variant_is_of_type (parameters, G_VARIANT_TYPE ("(sss)")))
-    {
-      const char *old_owner, *new_owner;
-
-      g_variant_get (parameters, "(&s&s&s)", NULL, &old_owner, &new_owner);
-      self->lost |= *old_owner != '\0';
-      self->newcomer = *new_owner != '\0';
-    }
-  else if (self->service != NULL && g_strcmp0 (sender, self->service) == 0 &&
-           g_str_equal (member, "Configure") &&
-           g_variant_is_of_type (parameters, G_VARIANT_TYPE ("(a{sv})")))
-    {
-      g_autoptr (GVariant) settings = g_variant_get_child_value (parameters, 0);
-
-      self->configure (settings, self->user_data);
+      if (self->lost || perf_channel_is_stopped (self))
+        return note_loss (self);
+      receive_bytes (self, -1);
     }
 }
 
-static void
-on_closed (PerfChannel *self)
+static PerfFault
+make_call (PerfChannel *self, PerfHeader *header, PerfReader *body)
 {
-  self->closed = TRUE;
+  guint32 serial = next_serial (self);
+
+  perf_writer_end (&self->call, serial, 0);
+  if (!send_bytes (self, self->call.data, self->call.length))
+    return note_loss (self);
+  return await_reply (self, serial, header, body);
 }
 
-static GSocket *
-get_socket (GIOStream *stream)
+static PerfFault
+call_driver (PerfChannel *self, const char *member, const char *argument)
 {
-  if (!G_IS_SOCKET_CONNECTION (stream))
-    return NULL;
-  return g_socket_connection_get_socket (G_SOCKET_CONNECTION (stream));
+  PerfHeader header = {
+    PERF_MESSAGE_CALL,         .destination = PERFQ_DRIVER_NAME,
+    .path = PERFQ_DRIVER_PATH, .interface = PERFQ_DRIVER_NAME,
+    .member = member,          .signature = argument != NULL ? "s" : NULL,
+  };
+  PerfReader body;
+
+  perf_writer_begin (&self->call, &header);
+  if (argument != NULL)
+    perf_writer_add_string (&self->call, argument);
+  return make_call (self, &header, &body);
 }
 
-static void
-close_connection (PerfChannel *self)
+static PerfFault
+note_errno (PerfChannel *self)
 {
-  gint64 deadline = g_get_monotonic_time () + CLOSE_TIMEOUT_US;
-  GSocket *socket;
+  gboolean shortage = errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM;
+  char buffer[128];
 
-  if (self->connection == NULL)
-    return;
-
-  /* An orderly close would wait for a stopped bus to read what is queued. */
-  socket = get_socket (g_dbus_connection_get_stream (self->connection));
-  if (socket != NULL)
-    g_socket_shutdown (socket, TRUE, TRUE, NULL);
-  while (!self->closed && g_get_monotonic_time () < deadline)
-    perf_channel_wait (self, deadline);
-
-  g_dbus_connection_signal_unsubscribe (self->connection, self->subscription);
-  g_signal_handlers_disconnect_by_data (self->connection, self);
-  g_clear_object (&self->connection);
-  while (g_main_context_iteration (self->context, FALSE))
-    ;
+  /* g_strerror() takes a lock. */
+  return note_fault (self, shortage ? PERF_FAULT_SHORTAGE : PERF_FAULT_NO_BUS,
+                     strerror_r (errno, buffer, sizeof buffer));
 }
 
-void
-perf_channel_enter (PerfChannel *self)
+static PerfFault
+connect_socket (PerfChannel *self, const PerfAddress *address)
 {
-  g_main_context_push_thread_default (self->context);
+  gboolean opened;
+
+  perf_fork_block ();
+  opened = perf_descriptor_keep (&self->socket,
+                                 socket (AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
+                                 SPARE_DESCRIPTORS + 1);
+  perf_fork_unblock ();
+  if (!opened || (self->inbox = g_try_malloc (INBOX_BYTES)) == NULL)
+    return note_errno (self);
+
+  for (guint i = 0; i < address->n_sockets; i++)
+    if (connect (self->socket.fd, (const struct sockaddr *) &address->sockets[i],
+                 address->lengths[i]) == 0)
+      return perf_bell_open (self->bell, self->area, SPARE_DESCRIPTORS) ? PERF_FAULT_NONE
+                                                                        : note_errno (self);
+  return note_errno (self);
 }
 
-void
-perf_channel_leave (PerfChannel *self)
+/* The bus answers the greeting with two lines. */
+static PerfFault
+authenticate (PerfChannel *self)
 {
-  close_connection (self);
-  g_main_context_pop_thread_default (self->context);
+  static const char welcome[] = "DATA\r\nOK ";
+
+  send_bytes (self, greeting, sizeof greeting - 1);
+  while (perf_channel_is_open (self) && !perf_channel_is_stopped (self))
+    {
+      gsize n = MIN (self->n_read, strlen (welcome));
+      const guint8 *end = memchr (self->inbox + n, '\n', self->n_read - n);
+
+      if (memcmp (self->inbox, welcome, n) != 0)
+        return note_fault (self, PERF_FAULT_NO_BUS, "The bus does not admit this user");
+      if (end != NULL)
+        {
+          self->n_to_skip = end + 1 - self->inbox;
+          return PERF_FAULT_NONE;
+        }
+      receive_bytes (self, -1);
+    }
+  return note_loss (self);
 }
 
-static void
-remember_socket (PerfChannel *self, GSocket *socket)
+PerfFault
+perf_channel_open (PerfChannel *self, const PerfAddress *address)
 {
-  struct stat status;
+  PerfFault fault;
 
-  if (socket == NULL || fstat (g_socket_get_fd (socket), &status) != 0)
-    return;
-  self->socket_inode = status.st_ino;
-  self->socket_fd = g_socket_get_fd (socket);
-}
+  if (perf_channel_is_open (self))
+    return PERF_FAULT_NONE;
 
-gboolean
-perf_channel_open (PerfChannel *self, const char *address, GError **error)
-{
-  g_autoptr (GIOStream) stream = NULL;
-
-  if (self->connection != NULL && !self->closed)
-    return TRUE;
-
-  close_connection (self);
-  self->closed = self->lost = self->newcomer = FALSE;
-
-  stream = g_dbus_address_get_stream_sync (address, NULL, self->stop, error);
-  if (stream == NULL)
-    return FALSE;
-  remember_socket (self, get_socket (stream));
-
-  /* We say Hello ourselves, since GDBus's own cannot be cancelled. */
-  self->connection = g_dbus_connection_new_sync (
-      stream, NULL, G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT, NULL, self->stop, error);
-  if (self->connection == NULL)
-    return FALSE;
-
-  g_signal_connect_swapped (self->connection, "closed", G_CALLBACK (on_closed), self);
-  self->subscription =
-      g_dbus_connection_signal_subscribe (self->connection, NULL, NULL, NULL, NULL, NULL,
-                                          G_DBUS_SIGNAL_FLAGS_NONE, on_signal, self, NULL);
-
-  if (call_for_success (self, PERFQ_DRIVER_NAME, "Hello", NULL, error) &&
-      call_for_success (self, PERFQ_DRIVER_NAME, "AddMatch", g_variant_new ("(s)", OWNER_RULE),
-                        error))
-    return TRUE;
-
-  close_connection (self);
-  return FALSE;
-}
-
-GVariant *
-perf_channel_register (PerfChannel *self, GVariant *parameters, GError **error)
-{
-  g_autoptr (GDBusMessage) reply = NULL;
-
-  g_clear_pointer (&self->service, g_free);
   self->lost = self->newcomer = FALSE;
+  if ((fault = connect_socket (self, address)) != PERF_FAULT_NONE ||
+      (fault = authenticate (self)) != PERF_FAULT_NONE ||
+      (fault = call_driver (self, "Hello", NULL)) != PERF_FAULT_NONE ||
+      (fault = call_driver (self, "AddMatch", OWNER_RULE)) != PERF_FAULT_NONE)
+    perf_channel_close (self);
 
-  reply = call (self, PERFQ_BUS_NAME, "Register", parameters, error);
+  if (fault == PERF_FAULT_LOST && !perf_channel_is_stopped (self))
+    return note_fault (self, PERF_FAULT_NO_BUS, "The bus hung up");
+  return fault;
+}
+
+static PerfWriter *
+begin_collector_call (PerfChannel *self, const char *to, const char *member, const char *signature)
+{
+  perf_writer_begin (&self->call, &(PerfHeader){
+                                      PERF_MESSAGE_CALL,
+                                      .destination = to,
+                                      .path = PERFQ_ROOT_PATH,
+                                      .interface = PERFQ_COLLECTOR_INTERFACE,
+                                      .member = member,
+                                      .signature = signature,
+                                  });
+  return &self->call;
+}
+
+PerfWriter *
+perf_channel_begin_register (PerfChannel *self)
+{
+  return begin_collector_call (self, PERFQ_BUS_NAME, "Register", "sua{sv}");
+}
+
+PerfFault
+perf_channel_register (PerfChannel *self, PerfReader *settings)
+{
+  PerfHeader header;
+  PerfFault fault;
+
+  *self->service = '\0';
+  self->lost = self->newcomer = FALSE;
+  if ((fault = make_call (self, &header, settings)) != PERF_FAULT_NONE)
+    return fault;
   /* One that our call has started is no news. */
-  if (reply != NULL && !self->lost)
+  if (!self->lost)
     self->newcomer = FALSE;
-  if (reply == NULL)
-    return NULL;
 
-  if (!g_str_equal (g_dbus_message_get_signature (reply), "oa{sv}") ||
-      g_dbus_message_get_sender (reply) == NULL)
-    {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                   "The owner of " PERFQ_BUS_NAME " does not answer as perfqd does");
-      return NULL;
-    }
-
-  self->service = g_strdup (g_dbus_message_get_sender (reply));
-  return g_variant_get_child_value (g_dbus_message_get_body (reply), 1);
+  if (!g_str_equal (header.signature, "oa{sv}") || *header.sender == '\0')
+    return note_fault (self, PERF_FAULT_OTHER,
+                       "The owner of " PERFQ_BUS_NAME " does not answer as perfqd does");
+  g_strlcpy (self->service, header.sender, sizeof self->service);
+  perf_reader_get_string (settings);
+  return PERF_FAULT_NONE;
 }
 
-gboolean
-perf_channel_submit (PerfChannel *self, GVariant *parameters, GError **error)
+PerfWriter *
+perf_channel_begin_submit (PerfChannel *self)
 {
-  return call_for_success (self, self->service, "Submit", parameters, error);
+  return begin_collector_call (self, self->service, "Submit", "a{sv}ay");
 }
 
-gboolean
-perf_channel_error_is (const GError *error, const char *name)
+PerfFault
+perf_channel_submit (PerfChannel *self, const guint8 *records, gsize size)
 {
-  g_autofree char *remote = g_dbus_error_get_remote_error (error);
-  g_autofree char *wanted = g_strconcat (PERFQ_BUS_NAME ".Error.", name, NULL);
+  guint32 serial = next_serial (self);
+  gsize state_end = self->call.length;
+  PerfHeader header;
+  PerfReader body;
 
-  return g_strcmp0 (remote, wanted) == 0;
-}
-
-gboolean
-perf_channel_error_is_absence (const GError *error)
-{
-  return g_error_matches (error, G_DBUS_ERROR, G_DBUS_ERROR_SERVICE_UNKNOWN) ||
-         g_error_matches (error, G_DBUS_ERROR, G_DBUS_ERROR_NAME_HAS_NO_OWNER);
+  perf_writer_add_uint32 (&self->call, size);
+  perf_writer_end (&self->call, serial, size);
+  self->sent =
+      send_bytes (self, self->call.data, self->call.length) && send_bytes (self, records, size);
+  self->call.length = state_end;
+  return self->sent ? await_reply (self, serial, &header, &body) : note_loss (self);
 }

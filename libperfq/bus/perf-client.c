@@ -2,308 +2,649 @@
 
 #include "bus/perf-client-private.h"
 
-#include "base/perf-lock-private.h"
+#include "base/perf-family-private.h"
 #include "base/perf-report-private.h"
-#include "bus/perf-address-private.h"
-#include "bus/perf-link-private.h"
+#include "bus/perf-roster-private.h"
+#include "counting/perf-probe-private.h"
+#include "perf-error.h"
+#include "query/perf-thread-private.h"
+#include <errno.h>
+#include <unistd.h>
 
-/* The longest that the last results may hold up an exit or a disconnection. */
-#define LAST_RESULTS_US G_TIME_SPAN_SECOND
+#define MS G_TIME_SPAN_MILLISECOND
 
-#define FORKED_MESSAGE                                                                             \
-  "This process was forked from one that had connected to perfqd, and GDBus does not survive "     \
-  "that. It counts only for itself. Connect after the last fork"
+/* The longest that the last results may hold up a disconnection. */
+#define LAST_RESULTS_US (1000 * MS)
+/* Far more than a thread needs to start or to end, unless it is stuck in the host's log handler. */
+#define THREAD_US (5000 * MS)
+#define SHORTAGE_RETRY_US (1000 * MS)
+/* How often to look again while somebody else is starting a relay, or may have died. */
+#define GLANCE_US (20 * MS)
+#define RUN_SYNC_MS 5000
 
-#define STUCK_MESSAGE                                                                              \
-  "The last connection's thread has not ended. A log handler is blocking it, or this process was " \
-  "forked while another thread was inside GLib"
+/* No lock's word is this. */
+#define RELAY_UNSEEN G_MAXUINT
 
-struct _PerfClient
+#define STUCK_MESSAGE "The last connection's thread has not ended. A log handler is blocking it"
+
+/* Takes @error. */
+static void
+set_failure (PerfClient *self, GError *error)
 {
-  /* The fork generation in which it was connected, or 0. */
-  atomic_uint generation;
-  PerfQueue *queue; /* (owned) */
-  PerfSettings *counters;
+  g_clear_error (&self->failure);
+  self->failure = error;
+}
 
-  GMutex connecting; /* held throughout a change of @link */
-  gboolean closed;
+static void
+note_shortage (PerfClient *self, const char *what)
+{
+  char buffer[128];
+  GError *error = g_error_new (G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED, "Cannot %s: %s", what,
+                               strerror_r (errno, buffer, sizeof buffer));
 
-  PerfLock lock;   /* guards the rest */
-  PerfLink *link;  /* (owned) (nullable) */
-  GError *no_link; /* (owned) (nullable) why connecting gave none */
-};
+  if (self->failure == NULL)
+    perf_report_queue (g_strdup_printf (
+        "%s. Results reach perfqd once a later query finds that it can.", error->message));
+  set_failure (self, error);
+  self->retry_at = g_get_monotonic_time () + SHORTAGE_RETRY_US;
+}
 
-/* The fork generation that first started a bus thread, or 0. */
-static atomic_uint bus_generation;
-static GSList *links; /* (element-type PerfLink) guarded by the global lock */
+/* The functions up to perf_client_new() need the follower's lock. */
 
-/* If so, the links and queues are the parent's, and must not be touched. */
+static void
+map_area (PerfClient *self)
+{
+  PerfArea *area = perf_family_found () ? perf_area_new (self->vacated, &self->file) : NULL;
+
+  if (area == NULL)
+    {
+      note_shortage (self, "map the memory for results");
+      return;
+    }
+
+  self->area = area;
+  self->vacated = NULL;
+  self->founder = perf_fork_generation;
+  self->queue.pid = getpid ();
+  /* A process with a relay is known by that. */
+  if (self->mode == PERF_CLIENT_PREPARED && gettid () == getpid ())
+    self->slot = perf_roster_join (area, self->queue.pid);
+  perf_follower_set_area (&self->follower, area);
+  perf_queue_set_area (&self->queue, area);
+  area->n_refused += atomic_exchange (&self->n_unplaced, 0);
+  self->relay_seen = RELAY_UNSEEN;
+  self->watched = area;
+  self->lacks_area = FALSE;
+}
+
+static void
+leave_area (PerfClient *self)
+{
+  PerfArea *area = g_steal_pointer (&self->area);
+  gboolean unmappable = self->slot == NULL || perf_roster_leave (g_steal_pointer (&self->slot));
+
+  self->n_dropped_before += perf_ledger_get_n_dropped (area);
+  if (perf_robust_is_held (&area->relay_lock))
+    perf_bell_nudge (&self->bell, area);
+  else if (perf_roster_list (area, NULL) == 0)
+    self->n_dropped_before += perf_ledger_count_waiting (area);
+
+  perf_descriptor_close (&self->file);
+  if (!unmappable)
+    return;
+  perf_area_vacate (area);
+  self->vacated = area;
+}
+
+/* Frees a relay that has ended, and returns the phase that it was in. */
+static PerfRelayPhase
+reap_relay (PerfClient *self)
+{
+  PerfRelayPhase phase = PERF_RELAY_ENDED;
+
+  if (self->relay != NULL && (phase = perf_relay_await (self->relay, 0, 0)) >= PERF_RELAY_ENDED)
+    g_clear_pointer (&self->relay, perf_relay_free);
+  return phase;
+}
+
 static gboolean
-is_forked (void)
+make_relay (PerfClient *self)
 {
-  guint generation = bus_generation;
-
-  return generation != 0 && generation != perf_fork_generation;
+  self->relay =
+      perf_relay_new (self->area, &self->bell, &self->follower, &self->identity, self->queue.pid);
+  errno = ENOMEM;
+  return self->relay != NULL;
 }
 
 static void
-explain_fork (void)
+start_relay (PerfClient *self)
 {
-  static atomic_uint explained;
+  PerfRelayPhase phase = reap_relay (self);
 
-  if (atomic_exchange (&explained, perf_fork_generation) != perf_fork_generation)
-    perf_report_queue (g_strdup (FORKED_MESSAGE "."));
-}
-
-static void
-abandon_links (void)
-{
-  perf_report_bypass_glib ();
-  for (GSList *item = links; item != NULL; item = item->next)
-    perf_link_abandon (item->data);
-  /* It is logged only if the child runs a query. */
-  if (links != NULL)
-    explain_fork ();
-}
-
-/* Later than the host's own exit handlers, which may still run queries. */
-__attribute__ ((destructor)) static void
-deliver_at_exit (void)
-{
-  g_autoslist (PerfLink) busy = NULL;
-  gint64 deadline;
-
-  if (bus_generation != perf_fork_generation)
+  self->retry_at = g_get_monotonic_time () + GLANCE_US;
+  errno = ENOMEM;
+  if (phase < PERF_RELAY_ENDED ||
+      (phase == PERF_RELAY_ENDED && !perf_roster_claim (self->area, self->slot)))
+    return;
+  if (phase == PERF_RELAY_ENDED && make_relay (self) && perf_relay_start (self->relay))
     return;
 
-  deadline = g_get_monotonic_time () + LAST_RESULTS_US;
-  perf_global_lock ();
-  for (GSList *item = links; item != NULL; item = item->next)
-    if (perf_link_has_results (item->data))
-      busy = g_slist_prepend (busy, perf_link_ref (item->data));
-  perf_global_unlock ();
-
-  /* Those further on are not idle meanwhile: they send what they have unasked. */
-  for (GSList *item = busy; item != NULL; item = item->next)
-    perf_link_wait (item->data, perf_link_begin_sync (item->data), deadline, NULL);
+  note_shortage (self, "start the thread that talks to perfqd");
+  g_clear_pointer (&self->relay, perf_relay_free);
+  self->area->claim = 0;
 }
 
-static PerfLink *
-dup_link (PerfClient *self)
-{
-  PerfLink *link;
-
-  perf_lock (&self->lock);
-  link = self->link != NULL ? perf_link_ref (self->link) : NULL;
-  perf_unlock (&self->lock);
-  return link;
-}
-
-/* Takes both. */
 static void
-set_link (PerfClient *self, PerfLink *link, GError *no_link)
+see_to_relay (PerfClient *self, gboolean may_start)
 {
-  g_autoptr (PerfLink) old_link = self->link;
-  g_autoptr (GError) old_error = self->no_link;
+  guint word = *perf_robust_get_word (&self->area->relay_lock);
 
-  perf_global_lock ();
-  links = g_slist_remove (links, old_link);
-  if (link != NULL)
-    links = g_slist_prepend (links, link);
-  perf_global_unlock ();
-
-  perf_lock (&self->lock);
-  self->link = link;
-  self->no_link = no_link;
-  perf_unlock (&self->lock);
-}
-
-/* A link whose thread is stuck stays in place, as the queue can have no second reader. */
-static gboolean
-disconnect_locked (PerfClient *self)
-{
-  PerfLink *link = self->link;
-
-  self->generation = 0;
-  if (link != NULL)
+  if ((word & FUTEX_TID_MASK) != 0 || self->mode == PERF_CLIENT_PREPARED)
     {
-      if (perf_link_has_results (link))
-        perf_link_wait (link, perf_link_begin_sync (link),
-                        g_get_monotonic_time () + LAST_RESULTS_US, NULL);
-      if (!perf_link_stop (link))
-        return FALSE;
-      perf_queue_close (self->queue);
+      self->relay_seen = word;
+      self->retry_at = 0;
+      set_failure (self, NULL);
     }
-  set_link (self, NULL, NULL);
-  return TRUE;
+  else if (may_start)
+    start_relay (self);
 }
 
-static gboolean
-disconnect (PerfClient *self, gboolean for_good)
+/* @is_due: whether to try what has failed before */
+static void
+mend_connection (PerfClient *self, gboolean is_due)
 {
-  gboolean ended;
-
-  if (is_forked ())
-    {
-      self->generation = 0;
-      return TRUE;
-    }
-
-  perf_cancel_block ();
-  g_mutex_lock (&self->connecting);
-  ended = disconnect_locked (self);
-  self->closed |= for_good;
-  g_mutex_unlock (&self->connecting);
-  perf_cancel_unblock ();
-  return ended;
+  if (self->mode == PERF_CLIENT_IDLE)
+    return;
+  if (self->area == NULL && is_due)
+    map_area (self);
+  if (self->area == NULL)
+    return;
+  perf_follower_catch_up (&self->follower);
+  see_to_relay (self, is_due);
 }
 
-static PerfLink *
-start_link (PerfClient *self, const char *name, const char *bus, GError **error)
+static void
+stop_using_area (PerfClient *self)
 {
-  g_autofree char *address = perf_address_resolve (bus, error);
-
-  if (address == NULL)
-    return NULL;
-
-  if (atomic_exchange (&bus_generation, perf_fork_generation) == 0)
-    perf_fork_add_child_func (abandon_links);
-  return perf_link_new (self->counters, self->queue, name, address, error);
+  self->mode = PERF_CLIENT_IDLE;
+  self->lacks_area = self->awaits_run = FALSE;
+  self->watched = NULL;
+  self->retry_at = 0;
+  self->n_dropped_before += atomic_exchange (&self->n_unplaced, 0);
+  perf_queue_set_area (&self->queue, NULL);
+  perf_follower_set_area (&self->follower, NULL);
 }
 
 PerfClient *
-perf_client_new (PerfSettings *counters)
+perf_client_new (PerfSettings *settings)
 {
-  PerfClient *self = g_new0 (PerfClient, 1);
+  PerfClient *self = g_aligned_alloc0 (1, sizeof (PerfClient), _Alignof(PerfClient));
 
-  self->queue = perf_queue_new ();
-  self->counters = counters;
-  g_mutex_init (&self->connecting);
+  self->follower.settings = settings;
+  self->lacks_area = self->awaits_run = perf_address_get_run_bus () != NULL;
+  pthread_mutex_init (&self->follower.lock, NULL);
+  pthread_mutex_init (&self->connecting, NULL);
   return self;
-}
-
-gboolean
-perf_client_close (PerfClient *self)
-{
-  return disconnect (self, TRUE);
 }
 
 void
 perf_client_free (PerfClient *self)
 {
-  if (!is_forked ())
-    g_mutex_clear (&self->connecting);
-  perf_queue_free (self->queue);
-  g_free (self);
+  g_clear_pointer (&self->vacated, perf_area_free);
+  g_clear_error (&self->failure);
+  pthread_mutex_destroy (&self->follower.lock);
+  pthread_mutex_destroy (&self->connecting);
+  g_aligned_free (self);
 }
 
-G_GNUC_NO_INLINE static void
-notify_link (PerfClient *self, void (*notify) (PerfLink *link))
+typedef struct
 {
-  g_autoptr (PerfLink) link = dup_link (self);
+  gint64 deadline;
+  guint n_connections;
+  guint ticket;
+  gboolean begun;
+  guint answered;
+} Sync;
 
-  if (link == NULL)
-    return;
+/* Needs the follower's lock. TRUE when it is over, with or without an error. */
+static gboolean
+advance_sync (PerfClient *self, Sync *sync, GError **error)
+{
+  gboolean is_first = !sync->begun;
+  PerfArea *area;
 
+  if (!is_first && (self->mode == PERF_CLIENT_IDLE || sync->n_connections != self->n_connections))
+    {
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED,
+                   "The application has disconnected from perfqd");
+      return TRUE;
+    }
+
+  mend_connection (self, is_first || g_get_monotonic_time () >= self->retry_at);
+  if (self->failure != NULL && (self->mode == PERF_CLIENT_IDLE || self->relay == NULL))
+    *error = g_error_copy (self->failure);
+  else if (self->mode == PERF_CLIENT_IDLE)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_INITIALIZED,
+                 "The application has not connected to perfqd");
+  if (*error != NULL)
+    return TRUE;
+
+  area = self->area;
+  if (is_first)
+    *sync = (Sync){ sync->deadline, self->n_connections, ++area->sync_requested, TRUE };
+  sync->answered = area->sync_answered;
+  if (!perf_ticket_is_reached (sync->answered, sync->ticket))
+    {
+      perf_bell_ring (&self->bell, area);
+      return FALSE;
+    }
+
+  if (!perf_ticket_is_reached (area->sync_succeeded, sync->ticket))
+    *error = perf_area_dup_failure (area);
+  perf_follower_catch_up (&self->follower);
+  return TRUE;
+}
+
+static gboolean
+sync_until (PerfClient *self, gint64 deadline, GError **error)
+{
+  Sync sync = { deadline };
+  GError *failure = NULL;
+
+  for (;;)
+    {
+      PerfArea *area;
+      gboolean is_over;
+      gint64 now;
+
+      perf_follower_lock (&self->follower);
+      is_over = advance_sync (self, &sync, &failure);
+      area = self->area;
+      perf_follower_unlock (&self->follower);
+
+      if (is_over && failure == NULL)
+        return TRUE;
+      if (is_over)
+        break;
+      if ((now = g_get_monotonic_time ()) >= deadline)
+        {
+          failure = g_error_new (G_IO_ERROR, G_IO_ERROR_TIMED_OUT,
+                                 "perfqd has not answered in time. It, the bus or the process that "
+                                 "has the relay may be stopped");
+          break;
+        }
+      perf_futex_wait (&area->sync_answered, sync.answered, MIN (deadline, now + GLANCE_US));
+    }
+  g_propagate_error (error, failure);
+  return FALSE;
+}
+
+/* Whether the results in the area may have no process left to deliver them. */
+static gboolean
+has_orphans (PerfClient *self)
+{
+  PerfArea *area;
+  gboolean found;
+
+  perf_follower_lock (&self->follower);
+  area = self->area;
+  found = self->mode == PERF_CLIENT_CONNECTED && area != NULL &&
+          reap_relay (self) >= PERF_RELAY_ENDED && perf_ledger_find_waiting (area) != 0 &&
+          (area->leaving || !perf_robust_is_held (&area->relay_lock));
+  perf_follower_unlock (&self->follower);
+  return found;
+}
+
+/* Needs @connecting. FALSE if the relay is stuck, which keeps it and the area in place. */
+static gboolean
+end_connection (PerfClient *self, gint64 deliver_by, gint64 end_by)
+{
+  gboolean was_stuck = self->mode == PERF_CLIENT_IDLE;
+  PerfRelay *relay;
+  gboolean ended;
+
+  if (has_orphans (self))
+    sync_until (self, deliver_by, NULL);
+
+  perf_follower_lock (&self->follower);
+  stop_using_area (self);
+  reap_relay (self);
+  if ((relay = self->relay) != NULL)
+    {
+      self->area->leaving = TRUE;
+      perf_relay_stop (relay, deliver_by);
+    }
+  perf_follower_unlock (&self->follower);
+
+  if (relay != NULL && !was_stuck)
+    perf_relay_await (relay, PERF_RELAY_ENDED, end_by);
+
+  perf_follower_lock (&self->follower);
+  ended = reap_relay (self) >= PERF_RELAY_ENDED;
+  if (ended && self->area != NULL)
+    leave_area (self);
+  set_failure (self, ended ? NULL
+                           : g_error_new (G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED,
+                                          "The application has disconnected from perfqd"));
+  perf_follower_unlock (&self->follower);
+  return ended;
+}
+
+static gboolean
+end_connection_now (PerfClient *self)
+{
+  gint64 now = g_get_monotonic_time ();
+
+  return end_connection (self, now + LAST_RESULTS_US, now + THREAD_US);
+}
+
+static void
+lock_connecting (PerfClient *self)
+{
   perf_cancel_block ();
-  notify (link);
+  pthread_mutex_lock (&self->connecting);
+}
+
+static void
+unlock_connecting (PerfClient *self)
+{
+  pthread_mutex_unlock (&self->connecting);
   perf_cancel_unblock ();
 }
 
 void
-perf_client_submit (PerfClient *self, const PerfResult *result, guint thread_index)
+perf_client_disconnect (PerfClient *self)
 {
-  guint generation = atomic_load_explicit (&self->generation, memory_order_relaxed);
+  lock_connecting (self);
+  end_connection_now (self);
+  unlock_connecting (self);
+}
 
-  if (generation == 0)
+gboolean
+perf_client_close (PerfClient *self)
+{
+  gboolean ended;
+
+  lock_connecting (self);
+  ended = end_connection_now (self);
+  self->closed = TRUE;
+  unlock_connecting (self);
+  return ended;
+}
+
+void
+perf_client_exit (PerfClient *self, gint64 deadline)
+{
+  if (self->mode == PERF_CLIENT_IDLE || pthread_mutex_trylock (&self->connecting) != 0)
     return;
+  end_connection (self, deadline, deadline);
+  self->closed = TRUE;
+  pthread_mutex_unlock (&self->connecting);
+}
 
-  if (G_UNLIKELY (generation != perf_fork_generation))
-    self->generation = 0;
-  else if (perf_queue_push (self->queue, result, thread_index))
-    notify_link (self, perf_link_results_queued);
+static char *
+choose_name (const char *app_name)
+{
+  /* Whoever starts a privileged program must not choose whom it speaks for. */
+  const char *variable = secure_getenv ("PERFQ_APP");
+
+  if (variable != NULL && *variable != '\0')
+    return perf_text_repair (variable);
+  if (app_name == NULL)
+    app_name = g_get_prgname ();
+  return perf_text_repair (app_name != NULL ? app_name : program_invocation_short_name);
+}
+
+/* Needs @connecting. */
+static gboolean
+begin_connection (PerfClient *self,
+                  PerfClientMode mode,
+                  const char *app_name,
+                  const char *bus,
+                  GError **error)
+{
+  g_autofree char *name = choose_name (app_name);
+  PerfAddress address;
+
+  if (!perf_address_resolve (&address, bus, error))
+    return FALSE;
+
+  /* The first use of a quark takes a lock, which a child could find held. */
+  (void) (G_IO_ERROR + G_FILE_ERROR + G_NUMBER_PARSER_ERROR + PERF_ERROR);
+
+  perf_follower_lock (&self->follower);
+  g_strlcpy (self->identity.name, name, sizeof self->identity.name);
+  self->identity.address = address;
+  self->n_connections++;
+  self->mode = mode;
+  self->lacks_area = TRUE;
+  mend_connection (self, TRUE);
+
+  /* A child that is forked next must not take the relay for dead. */
+  if (self->relay != NULL)
+    {
+      perf_relay_await (self->relay, PERF_RELAY_RUNNING, g_get_monotonic_time () + THREAD_US);
+      mend_connection (self, TRUE);
+    }
+  perf_follower_unlock (&self->follower);
+  return TRUE;
 }
 
 void
-perf_client_settings_changed (PerfClient *self)
+perf_client_connect (PerfClient *self, PerfClientMode mode, const char *app_name, const char *bus)
 {
-  if (!is_forked ())
-    notify_link (self, perf_link_settings_changed);
-}
-
-guint64
-perf_client_get_n_dropped (PerfClient *self)
-{
-  return perf_queue_get_n_dropped (self->queue);
-}
-
-void
-perf_client_connect (PerfClient *client, const char *app_name, const char *bus)
-{
+  gboolean is_run = perf_address_get_run_bus () != NULL && mode == PERF_CLIENT_CONNECTED;
   g_autoptr (GError) error = NULL;
 
-  if (is_forked ())
+  lock_connecting (self);
+  /* The whole of a run is one application, whatever its processes ask for. */
+  if (!is_run || self->mode == PERF_CLIENT_IDLE)
     {
-      explain_fork ();
-      perf_report_flush ();
-      return;
-    }
-
-  if (app_name == NULL)
-    app_name = g_get_prgname () != NULL ? g_get_prgname () : program_invocation_short_name;
-
-  perf_cancel_block ();
-  g_mutex_lock (&client->connecting);
-  if (!disconnect_locked (client))
-    g_set_error_literal (&error, G_IO_ERROR, G_IO_ERROR_BUSY, STUCK_MESSAGE);
-  else if (!client->closed)
-    {
-      PerfLink *link = start_link (client, app_name, bus, &error);
-
-      set_link (client, link, error != NULL ? g_error_copy (error) : NULL);
-      if (link != NULL)
+      if (!end_connection_now (self))
+        g_set_error_literal (&error, G_IO_ERROR, G_IO_ERROR_BUSY, STUCK_MESSAGE);
+      else if (!self->closed && !begin_connection (self, mode, app_name, bus, &error))
         {
-          perf_queue_open (client->queue);
-          client->generation = perf_fork_generation;
+          perf_follower_lock (&self->follower);
+          set_failure (self, g_error_copy (error));
+          perf_follower_unlock (&self->follower);
         }
+      else if (is_run)
+        sync_until (self, g_get_monotonic_time () + RUN_SYNC_MS * MS, NULL);
     }
-  g_mutex_unlock (&client->connecting);
-  perf_cancel_unblock ();
+  unlock_connecting (self);
 
   if (error != NULL && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED))
     perf_report_queue (g_strdup_printf ("Results will not be sent to perfqd. %s.", error->message));
   perf_report_flush ();
 }
 
-void
-perf_client_disconnect (PerfClient *self)
+gboolean
+perf_client_sync (PerfClient *self, guint timeout_ms, GError **error)
 {
+  gboolean answered;
 
-  disconnect (self, FALSE);
+  if (self->awaits_run)
+    perf_client_mend (self);
+  answered = sync_until (self, g_get_monotonic_time () + timeout_ms * MS, error);
+  perf_report_flush ();
+  return answered;
 }
 
-gboolean
-perf_client_sync (PerfClient *client, guint timeout_ms, GError **error)
+static gboolean
+has_new_settings (PerfClient *self)
 {
-  gint64 deadline = g_get_monotonic_time () + timeout_ms * G_TIME_SPAN_MILLISECOND;
-  g_autoptr (PerfLink) link = NULL;
+  const PerfArea *area = self->watched;
 
-  if (is_forked ())
+  return area != NULL && area->generation != self->follower.generation;
+}
+
+void
+perf_client_mend (PerfClient *self)
+{
+  gboolean is_due = g_get_monotonic_time () >= self->retry_at;
+  PerfPause pause;
+
+  if (!is_due && !has_new_settings (self))
+    return;
+
+  pause = perf_pause_begin ();
+  if (self->awaits_run)
+    perf_client_connect (self, PERF_CLIENT_CONNECTED, NULL, NULL);
+  perf_follower_lock (&self->follower);
+  mend_connection (self, is_due);
+  perf_follower_unlock (&self->follower);
+  perf_report_flush ();
+  perf_pause_end (&pause);
+}
+
+static void
+stop_relay (GCancellable *cancellable, gpointer data)
+{
+  PerfClient *self = data;
+
+  perf_follower_lock (&self->follower);
+  if (self->relay != NULL)
+    perf_relay_stop (self->relay, g_get_monotonic_time () + LAST_RESULTS_US);
+  perf_follower_unlock (&self->follower);
+}
+
+void
+perf_client_run_relay (PerfClient *self, GCancellable *cancellable)
+{
+  PerfRelay *relay = NULL;
+  gulong handler = 0;
+
+  perf_cancel_block ();
+  perf_follower_lock (&self->follower);
+  mend_connection (self, TRUE);
+  if (self->mode == PERF_CLIENT_PREPARED && self->area != NULL && self->relay == NULL &&
+      make_relay (self))
+    relay = self->relay;
+  perf_follower_unlock (&self->follower);
+  perf_report_flush ();
+
+  if (relay != NULL)
     {
-      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED, FORKED_MESSAGE);
-      return FALSE;
+      if (cancellable != NULL)
+        handler = g_cancellable_connect (cancellable, G_CALLBACK (stop_relay), self, NULL);
+      perf_relay_run (relay);
+      g_cancellable_disconnect (cancellable, handler);
+
+      /* Otherwise another thread is disconnecting, and does this. */
+      perf_follower_lock (&self->follower);
+      if (self->mode == PERF_CLIENT_PREPARED)
+        reap_relay (self);
+      perf_follower_unlock (&self->follower);
+    }
+  perf_cancel_unblock ();
+}
+
+PerfChanges
+perf_client_change (PerfClient *self, const PerfOrder *order, PerfEventList *list)
+{
+  PerfChanges changes;
+
+  perf_follower_lock (&self->follower);
+  changes = perf_follower_change (
+      &self->follower,
+      self->founder == perf_fork_generation ? PERF_AUTHOR_FOUNDER : PERF_AUTHOR_CHILD, order, list);
+  if (self->watched != NULL)
+    perf_bell_nudge (&self->bell, self->area);
+  perf_follower_unlock (&self->follower);
+  return changes;
+}
+
+G_GNUC_NO_INLINE static void
+leave_notes (PerfClient *self, PerfEventSet *set)
+{
+  if (set->retired)
+    set->has_news = FALSE;
+  else if (pthread_mutex_trylock (&self->follower.lock) == 0)
+    {
+      perf_follower_leave_notes (&self->follower);
+      pthread_mutex_unlock (&self->follower.lock);
+    }
+}
+
+void
+perf_client_submit (PerfClient *self, const PerfResult *result, guint thread_index)
+{
+  PerfArea *area = atomic_load_explicit (&self->watched, memory_order_acquire);
+
+  if (area == NULL)
+    {
+      if (G_UNLIKELY (self->mode != PERF_CLIENT_IDLE))
+        self->n_unplaced++;
+      return;
     }
 
-  link = dup_link (client);
-  if (link != NULL)
-    return perf_link_wait (link, perf_link_begin_sync (link), deadline, error);
+  /* Before as well as after, in case this process is killed in between. */
+  perf_bell_nudge (&self->bell, area);
+  if (G_UNLIKELY (atomic_load_explicit (&result->set->has_news, memory_order_relaxed)))
+    leave_notes (self, result->set);
+  if (G_UNLIKELY (!perf_queue_push (&self->queue, result, thread_index)))
+    self->n_unplaced++;
+  perf_bell_nudge (&self->bell, area);
+}
 
-  g_mutex_lock (&client->connecting);
-  if (client->no_link != NULL)
-    g_propagate_error (error, g_error_copy (client->no_link));
-  else
-    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_INITIALIZED,
-                 "The application has not connected to perfqd");
-  g_mutex_unlock (&client->connecting);
-  return FALSE;
+guint64
+perf_client_get_n_dropped (PerfClient *self)
+{
+  guint64 n;
+
+  perf_follower_lock (&self->follower);
+  n = self->n_dropped_before + self->n_unplaced;
+  if (self->area != NULL)
+    n += perf_ledger_get_n_dropped (self->area);
+  perf_follower_unlock (&self->follower);
+  return n;
+}
+
+/* What the parent has applied and learnt, none of its children needs to. */
+void
+perf_client_prepare_fork (PerfClient *self)
+{
+  g_autoptr (PerfEventSet) set = NULL;
+
+  perf_follower_lock (&self->follower);
+  if (self->mode != PERF_CLIENT_IDLE && self->area == NULL)
+    map_area (self);
+  if (self->watched == NULL)
+    return;
+
+  perf_follower_catch_up (&self->follower);
+  if ((set = perf_settings_dup_live_set (self->follower.settings)) != NULL && !set->tried)
+    perf_probe_rehearse (set);
+  perf_follower_leave_notes (&self->follower);
+}
+
+void
+perf_client_resume_parent (PerfClient *self)
+{
+  perf_follower_unlock (&self->follower);
+}
+
+void
+perf_client_adopt_child (PerfClient *self)
+{
+  g_clear_pointer (&self->relay, perf_relay_abandon);
+  pthread_mutex_init (&self->connecting, NULL);
+  self->slot = NULL;
+  self->n_unplaced = 0;
+  self->retry_at = self->bell.retry_at = 0;
+  if (self->mode != PERF_CLIENT_IDLE)
+    perf_report_bypass_glib ();
+
+  if (self->watched != NULL)
+    {
+      /* A process whose parent it cannot see is in a pid namespace of its own. */
+      self->queue.pid = self->queue.pid != 0 && getppid () != 0 ? getpid () : 0;
+      self->slot = perf_roster_join (self->area, self->queue.pid);
+      perf_bell_nudge (&self->bell, self->area);
+    }
+  else if (self->area != NULL)
+    leave_area (self);
+  else if (self->mode == PERF_CLIENT_PREPARED)
+    stop_using_area (self);
+  perf_follower_unlock (&self->follower);
 }

@@ -2,6 +2,8 @@
 
 #include "bus/perf-encoder-private.h"
 
+#include "base/perf-hash-private.h"
+
 /* The buffers are reused, and padding must not carry what they held before. */
 static inline void
 clear_padding (guint8 *start, gsize size)
@@ -17,6 +19,22 @@ measure_event_text (const PerfEventSet *set)
   for (guint i = 0; i < set->n_events; i++)
     length += strlen (set->list->events[i]->name) + strlen (set->list->events[i]->unit) + 2;
   return length;
+}
+
+guint64
+perf_encoder_digest (PerfEventSet *set)
+{
+  guint64 digest = 0;
+
+  for (guint i = 0; i < set->n_events; i++)
+    {
+      const PerfEvent *event = set->list->events[i];
+
+      digest = perf_hash_bytes (digest, event->name, strlen (event->name) + 1);
+      digest = perf_hash_bytes (digest, event->unit, strlen (event->unit) + 1);
+      digest = perf_hash_bytes (digest, &event->scale, sizeof event->scale);
+    }
+  return set->digest = MAX (digest, 1);
 }
 
 static guint8 *
@@ -185,12 +203,13 @@ has_marks (const PerfEncoder *self, const PerfResult *result)
 }
 
 G_GNUC_NO_INLINE static gsize
-write_unusual (PerfEncoder *self, const PerfResult *result, guint8 *out, gsize room)
+write_unusual (PerfEncoder *self, const PerfResult *result, int pid, guint8 *out, gsize room)
 {
   PerfEventSet *set = result->set;
   PerfFullRecord full = describe_full (result);
   gboolean as_short = is_short (result);
-  gboolean new_events = self->set_serial != set->serial;
+  gboolean new_events = !perf_encoder_has_events (self, result);
+  gboolean new_pid = new_events || self->pid != pid;
   gboolean new_marks = as_short && (new_events || !has_marks (self, result));
   gsize own_size = as_short ? perf_short_record_size (set->n_events, result->name.length)
                             : perf_full_record_size (&full, set->n_events);
@@ -198,6 +217,8 @@ write_unusual (PerfEncoder *self, const PerfResult *result, guint8 *out, gsize r
 
   if (new_events)
     size += perf_events_record_size (set->n_events, measure_event_text (set));
+  if (new_pid)
+    size += sizeof (PerfProcessRecord);
   if (new_marks)
     size += perf_marks_record_size (set->n_events);
   if (size > room)
@@ -206,8 +227,14 @@ write_unusual (PerfEncoder *self, const PerfResult *result, guint8 *out, gsize r
   if (new_events)
     {
       out = write_events (out, set);
-      self->set_serial = set->serial;
+      self->digest = set->digest;
       self->sample_every = 0;
+    }
+  if (new_pid)
+    {
+      *(PerfProcessRecord *) out = (PerfProcessRecord){ .type = PERF_RECORD_PROCESS, .pid = pid };
+      out += sizeof (PerfProcessRecord);
+      self->pid = pid;
     }
   if (new_marks)
     {
@@ -224,12 +251,13 @@ write_unusual (PerfEncoder *self, const PerfResult *result, guint8 *out, gsize r
 }
 
 gsize
-perf_encoder_write (PerfEncoder *self, const PerfResult *result, guint8 *out, gsize room)
+perf_encoder_write (PerfEncoder *self, const PerfResult *result, int pid, guint8 *out, gsize room)
 {
   gsize size;
 
-  if (self->set_serial != result->set->serial || !is_short (result) || !has_marks (self, result))
-    return write_unusual (self, result, out, room);
+  if (!perf_encoder_has_events (self, result) || self->pid != pid || !is_short (result) ||
+      !has_marks (self, result))
+    return write_unusual (self, result, pid, out, room);
 
   size = perf_short_record_size (result->set->n_events, result->name.length);
   if (G_LIKELY (size <= room))

@@ -2,34 +2,37 @@
 
 #pragma once
 
-#include "query/perf-result-private.h"
+#include "base/perf-lock-private.h"
+#include "bus/perf-area-private.h"
 
-/* Encoded results on their way from the query threads to the bus thread. */
-typedef struct _PerfQueue PerfQueue;
+/* Results on their way from the query threads of every process to the relay, in the area's rings.
+ */
 
-/* A new queue is closed. */
-PerfQueue *perf_queue_new (void);
-void perf_queue_free (PerfQueue *self);
+/* Threads seldom meet on this many. */
+#define PERF_N_LANES 16
 
-void perf_queue_open (PerfQueue *self);
-/* Counts what is left as dropped, and gives its memory back. */
-void perf_queue_close (PerfQueue *self);
+/* A ring gets its memory in this many parts. A stretch is about as long as one. */
+#define PERF_RING_PARTS 32
+#define PERF_RING_PART_BYTES (PERF_RING_BYTES / PERF_RING_PARTS)
 
-/* Any thread. TRUE when the reader may have to be woken: since it last called
- * perf_queue_seal(), at least one push that queued a result returns TRUE. */
+/* Some of a process's threads, and the shard that they last wrote to. */
+typedef struct
+{
+  PERF_OWN_LINES PerfLock lock; /* held while writing, so that the area stays */
+  guint generation;             /* the process that chose @shard */
+  guint shard;
+} PerfLane;
+
+/* One process's way in. Zeroed, it has no area. */
+typedef struct
+{
+  PerfArea *area; /* (nullable) guarded by every lane's lock */
+  int pid;
+  PerfLane lanes[PERF_N_LANES];
+} PerfQueue;
+
+/* Returns once no thread is writing to the old one. @area: (nullable) */
+void perf_queue_set_area (PerfQueue *self, PerfArea *area);
+
+/* Any thread. Writes @result, or counts it as refused. FALSE if there is no area for either. */
 gboolean perf_queue_push (PerfQueue *self, const PerfResult *result, guint thread_index);
-
-gboolean perf_queue_is_empty (PerfQueue *self);
-guint64 perf_queue_get_n_dropped (PerfQueue *self);
-void perf_queue_add_dropped (PerfQueue *self, guint64 n);
-
-/* The rest is for the one reader. */
-
-/* Makes every result so far ready to take, and returns the position after them. */
-guint64 perf_queue_seal (PerfQueue *self);
-/* Removes one batch of the oldest sealed results. It may be empty. */
-GBytes *perf_queue_take (PerfQueue *self, guint *n_results);
-/* How far it has been taken. */
-guint64 perf_queue_get_position (PerfQueue *self);
-/* Gives back the memory that a burst needed. */
-void perf_queue_trim (void);

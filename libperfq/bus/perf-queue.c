@@ -2,264 +2,74 @@
 
 #include "bus/perf-queue-private.h"
 
-#include "base/perf-lock-private.h"
-#include "bus/perf-encoder-private.h"
+#include <sched.h>
 
-#include <sys/mman.h>
-
-/* For all the queues of a process together. */
-#define MAX_BYTES ((gsize) 16 * 1024 * 1024)
-/* Some 800 usual results, so that changing chunks costs a result next to nothing. */
-#define CHUNK_BYTES ((gsize) 64 * 1024)
-/* Threads seldom meet on this many, and their open chunks are a small part of the limit. */
-#define N_SHARDS 16
-/* What an idle process keeps, so that a trickle of results maps nothing. */
-#define N_SPARES 4
-/* Two cache lines, which x86 fetches together. */
-#define SHARD_ALIGNMENT 128
 /* A few usual results. */
 #define CLAIM_AHEAD 384
+/* Every shard is in use only if as many writers were preempted, so giving way to them helps. */
+#define MAX_ROUNDS 4
 
-typedef struct _Chunk Chunk;
-
-/* A batch in itself, so chunks can be joined in any order. */
-struct _Chunk
+typedef enum
 {
-  Chunk *next;
-  gsize size; /* of the mapping */
-  gsize length;
-  gsize n_results;
-  guint8 data[];
-};
-
-typedef struct
-{
-  _Alignas(SHARD_ALIGNMENT) PerfLock lock; /* guards the rest */
-  Chunk *chunk;                            /* (owned) (nullable) never empty */
-  PerfEncoder encoder;
-} Shard;
-
-struct _PerfQueue
-{
-  Shard shards[N_SHARDS];
-  atomic_bool open;
-  atomic_uint n_filled; /* chunks with results in them */
-  atomic_uint_fast64_t n_dropped;
-
-  PerfLock lock; /* guards the rest; taken after a shard's */
-  Chunk *sealed; /* (owned) oldest first */
-  Chunk **sealed_end;
-  guint64 n_sealed;
-  guint64 n_taken;
-};
-
-static atomic_size_t mapped_bytes;
-
-/* Shared like the limit, or idle queues could hold all of it. */
-static PerfLock spares_lock;
-static Chunk *spares; /* (owned) */
-static guint n_spares;
-
-static Chunk *
-chunk_new (gsize size)
-{
-  Chunk *chunk = MAP_FAILED;
-
-  /* A fault on these pages would be charged to the parent of the query being
-   * written. So they are populated now, and fork must not write-protect them. */
-  if (atomic_fetch_add (&mapped_bytes, size) + size <= MAX_BYTES)
-    chunk = mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
-                  -1, 0);
-  if (chunk == MAP_FAILED)
-    {
-      atomic_fetch_sub (&mapped_bytes, size);
-      return NULL;
-    }
-
-  madvise (chunk, size, MADV_DONTFORK);
-  chunk->size = size;
-  return chunk;
-}
-
-static void
-chunk_free (Chunk *chunk)
-{
-  gsize size = chunk->size;
-
-  munmap (chunk, size);
-  atomic_fetch_sub (&mapped_bytes, size);
-}
-
-static Chunk *
-pop_spare (guint n_to_keep)
-{
-  Chunk *chunk = NULL;
-
-  perf_lock (&spares_lock);
-  if (n_spares > n_to_keep)
-    {
-      chunk = spares;
-      spares = chunk->next;
-      n_spares--;
-    }
-  perf_unlock (&spares_lock);
-  return chunk;
-}
-
-static void
-free_spares (guint n_to_keep)
-{
-  Chunk *chunk;
-
-  while ((chunk = pop_spare (n_to_keep)) != NULL)
-    chunk_free (chunk);
-}
-
-static void
-recycle (Chunk *chunk)
-{
-  if (chunk->size != CHUNK_BYTES)
-    {
-      chunk_free (chunk);
-      return;
-    }
-
-  perf_lock (&spares_lock);
-  chunk->next = spares;
-  spares = chunk;
-  n_spares++;
-  perf_unlock (&spares_lock);
-}
-
-static Chunk *
-obtain_chunk (gsize length)
-{
-  gsize size = (sizeof (Chunk) + length + CHUNK_BYTES - 1) / CHUNK_BYTES * CHUNK_BYTES;
-  Chunk *chunk = size == CHUNK_BYTES ? pop_spare (0) : NULL;
-
-  if (chunk == NULL)
-    chunk = chunk_new (size);
-  if (chunk == NULL && size > CHUNK_BYTES)
-    {
-      free_spares (0);
-      chunk = chunk_new (size);
-    }
-  return chunk;
-}
-
-/* With the shard's lock. */
-static void
-seal_shard (PerfQueue *self, Shard *shard)
-{
-  if (shard->chunk == NULL)
-    return;
-
-  shard->chunk->next = NULL;
-  perf_lock (&self->lock);
-  *self->sealed_end = shard->chunk;
-  self->sealed_end = &shard->chunk->next;
-  self->n_sealed++;
-  perf_unlock (&self->lock);
-  shard->chunk = NULL;
-}
-
-/* Unlinks the oldest sealed chunks that fit in @room together. */
-static Chunk *
-take_chunks (PerfQueue *self, gsize room, gsize *length)
-{
-  Chunk *taken;
-  Chunk **end = &taken;
-
-  *length = 0;
-  perf_lock (&self->lock);
-  for (taken = self->sealed; *end != NULL && (*end)->length <= room - *length; end = &(*end)->next)
-    {
-      *length += (*end)->length;
-      self->n_taken++;
-      self->n_filled--;
-    }
-  self->sealed = g_steal_pointer (end);
-  if (self->sealed == NULL)
-    self->sealed_end = &self->sealed;
-  perf_unlock (&self->lock);
-  return taken;
-}
-
-PerfQueue *
-perf_queue_new (void)
-{
-  PerfQueue *self = g_aligned_alloc0 (1, sizeof (PerfQueue), SHARD_ALIGNMENT);
-
-  self->sealed_end = &self->sealed;
-  return self;
-}
-
-/* In a forked child it has no chunks to free: they were not inherited. */
-void
-perf_queue_free (PerfQueue *self)
-{
-  g_aligned_free (self);
-}
+  WRITTEN,
+  IN_USE,
+  FULL,
+} Outcome;
 
 void
-perf_queue_open (PerfQueue *self)
+perf_queue_set_area (PerfQueue *self, PerfArea *area)
 {
-  self->open = TRUE;
-}
-
-void
-perf_queue_close (PerfQueue *self)
-{
-  gsize length;
-
-  self->open = FALSE;
-  perf_queue_seal (self);
-  for (Chunk *chunk = take_chunks (self, G_MAXSIZE, &length), *next; chunk != NULL; chunk = next)
+  for (guint i = 0; i < PERF_N_LANES; i++)
+    perf_lock (&self->lanes[i].lock);
+  self->area = area;
+  for (guint i = 0; i < PERF_N_LANES; i++)
     {
-      next = chunk->next;
-      self->n_dropped += chunk->n_results;
-      chunk_free (chunk);
+      self->lanes[i].generation = 0;
+      perf_unlock (&self->lanes[i].lock);
     }
-  free_spares (0);
 }
 
+static gboolean
+back_range (PerfShard *shard, guint8 *ring, guint32 offset, gsize size)
+{
+  for (gsize i = offset / PERF_RING_PART_BYTES; i * PERF_RING_PART_BYTES < offset + size; i++)
+    {
+      gsize part = i % PERF_RING_PARTS;
+
+      if (!(shard->backed >> part & 1) &&
+          !perf_area_populate (ring + part * PERF_RING_PART_BYTES, PERF_RING_PART_BYTES))
+        return FALSE;
+      shard->backed |= 1u << part;
+    }
+  return TRUE;
+}
+
+/* For @size bytes that begin in a part with no memory, or end in another part. */
 G_GNUC_NO_INLINE static gboolean
-push_to_new_chunk (PerfQueue *self, Shard *shard, const PerfResult *result)
+write_across (PerfShard *shard,
+              guint8 *ring,
+              guint32 offset,
+              gsize size,
+              const PerfResult *result,
+              int pid)
 {
-  PerfEncoder encoder = { 0 };
-  gsize length = perf_encoder_write (&encoder, result, NULL, 0);
-  Chunk *chunk = obtain_chunk (length);
-  gboolean open;
+  gsize before_end = PERF_RING_BYTES - offset;
+  g_autofree guint8 *whole = NULL;
 
-  if (chunk == NULL)
-    {
-      self->n_dropped++;
-      return TRUE;
-    }
+  if (!back_range (shard, ring, offset, size))
+    return FALSE;
+  if (size <= before_end)
+    return perf_encoder_write (&shard->encoder, result, pid, ring + offset, size) == size;
 
-  chunk->length = perf_encoder_write (&encoder, result, chunk->data, length);
-  chunk->n_results = 1;
-
-  perf_lock (&shard->lock);
-  open = self->open;
-  if (open)
-    {
-      seal_shard (self, shard);
-      shard->chunk = chunk;
-      shard->encoder = encoder;
-      self->n_filled++;
-    }
-  perf_unlock (&shard->lock);
-
-  if (!open)
-    {
-      self->n_dropped++;
-      chunk_free (chunk);
-    }
-  return open;
+  if ((whole = g_try_malloc (size)) == NULL ||
+      perf_encoder_write (&shard->encoder, result, pid, whole, size) != size)
+    return FALSE;
+  memcpy (ring + offset, whole, before_end);
+  memcpy (ring, whole + before_end, size - before_end);
+  return TRUE;
 }
 
-/* The reader's processor had these cache lines last, and taking the next lock
+/* The relay's processor had these cache lines last, and taking the next lock
  * would wait for them. x86's plain prefetch would fetch them only for reading. */
 static inline void
 claim_lines (const guint8 *start)
@@ -272,96 +82,116 @@ claim_lines (const guint8 *start)
 #endif
 }
 
+/* With the shard's lock. */
+static inline gboolean
+append_result (PerfShard *shard, guint8 *ring, const PerfResult *result, int pid)
+{
+  PerfPlace head = atomic_load_explicit (&shard->head, memory_order_relaxed);
+  guint32 tail = atomic_load_explicit (&shard->tail, memory_order_acquire);
+  guint32 stretch = (guint32) head - atomic_load_explicit (&shard->restart, memory_order_relaxed);
+  guint32 at = (guint32) head & ~7u;
+  guint32 offset = at % PERF_RING_BYTES;
+  guint32 used = at - tail;
+  gsize room = 0;
+  gboolean restarts;
+  gsize size;
+
+  if (G_UNLIKELY (used > PERF_RING_BYTES))
+    return FALSE;
+  /* The relay keeps the stretch that it is in, unless that has become long or was unreadable. */
+  if (G_UNLIKELY (stretch >= PERF_RING_PART_BYTES || stretch > used))
+    perf_encoder_forget (&shard->encoder);
+  restarts = !perf_encoder_has_events (&shard->encoder, result);
+
+  if (G_LIKELY (shard->backed >> offset / PERF_RING_PART_BYTES & 1))
+    room = MIN (PERF_RING_BYTES - used, PERF_RING_PART_BYTES - offset % PERF_RING_PART_BYTES);
+  size = perf_encoder_write (&shard->encoder, result, pid, ring + offset, room);
+  if (G_UNLIKELY (size > room) &&
+      (size > PERF_RING_BYTES - used || !write_across (shard, ring, offset, size, result, pid)))
+    return FALSE;
+
+  g_assert (size % 8 == 0 && used + size <= PERF_RING_BYTES);
+  claim_lines (ring + offset + CLAIM_AHEAD);
+  if (G_UNLIKELY (restarts))
+    atomic_store_explicit (&shard->restart, at, memory_order_relaxed);
+  atomic_store_explicit (&shard->head, ((head >> 32) + 1) << 32 | (guint32) (at + size),
+                         memory_order_release);
+  return TRUE;
+}
+
+static inline Outcome
+try_shard (PerfQueue *self, guint index, const PerfResult *result)
+{
+  PerfShard *shard = &self->area->shards[index];
+  gboolean orphaned, written;
+
+  if (G_UNLIKELY (!perf_robust_try (&shard->lock, &orphaned)))
+    return IN_USE;
+  /* The dead writer may have noted records that it never published. */
+  if (G_UNLIKELY (orphaned))
+    perf_encoder_forget (&shard->encoder);
+  written =
+      append_result (shard, perf_area_get_annex (self->area)->rings[index], result, self->pid);
+  pthread_mutex_unlock (&shard->lock);
+  return written ? WRITTEN : FULL;
+}
+
+/* Spares a full queue the locks and the encoding. */
+static gboolean
+looks_full (const PerfShard *shard, const PerfResult *result)
+{
+  guint32 used = (guint32) shard->head - shard->tail;
+
+  return used + perf_short_record_size (result->set->n_events, result->name.length) >
+         PERF_RING_BYTES;
+}
+
+G_GNUC_NO_INLINE static void
+try_other_shards (PerfQueue *self, PerfLane *lane, const PerfResult *result, gboolean has_filled)
+{
+  gboolean any_full = FALSE;
+
+  for (guint round = 0; round < MAX_ROUNDS && !any_full; round++)
+    {
+      if (round > 0)
+        sched_yield ();
+      for (guint i = 1; i <= PERF_N_SHARDS; i++)
+        {
+          guint index = (lane->shard + i) % PERF_N_SHARDS;
+          Outcome outcome = FULL;
+
+          if (!looks_full (&self->area->shards[index], result))
+            outcome = try_shard (self, index, result);
+          any_full |= outcome == FULL;
+          if (outcome == WRITTEN)
+            {
+              lane->shard = index;
+              if (has_filled)
+                self->area->shards[index].turn = ++self->area->next_turn;
+              return;
+            }
+        }
+    }
+  self->area->n_refused++;
+}
+
 gboolean
 perf_queue_push (PerfQueue *self, const PerfResult *result, guint thread_index)
 {
-  Shard *shard = &self->shards[thread_index % N_SHARDS];
-  Chunk *chunk;
+  PerfLane *lane = &self->lanes[thread_index % PERF_N_LANES];
+  gboolean has_area;
+  Outcome outcome;
 
-  perf_lock (&shard->lock);
-  chunk = shard->chunk;
-  if (G_LIKELY (chunk != NULL))
+  perf_lock (&lane->lock);
+  has_area = self->area != NULL;
+  if (G_UNLIKELY (has_area && lane->generation != perf_fork_generation))
     {
-      gsize room = chunk->size - sizeof (Chunk) - chunk->length;
-      gsize size = perf_encoder_write (&shard->encoder, result, chunk->data + chunk->length, room);
-
-      if (G_LIKELY (size <= room))
-        {
-          claim_lines (chunk->data + chunk->length + CLAIM_AHEAD);
-          chunk->length += size;
-          chunk->n_results++;
-          perf_unlock (&shard->lock);
-          return FALSE;
-        }
+      lane->generation = perf_fork_generation;
+      lane->shard = self->area->next_shard++ % PERF_N_SHARDS;
     }
-  perf_unlock (&shard->lock);
-
-  return push_to_new_chunk (self, shard, result);
-}
-
-gboolean
-perf_queue_is_empty (PerfQueue *self)
-{
-  return self->n_filled == 0;
-}
-
-guint64
-perf_queue_get_n_dropped (PerfQueue *self)
-{
-  return self->n_dropped;
-}
-
-void
-perf_queue_add_dropped (PerfQueue *self, guint64 n)
-{
-  self->n_dropped += n;
-}
-
-guint64
-perf_queue_seal (PerfQueue *self)
-{
-  guint64 position;
-
-  for (guint i = 0; i < N_SHARDS; i++)
-    {
-      perf_lock (&self->shards[i].lock);
-      seal_shard (self, &self->shards[i]);
-      perf_unlock (&self->shards[i].lock);
-    }
-
-  perf_lock (&self->lock);
-  position = self->n_sealed;
-  perf_unlock (&self->lock);
-  return position;
-}
-
-GBytes *
-perf_queue_take (PerfQueue *self, guint *n_results)
-{
-  gsize length;
-  Chunk *chunk = take_chunks (self, PERF_BATCH_MAX_BYTES, &length);
-  guint8 *batch = g_malloc (length);
-  guint8 *out = batch;
-
-  *n_results = 0;
-  for (Chunk *next; chunk != NULL; chunk = next)
-    {
-      next = chunk->next;
-      out = mempcpy (out, chunk->data, chunk->length);
-      *n_results += chunk->n_results;
-      recycle (chunk);
-    }
-  return g_bytes_new_take (batch, length);
-}
-
-guint64
-perf_queue_get_position (PerfQueue *self)
-{
-  return self->n_taken;
-}
-
-void
-perf_queue_trim (void)
-{
-  free_spares (N_SPARES);
+  if (G_LIKELY (has_area) &&
+      G_UNLIKELY ((outcome = try_shard (self, lane->shard, result)) != WRITTEN))
+    try_other_shards (self, lane, result, outcome == FULL);
+  perf_unlock (&lane->lock);
+  return has_area;
 }

@@ -29,6 +29,9 @@ typedef struct
   PerfMachine *machine;                             /* (owned) (nullable) */
   guint generation;                                 /* the process that made it */
   _Atomic (PerfEventInfo *) infos[PERF_MAX_EVENTS]; /* (owned) (nullable) made when asked for */
+  _Atomic guint64 digest; /* names its content to other processes; 0 until one needs it */
+  atomic_bool tried;      /* some thread has opened it */
+  atomic_bool has_news;   /* of its outcomes, for the bus to clear */
   atomic_bool retired;
   PerfTickets tickets;
   gatomicrefcount ref_count;

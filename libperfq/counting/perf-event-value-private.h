@@ -6,4 +6,4 @@
 
 /* One event of a settled tally. */
 PerfEventValue *perf_event_value_new (PerfEventSet *set, const PerfTally *tally, guint index);
-const PerfEvent *perf_event_value_peek_event (const PerfEventValue *self);
+PerfEventSet *perf_event_value_peek_set (const PerfEventValue *self);

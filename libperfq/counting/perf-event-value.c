@@ -81,10 +81,10 @@ perf_event_value_new (PerfEventSet *set, const PerfTally *tally, guint index)
   return self;
 }
 
-const PerfEvent *
-perf_event_value_peek_event (const PerfEventValue *self)
+PerfEventSet *
+perf_event_value_peek_set (const PerfEventValue *self)
 {
-  return self->set->list->events[self->index];
+  return self->set;
 }
 
 /**

@@ -69,6 +69,9 @@ perf_plan_record (PerfEventSet *set, const PerfOutcome *outcomes, guint64 mask)
 
       if (reason != NULL && reason != record->outcome.cause.reason)
         news |= PERF_BIT (i);
+      if (!record->tried || reason != record->outcome.cause.reason ||
+          outcome->flags != record->outcome.flags)
+        set->tried = set->has_news = TRUE;
       record->tried = TRUE;
       record->outcome = *outcome;
       if (reason == NULL)

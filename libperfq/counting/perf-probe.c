@@ -10,6 +10,20 @@
 
 _Atomic (const PerfDeclarations *) perf_probe_default_declarations;
 
+PerfMarks
+perf_probe_rehearse (PerfEventSet *set)
+{
+  PerfMeter *meter;
+  PerfMarks marks;
+
+  perf_fork_block ();
+  meter = perf_meter_open (set);
+  marks = meter->marks;
+  perf_meter_close (meter, FALSE);
+  perf_fork_unblock ();
+  return marks;
+}
+
 /* Each event is tried alone, so that none is refused for the sake of another. */
 static PerfEventValue *
 probe_event (PerfEvent *event, const PerfDeclarations *declarations)
@@ -34,15 +48,7 @@ probe_event (PerfEvent *event, const PerfDeclarations *declarations)
       perf_machine_stop (set, &tally);
     }
   else
-    {
-      PerfMeter *meter;
-
-      perf_fork_block ();
-      meter = perf_meter_open (set);
-      tally.marks = meter->marks;
-      perf_meter_close (meter, FALSE);
-      perf_fork_unblock ();
-    }
+    tally.marks = perf_probe_rehearse (set);
 
   tally.marks.have = ~tally.marks.lack & 1;
   tally.marks.timed = 0;

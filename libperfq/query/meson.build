@@ -3,6 +3,7 @@ libperfq_public_sources += files(
   'perf-query-counts.c',
   'perf-query-flow.c',
   'perf-query-pause.c',
+  'perf-query-parts.c',
   'perf-query.c',
   'perf-result.c',
 )

@@ -128,6 +128,7 @@ perf_result_clear (PerfResult *self)
   perf_tally_clear (&self->with_children);
   g_clear_pointer (&self->set, perf_event_set_unref);
   g_free (self->threads);
+  g_free (self->imported);
   g_free (self->name.data);
   g_free (self->labels.data);
   g_free (self->repaired_name);

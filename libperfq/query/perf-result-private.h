@@ -38,6 +38,8 @@ struct _PerfResult
   _Atomic (char *) repaired_name; /* (owned) (nullable) made when an invalid name is asked for */
   PerfText labels;                /* key NUL value NUL for each; valid UTF-8 */
   guint n_labels;
+  guint64 *imported; /* (owned) (nullable) the checksums of parts from other processes */
+  guint n_imported;
 
   PerfTally self;
   PerfTally *total; /* &self without children, else &with_children */
@@ -58,7 +60,7 @@ void perf_result_clear (PerfResult *self);
 static inline gboolean
 perf_result_is_reusable (const PerfResult *self)
 {
-  return self->labels.capacity <= 4096 && self->threads_capacity <= 16 &&
+  return self->labels.capacity <= 4096 && self->imported == NULL && self->threads_capacity <= 16 &&
          atomic_load_explicit (&self->repaired_name, memory_order_relaxed) == NULL;
 }
 

@@ -20,6 +20,7 @@ struct _PerfSink
 {
   /* On the query's thread. @thread_index is a small number that differs between threads. */
   void (*deliver) (PerfSink *self, PerfQuery *query, guint thread_index);
+  gboolean (*is_connected) (PerfSink *self);
   void (*announce) (PerfSink *self, PerfChanges changes);
   GDestroyNotify clear;
 };
@@ -51,10 +52,3 @@ PerfChanges perf_settings_change (PerfSettings *self,
                                   const gboolean *enabled,
                                   PerfEventList *list,
                                   const guint *every);
-
-/* The same for the operator: the sink announces it, and a bad list changes nothing. */
-gboolean perf_settings_apply (PerfSettings *self,
-                              const gboolean *enabled,
-                              const char *list,
-                              const guint *sample_every,
-                              GError **error);

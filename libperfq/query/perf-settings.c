@@ -118,20 +118,3 @@ perf_settings_change (PerfSettings *self,
     perf_plan_let_cool (offered);
   return changes;
 }
-
-gboolean
-perf_settings_apply (PerfSettings *self,
-                     const gboolean *enabled,
-                     const char *list,
-                     const guint *sample_every,
-                     GError **error)
-{
-  PerfEventList *parsed = NULL;
-
-  g_return_val_if_fail (sample_every == NULL || *sample_every > 0, FALSE);
-
-  if (list != NULL && (parsed = perf_event_list_parse (list, error)) == NULL)
-    return FALSE;
-  self->sink->announce (self->sink, perf_settings_change (self, enabled, parsed, sample_every));
-  return TRUE;
-}

@@ -2,6 +2,7 @@
 
 #include "query/perf-thread-private.h"
 
+#include "base/perf-family-private.h"
 #include "base/perf-report-private.h"
 #include "query/perf-shadow-private.h"
 #include <errno.h>
@@ -206,11 +207,9 @@ perf_thread_remove (PerfThread *self, PerfQuery *query, PerfEntries which)
 guint64
 perf_thread_new_query_id (PerfThread *self)
 {
-  static atomic_uint_fast64_t n_blocks;
-
   /* A block's first number is never used, which keeps 0 for "no parent". */
   if (G_UNLIKELY (self->next_query_id % ID_BLOCK == 0))
-    self->next_query_id = n_blocks++ * ID_BLOCK + 1;
+    self->next_query_id = perf_family_take_number () * ID_BLOCK + 1;
   return self->next_query_id++;
 }
 
@@ -241,6 +240,7 @@ adopt_in_child (void)
   if (perf_thread_self == NULL)
     return;
   perf_thread_self->id = gettid ();
+  perf_thread_self->next_query_id = 0;
   perf_thread_self->charging = FALSE;
 }
 

@@ -13,6 +13,7 @@ perfd_internal_dep = declare_dependency(
   link_with: static_library('perfqd-internal',
     'apps/perfd-app.c',
     'apps/perfd-event-status.c',
+    'apps/perfd-old-list.c',
     'apps/perfd-refusals.c',
     'apps/perfd-roster.c',
     'apps/perfd-settings.c',

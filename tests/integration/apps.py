@@ -1,15 +1,19 @@
 """A real application, which tests tell what to do."""
 
+import itertools
 import os
 import select
+import signal
 import subprocess
 from pathlib import Path
 
 from gi.repository import GLib
-from harness import APP_BUILD
+from harness import APP_BUILD, wait_for
 
 PROGRAM = APP_BUILD / "tests/integration/service/scripted-app"
 PATIENCE_S = 120
+
+pipe_numbers = itertools.count()
 
 
 def pack(value):
@@ -35,6 +39,7 @@ class App:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
             self.process = bus.spawn(*prefix, program, env=env, encoding="utf-8", **pipes)
         self.pid = self.process.pid
+        self.commands, self.answers = self.process.stdin, self.process.stdout
         self.settings(**settings)
         if name is not None:
             self.do("connect", name=name)
@@ -43,13 +48,13 @@ class App:
     def send(self, command, **arguments):
         packed = {key: pack(value) for key, value in arguments.items()}
         request = GLib.Variant("(sa{sv})", (command, packed))
-        print(request.print_(True), file=self.process.stdin, flush=True)
+        print(request.print_(True), file=self.commands, flush=True)
 
     def receive(self):
-        assert select.select([self.process.stdout], [], [], PATIENCE_S)[0], "the app hangs"
+        assert select.select([self.answers], [], [], PATIENCE_S)[0], "the app hangs"
         # Unbuffered, or select() would miss an answer that came with the one before.
-        line = self.process.stdout.buffer.raw.readline().decode()
-        assert line, f"exited with {self.process.wait()}: {self.messages.read_text()}"
+        line = self.answers.buffer.raw.readline().decode()
+        assert line, f"{self.pid} has exited: {self.messages.read_text()}"
         return GLib.Variant.parse(None, line).unpack()
 
     def attempt(self, command, **arguments):
@@ -78,6 +83,9 @@ class App:
     def sync(self):
         self.do("sync")
 
+    def spawn(self):
+        return Worker(self)
+
     def exit(self):
         self.process.stdin.close()
         assert self.process.wait(PATIENCE_S) == 0, self.messages.read_text()
@@ -85,3 +93,41 @@ class App:
     def perf_descriptors(self):
         links = [os.path.realpath(link) for link in Path(f"/proc/{self.pid}/fd").iterdir()]
         return sum("perf_event" in link for link in links)
+
+    def threads(self):
+        return sorted(
+            comm.read_text().strip() for comm in Path(f"/proc/{self.pid}").glob("task/*/comm")
+        )
+
+    def wait_until_dead(self):
+        status = Path(f"/proc/{self.pid}/status")
+
+        def is_dead():
+            try:
+                return "\nState:\tZ" in status.read_text() and len(self.threads()) <= 1
+            except (FileNotFoundError, ProcessLookupError):
+                return True
+
+        wait_for(is_dead)
+
+    def kill(self):
+        os.kill(self.pid, signal.SIGKILL)
+        self.wait_until_dead()
+
+
+class Worker(App):
+    """A forked child that takes commands of its own. It exits when this object goes."""
+
+    def __init__(self, parent):
+        self.messages = parent.messages
+        pipes = [self.messages.with_name(f"pipe-{next(pipe_numbers)}") for _ in range(2)]
+        for pipe in pipes:
+            os.mkfifo(pipe)
+            pipe.chmod(0o666)
+        parent.do("spawn", commands=str(pipes[0]), answers=str(pipes[1]))
+        self.commands, self.answers = pipes[0].open("w"), pipes[1].open()
+        self.pid = self.receive()["pid"]
+
+    def exit(self):
+        self.commands.close()
+        self.wait_until_dead()

@@ -3,6 +3,7 @@
 #include "perfd-app.h"
 
 #include "perfd-event-status.h"
+#include "perfd-old-list.h"
 #include "perfd-schema.h"
 #include "perfq-bus.h"
 
@@ -166,12 +167,17 @@ merge (GVariantDict *earlier, GVariant *later)
 guint64
 perfd_app_configure (PerfdApp *self, GVariant *settings)
 {
+  const char *list;
+
   /* From the clock, so that an answer to an earlier perfqd is not taken for one to us. */
   self->wanted = MAX (self->wanted + 1, (guint64) g_get_monotonic_time ());
 
   if (self->waiting == NULL)
     self->waiting = g_variant_dict_new (NULL);
   merge (self->waiting, settings);
+  if (self->has_old_lists && g_variant_lookup (settings, "event-list", "&s", &list))
+    g_variant_dict_insert_value (self->waiting, "event-list",
+                                 g_variant_new_take_string (perfd_old_list_translate (list)));
   g_variant_dict_insert (self->waiting, "serial", "t", self->wanted);
   return self->wanted;
 }

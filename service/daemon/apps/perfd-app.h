@@ -21,7 +21,8 @@ typedef struct
   guint64 n_delivered;
   guint64 n_dropped;
   guint32 n_descriptors;
-  gboolean is_held; /* changes of @facts are not being announced */
+  gboolean is_held;       /* changes of @facts are not being announced */
+  gboolean has_old_lists; /* its library is the first release */
 
   /* One message of settings is under way at a time, so that a stopped
    * application costs nothing. Later changes are merged while they wait. */

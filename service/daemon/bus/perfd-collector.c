@@ -130,7 +130,7 @@ count_apps_of (PerfdCollector *self, guint32 uid)
 static const char *
 find_objection (PerfdCollector *self, const PerfdCaller *caller, guint32 format, GError **error)
 {
-  if (format != PERF_BATCH_FORMAT)
+  if (format != 1)
     {
       g_set_error (error, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_UNSUPPORTED_FORMAT,
                    "perfqd " PACKAGE_VERSION " cannot read results of format %u. Upgrade it",
@@ -167,6 +167,7 @@ add_app (PerfdCollector *self, const PerfdCaller *caller, const char *name, GVar
       perfd_settings_get_since (self->settings, has_generation ? &generation : NULL));
 
   g_hash_table_insert (self->apps, app->peer, app);
+  app->has_old_lists = !g_variant_lookup (state, "list-version", "u", NULL);
   perfd_app_configure (app, settings);
   g_variant_lookup (state, "delivered", "t", &app->n_delivered);
   g_variant_lookup (state, "dropped-before", "t", &app->n_dropped);

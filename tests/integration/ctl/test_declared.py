@@ -46,3 +46,9 @@ def test_the_log_has_each_count(bus, shop):
 
 def test_doctor_names_those_that_are_declared(bus, shop):
     assert "It has declared app-sent." in ctl(bus, "doctor", status=1).stdout
+
+
+def test_list_has_the_unit_and_the_description(bus, shop):
+    (event,) = ctl_json(bus, "list", "--app", "shop", "clients")
+    assert (event["name"], event["kind"], event["status"]) == ("app-sent", "app", "counted")
+    assert (event["unit"], event["description"]) == ("bytes", "Sent to clients")

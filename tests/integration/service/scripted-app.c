@@ -3,34 +3,14 @@
 /* An application with no main loop, which apps.py drives. Each line of input is
  * a command and its arguments as GVariant text; each gets a dictionary back. */
 
-#include <gio/gio.h>
-#include <perfq.h>
+#include "scripted-app.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-typedef gboolean (*Command) (GVariant *in, GVariantDict *out, GError **error);
-
-static PerfEventsCounters *counters;
-
-static gint64
-get_number (GVariant *in, const char *key, gint64 otherwise)
-{
-  g_variant_lookup (in, key, "x", &otherwise);
-  return otherwise;
-}
-
-/* Bytes, so that it can be invalid UTF-8. */
-static const char *
-get_text (GVariant *in, const char *key)
-{
-  const char *text = NULL;
-
-  g_variant_lookup (in, key, "^&ay", &text);
-  return text;
-}
+PerfEventsCounters *counters;
 
 static void
 touch_pages (gsize n)
@@ -140,7 +120,7 @@ run_query (GVariant *in, GVariantDict *out, GError **error)
   g_variant_lookup (in, "labels", "^a&ay", &labels);
   work.labels = labels;
   /* So that the code itself causes no fault inside. */
-  touch_pages (1);
+  touch_pages (MIN (1, work.pages + work.child_pages + work.helper_pages));
 
   for (gint64 i = 0, n = get_number (in, "repeat", 1); i < n; i++)
     {
@@ -239,44 +219,10 @@ run_dropped (GVariant *in, GVariantDict *out, GError **error)
   return TRUE;
 }
 
-/* The child takes the commands until it exits, and then the parent answers for it. */
-static gboolean
-run_fork (GVariant *in, GVariantDict *out, GError **error)
-{
-  pid_t child = fork ();
-  int status;
-
-  if (child == 0)
-    g_variant_dict_insert (out, "pid", "i", getpid ());
-  else if (waitpid (child, &status, 0) == child)
-    g_variant_dict_insert (out, "status", "i", status);
-  return TRUE;
-}
-
-static gboolean
-run_use_gdbus (GVariant *in, GVariantDict *out, GError **error)
-{
-  static GDBusConnection *connection;
-
-  connection = g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, error);
-  return connection != NULL;
-}
-
-static gboolean
-run_exit (GVariant *in, GVariantDict *out, GError **error)
-{
-  exit (EXIT_SUCCESS);
-}
-
-static const struct
-{
-  const char *name;
-  Command run;
-} commands[] = {
-  { "connect", run_connect }, { "declare", run_declare },     { "disconnect", run_disconnect },
-  { "dropped", run_dropped }, { "exit", run_exit },           { "fork", run_fork },
-  { "pool", run_pool },       { "query", run_query },         { "settings", run_settings },
-  { "sync", run_sync },       { "use-gdbus", run_use_gdbus },
+static const NamedCommand commands[] = {
+  { "connect", run_connect },   { "declare", run_declare }, { "disconnect", run_disconnect },
+  { "dropped", run_dropped },   { "pool", run_pool },       { "query", run_query },
+  { "settings", run_settings }, { "sync", run_sync },
 };
 
 static Command
@@ -285,6 +231,9 @@ find_command (const char *name)
   for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
     if (g_str_equal (commands[i].name, name))
       return commands[i].run;
+  for (const NamedCommand *command = process_commands; command->name != NULL; command++)
+    if (g_str_equal (command->name, name))
+      return command->run;
   g_error ("There is no command %s", name);
 }
 

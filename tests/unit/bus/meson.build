@@ -1,7 +1,8 @@
-test('stuck-thread',
-  executable('test-stuck-thread', 'test-stuck-thread.c', dependencies: libperfq_dep),
-  env: test_env,
-  protocol: 'tap',
-  suite: 'bus',
-  timeout: 120,
-)
+foreach name, dep : {'stuck-thread': libperfq_dep, 'wire': libperfq_internal_dep}
+  test(name, executable('test-' + name, f'test-@name@.c', dependencies: dep),
+    env: test_env,
+    protocol: 'tap',
+    suite: 'bus',
+    timeout: 120,
+  )
+endforeach

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A bus thread that cannot go on must not take the host with it. A log handler
- * holds it here; a lock that a fork has left held would do the same. */
+/* A relay that the host's log handler holds up must not take the host with it. */
 
 #include <gio/gio.h>
 #include <perfq.h>
@@ -20,7 +19,7 @@ typedef struct
   gboolean freed;
 } Fixture;
 
-/* The first message is the bus thread's, that there is no bus. */
+/* The first message is the relay's, that there is no bus. */
 static void
 hold_first_message (const char *domain, GLogLevelFlags level, const char *text, gpointer user_data)
 {

@@ -8,7 +8,7 @@ counting_test_dep = declare_dependency(
 
 foreach name : [
   'attribution', 'carry', 'counts', 'denials', 'fast-path', 'faults', 'hosts', 'limits', 'model',
-  'pool', 'sampling', 'settings',
+  'parts', 'pool', 'sampling', 'settings',
 ]
   # Linked for huge pages, a program has unmapped holes between its segments.
   link_args = name == 'limits' ? ['-Wl,-z,max-page-size=0x200000', '-Wl,-z,separate-code'] : []

@@ -2,17 +2,21 @@
 
 /* From real results, through the library's queue, to what perfqd reads. */
 
+#include "bus/perf-ledger-private.h"
 #include "bus/perf-queue-private.h"
 #include "perfd-decoder.h"
 #include "perfd-schema.h"
 
 #include <pthread.h>
+#include <sys/stat.h>
 
 #define N_THREADS 4
 #define N_QUERIES 2000
 
 typedef struct
 {
+  PerfArea *area;
+  PerfDescriptor file;
   PerfQueue *queue;
   PerfdDecoder *decoder;
   PerfEventsCounters *counters[2];
@@ -29,11 +33,12 @@ set_up (Fixture *f, gconstpointer data)
   g_autoptr (PerfdOrigin) origin = perfd_origin_new ("app", "/app", 1, 2);
 
   pthread_mutex_init (&f->mutex, NULL);
-  f->queue = perf_queue_new ();
+  f->area = perf_area_new (NULL, &f->file);
+  f->queue = g_aligned_alloc0 (1, sizeof (PerfQueue), _Alignof(PerfQueue));
   f->decoder = perfd_decoder_new (origin);
   f->sent =
       g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, (GDestroyNotify) perf_result_unref);
-  perf_queue_open (f->queue);
+  perf_queue_set_area (f->queue, f->area);
   for (guint i = 0; i < 2; i++)
     {
       f->counters[i] = perf_events_counters_new ();
@@ -45,8 +50,9 @@ set_up (Fixture *f, gconstpointer data)
 static void
 tear_down (Fixture *f, gconstpointer data)
 {
-  perf_queue_close (f->queue);
-  perf_queue_free (f->queue);
+  perf_area_free (f->area);
+  perf_descriptor_close (&f->file);
+  g_aligned_free (f->queue);
   perfd_decoder_free (f->decoder);
   g_hash_table_unref (f->sent);
   pthread_mutex_destroy (&f->mutex);
@@ -106,17 +112,28 @@ compare_result (const PerfdResult *read, gpointer user_data)
   f->n_read++;
 }
 
+static GBytes *
+take_batch (Fixture *f)
+{
+  PerfBatch batch = { g_malloc (PERF_BATCH_MAX_BYTES) };
+
+  perf_ledger_take (f->area, 1, &batch);
+  return g_bytes_new_take (batch.data, batch.size);
+}
+
 /* Returns the number of results in it. */
 static guint
 read_batch (Fixture *f)
 {
-  guint n_taken, n_checked;
-  g_autoptr (GBytes) batch = perf_queue_take (f->queue, &n_taken);
+  guint64 n_before = perf_ledger_get_n_delivered (f->area);
+  guint n_taken;
+  g_autoptr (GBytes) batch = take_batch (f);
   g_autoptr (GError) error = NULL;
 
-  perfd_decoder_check (f->decoder, batch, &n_checked, &error);
+  perfd_decoder_check (f->decoder, batch, &n_taken, &error);
   g_assert_no_error (error);
-  g_assert_cmpuint (n_checked, ==, n_taken);
+  perf_ledger_settle (f->area, PERF_BATCH_DELIVERED);
+  g_assert_cmpuint (perf_ledger_get_n_delivered (f->area) - n_before, ==, n_taken);
   perfd_decoder_read (f->decoder, batch, compare_result, f);
   return n_taken;
 }
@@ -124,7 +141,6 @@ read_batch (Fixture *f)
 static void
 read_all (Fixture *f)
 {
-  perf_queue_seal (f->queue);
   while (read_batch (f) > 0)
     ;
 }
@@ -180,7 +196,7 @@ produce (gpointer data)
   guint seed = ++f->last_seed;
   g_autoptr (GRand) rand = g_rand_new_with_seed (seed);
 
-  /* Two threads share each shard. */
+  /* Two threads share each lane. */
   for (guint i = 0; i < N_QUERIES; i++)
     push (f, make_random_query (f, rand), seed % 2, 1);
   f->n_running--;
@@ -205,7 +221,7 @@ test_round_trip (Fixture *f, gconstpointer data)
 
   read_all (f);
   g_assert_cmpuint (f->n_read, ==, (guint64) N_THREADS * N_QUERIES);
-  g_assert_true (perf_queue_is_empty (f->queue));
+  g_assert_true (perf_ledger_find_waiting (f->area) == 0);
 }
 
 static void
@@ -224,7 +240,6 @@ test_coverage (Fixture *f, gconstpointer data)
   g_autoptr (PerfQuery) query = perf_query_begin (f->counters[1], "shared");
   g_autoptr (GBytes) batch = NULL;
   PerfResult *result;
-  guint n_results;
 
   perf_query_end (query);
   result = perf_query_get_result (query);
@@ -233,8 +248,7 @@ test_coverage (Fixture *f, gconstpointer data)
   perf_tally_settle (&result->self);
   perf_queue_push (f->queue, result, 0);
 
-  perf_queue_seal (f->queue);
-  batch = perf_queue_take (f->queue, &n_results);
+  batch = take_batch (f);
   perfd_decoder_read (f->decoder, batch, expect_scaled, f);
   g_assert_cmpuint (f->n_read, ==, 1);
 }
@@ -267,36 +281,130 @@ test_full_queue (Fixture *f, gconstpointer data)
   guint64 n_dropped;
 
   /* Each takes 1 KiB. */
-  push (f, perf_query_begin (f->counters[1], name), 0, 16000);
-  g_assert_cmpuint (perf_queue_get_n_dropped (f->queue), ==, 0);
+  push (f, perf_query_begin (f->counters[1], name), 0, 15800);
+  g_assert_cmpuint (perf_ledger_get_n_dropped (f->area), ==, 0);
   push (f, perf_query_begin (f->counters[1], name), 1, 100000);
-  n_dropped = perf_queue_get_n_dropped (f->queue);
+  n_dropped = perf_ledger_get_n_dropped (f->area);
 
   read_all (f);
   g_assert_cmpuint (f->n_read, <=, 16384);
-  g_assert_cmpuint (f->n_read + n_dropped, ==, 116000);
+  g_assert_cmpuint (f->n_read + n_dropped, ==, 115800);
 
   push (f, perf_query_begin (f->counters[1], name), 1, 5);
-  g_assert_cmpuint (perf_queue_get_n_dropped (f->queue), ==, n_dropped);
-  perf_queue_close (f->queue);
-  g_assert_cmpuint (perf_queue_get_n_dropped (f->queue), ==, n_dropped + 5);
+  g_assert_cmpuint (perf_ledger_get_n_dropped (f->area), ==, n_dropped);
+  g_assert_cmpuint (perf_ledger_count_waiting (f->area), ==, 5);
+}
+
+static gsize
+get_resident_bytes (Fixture *f)
+{
+  struct stat status;
+
+  g_assert_no_errno (fstat (f->file.fd, &status));
+  return status.st_blocks * 512;
 }
 
 static void
 test_idle_queue (Fixture *f, gconstpointer data)
 {
   g_autofree char *name = g_strnfill (976, 'x');
-  PerfQueue *idle = f->queue;
 
-  push (f, perf_query_begin (f->counters[1], name), 0, 16000);
+  push (f, perf_query_begin (f->counters[1], name), 0, 15000);
   read_all (f);
+  g_assert_cmpuint (get_resident_bytes (f), >, 15000000);
+  perf_ledger_trim (f->area);
+  g_assert_cmpuint (get_resident_bytes (f), <, 1200000);
 
-  f->queue = perf_queue_new ();
-  perf_queue_open (f->queue);
-  push (f, perf_query_begin (f->counters[1], name), 0, 16000);
-  g_assert_cmpuint (perf_queue_get_n_dropped (f->queue), ==, 0);
-  perf_queue_close (idle);
-  perf_queue_free (idle);
+  push (f, perf_query_begin (f->counters[1], name), 0, 15000);
+  read_all (f);
+  g_assert_cmpuint (f->n_read, ==, 30000);
+}
+
+static void
+expect_next_id (const PerfdResult *read, gpointer last_id)
+{
+  g_assert_cmpuint (read->id, >, *(guint64 *) last_id);
+  *(guint64 *) last_id = read->id;
+}
+
+static void
+test_order (Fixture *f, gconstpointer data)
+{
+  g_autofree char *name = g_strnfill (976, 'x');
+  guint64 last_id = 0;
+
+  /* The second round wraps from the last shard to the first. */
+  for (guint round = 1; round <= 2; round++)
+    {
+      for (guint i = 0; i < 10000; i++)
+        push (f, perf_query_begin (f->counters[1], name), 0, 1);
+      while (perf_ledger_find_waiting (f->area) != 0)
+        {
+          g_autoptr (GBytes) batch = take_batch (f);
+
+          perfd_decoder_read (f->decoder, batch, expect_next_id, &last_id);
+          perf_ledger_settle (f->area, PERF_BATCH_DELIVERED);
+        }
+      g_assert_cmpuint (perf_ledger_get_n_delivered (f->area), ==, (guint64) round * 10000);
+    }
+}
+
+static void
+test_unsent_batch (Fixture *f, gconstpointer data)
+{
+  push (f, perf_query_begin (f->counters[1], "lost"), 0, 3);
+  g_bytes_unref (take_batch (f));
+  perf_ledger_settle (f->area, PERF_BATCH_LOST);
+
+  push (f, perf_query_begin (f->counters[1], "kept"), 0, 5);
+  g_bytes_unref (take_batch (f));
+  g_assert_true (perf_ledger_is_in_doubt (f->area));
+  perf_ledger_settle (f->area, PERF_BATCH_UNSENT);
+  read_all (f);
+  g_assert_cmpuint (f->n_read, ==, 5);
+  g_assert_cmpuint (perf_ledger_get_n_dropped (f->area), ==, 3);
+}
+
+static gpointer
+die_holding (gpointer lock)
+{
+  g_assert_true (perf_robust_try (lock, NULL));
+  return NULL;
+}
+
+static void
+test_held_shard (Fixture *f, gconstpointer data)
+{
+  PerfShard *last = &f->area->shards[PERF_N_SHARDS - 1];
+
+  for (PerfShard *shard = f->area->shards; shard < last; shard++)
+    g_assert_true (perf_robust_try (&shard->lock, NULL));
+  g_thread_join (g_thread_new (NULL, die_holding, &last->lock));
+
+  push (f, perf_query_begin (f->counters[1], "through"), 0, 100);
+  read_all (f);
+  g_assert_cmpuint (f->n_read, ==, 100);
+  for (PerfShard *shard = f->area->shards; shard < last; shard++)
+    pthread_mutex_unlock (&shard->lock);
+}
+
+static void
+test_unreadable_records (Fixture *f, gconstpointer data)
+{
+  guint32 end;
+
+  push (f, perf_query_begin (f->counters[1], "before"), 0, 10);
+  end = (guint32) f->area->shards[0].head;
+  push (f, perf_query_begin (f->counters[1], "spoilt"), 0, 7);
+  memset (perf_area_get_annex (f->area)->rings[0] + end, 0xff, 8);
+  read_all (f);
+  g_assert_cmpuint (f->n_read, ==, 10);
+  g_assert_cmpuint (perf_ledger_get_n_dropped (f->area), ==, 7);
+
+  push (f, perf_query_begin (f->counters[1], "after"), 0, 20);
+  read_all (f);
+  g_assert_cmpuint (f->n_read, ==, 30);
+  g_assert_cmpuint (perf_ledger_get_n_dropped (f->area), ==, 7);
 }
 
 static void
@@ -344,7 +452,11 @@ main (int argc, char **argv)
   ADD ("scaled-value-keeps-its-coverage", test_coverage);
   ADD ("largest-result-arrives", test_largest_result);
   ADD ("full-queue-drops-and-counts", test_full_queue);
-  ADD ("emptied-queue-leaves-its-room-to-others", test_idle_queue);
+  ADD ("idle-queue-gives-its-memory-back", test_idle_queue);
+  ADD ("backlog-of-one-thread-keeps-its-order", test_order);
+  ADD ("unsent-batch-is-taken-again", test_unsent_batch);
+  ADD ("held-shard-delays-no-writer", test_held_shard);
+  ADD ("unreadable-records-are-counted-and-passed", test_unreadable_records);
   ADD ("first-format-is-still-read", test_stored_batches);
   return g_test_run ();
 }

@@ -1,6 +1,7 @@
 # One line for each fuzzer: its name, and the variable that holds the dependency it needs.
 # NAME's code is in fuzz-NAME.c, and its seeds are in NAME/.
 fuzzers = {
+  'area': 'libperfq_internal_dep',
   'batch': 'perfd_internal_dep',
   'event-list': 'events_test_dep',
   'sysfs-terms': 'events_test_dep',

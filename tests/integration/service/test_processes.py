@@ -1,0 +1,244 @@
+"""One application of many processes: forks, kills, daemonising, and relays that come and go."""
+
+import os
+import random
+import signal
+import struct
+import time
+from pathlib import Path
+
+import pytest
+from apps import App
+from harness import wait_for
+
+
+def counts(client):
+    totals = {}
+    for row in client.statistics():
+        totals[row["name"]] = totals.get(row["name"], 0) + row["count"]
+    return totals
+
+
+def descriptors(app):
+    return [os.readlink(fd) for fd in Path(f"/proc/{app.pid}/fd").iterdir()]
+
+
+class Flood:
+    """A worker that runs queries until it is killed."""
+
+    def __init__(self, parent):
+        self.worker = parent.spawn()
+        self.tally = parent.messages.with_name(f"tally-{self.worker.pid}")
+        self.tally.write_bytes(bytes(8))
+        self.worker.send("flood", tally=str(self.tally))
+        wait_for(self.count)
+
+    def count(self):
+        return struct.unpack("Q", self.tally.read_bytes())[0]
+
+
+def test_descendants_are_counted_with_no_thread_or_socket(bus, client):
+    app = App(bus, enabled=True, events="page-faults")
+    app.do("use-gdbus")
+    hosts_own = sum(link.startswith("socket:") for link in descriptors(app)) - 2
+    child = app.spawn()
+    grandchild = child.spawn()
+    ids = {app.query()["id"]}
+    for worker in child, grandchild:
+        ids.add(worker.query()["id"])
+        assert worker.query("work", pages=100)["values"] == {"page-faults": 100}
+        assert worker.threads() == ["scripted-app"]
+        assert sum(link.startswith("socket:") for link in descriptors(worker)) == hosts_own
+
+    grandchild.sync()
+    assert len(ids) == 3
+    assert counts(client) == {"query": 3, "work": 2}
+    assert [found["ResultsMade"] for found in client.apps()] == [5]
+
+
+def test_worker_wakes_an_idle_relay(bus, client):
+    app = App(bus, enabled=True)
+    worker = app.spawn()
+    for n in 1, 2:
+        # The relay stops its timer after 120 ms.
+        time.sleep(0.3)
+        worker.query()
+        wait_for(lambda n=n: counts(client) == {"query": n})
+
+
+def test_workers_follow_the_operator_from_their_next_query(bus, client):
+    app = App(bus)
+    worker = app.spawn()
+    assert worker.query() == {}
+    assert client.call("Control.SetEvents", "s", "minor-faults") == (0,)
+    assert client.call("Control.SetEnabled", "b", True) == (0,)
+    assert list(worker.query()["values"]) == ["minor-faults"]
+
+    worker.sync()
+    assert [event["status"] for event in client.app("app")["EventStatus"]] == ["counted"]
+    client.call("Control.Reset")
+    assert worker.query() == {}
+    assert worker.perf_descriptors() == 0
+
+
+def test_setter_in_a_child_holds_there_until_the_operator_speaks(bus, client):
+    app = App(bus, enabled=True, events="page-faults")
+    child, sibling = app.spawn(), app.spawn()
+    child.settings(events="cs")
+    grandchild = child.spawn()
+    app.settings(sample_every=2)
+    app.sync()
+
+    family = app, sibling, child, grandchild
+    assert [(one.settings()["events"], one.settings()["sample_every"]) for one in family] == [
+        *[("page-faults", 2)] * 2,
+        *[("context-switches", 1)] * 2,
+    ]
+    assert client.app("app")["EventList"] == "page-faults"
+    client.call("Control.SetSampleEvery", "u", 3)
+    for one in family:
+        assert one.settings() == {"enabled": True, "events": "page-faults", "sample_every": 3}
+
+
+def test_refusal_is_said_once_by_all_workers(bus, client):
+    app = App(bus, enabled=True, events="cs:u")
+    workers = [app.spawn() for _ in range(4)]
+    for worker in workers:
+        worker.query()
+    client.call("Control.SetEvents", "s", "migrations:u")
+    for worker in workers:
+        worker.query()
+    messages = app.messages.read_text()
+    assert (messages.count("context-switches:u"), messages.count("cpu-migrations:u")) == (1, 1)
+
+
+def test_child_that_connects_is_an_application_of_its_own(bus, client):
+    app = App(bus, enabled=True)
+    path = client.app("app")["path"]
+    own, leaving = app.spawn(), app.spawn()
+    own.do("connect", name="own")
+    own.query(repeat=2)
+    own.sync()
+    leaving.do("disconnect")
+    leaving.query()
+    leaving.exit()
+    app.query()
+    app.sync()
+
+    assert (client.app("own")["Pid"], client.app("own")["ResultsMade"]) == (own.pid, 2)
+    assert (client.app("app")["path"], client.app("app")["ResultsMade"]) == (path, 1)
+
+
+@pytest.mark.parametrize("end", ["_exit", "exec", "SIGSEGV", "SIGKILL"])
+def test_results_outlive_their_worker(bus, perfqd, client, end):
+    app = App(bus, enabled=True)
+    worker = app.spawn()
+    app.process.send_signal(signal.SIGSTOP)
+    worker.query(repeat=500)
+    if end.startswith("SIG"):
+        os.kill(worker.pid, signal.Signals[end])
+    else:
+        worker.send(end.strip("_"), abruptly=True)
+    worker.exit()
+
+    app.process.send_signal(signal.SIGCONT)
+    wait_for(lambda: counts(client) == {"query": 500})
+
+
+def test_every_result_of_killed_and_stopped_workers_is_accounted_for(bus, client):
+    app = App(bus, enabled=True, events="task-clock")
+    rand = random.Random(1)
+    floods = []
+    for _ in range(24):
+        floods.append(Flood(app))
+        time.sleep(rand.uniform(0, 0.003))
+        os.kill(floods[-1].worker.pid, rand.choice([signal.SIGSTOP, signal.SIGKILL]))
+
+    app.sync()
+    app.query("beside the stopped", repeat=1000)
+    app.sync()
+    assert counts(client)["beside the stopped"] == 1000
+    for flood in floods:
+        flood.worker.kill()
+    app.sync()
+
+    # A worker may have died between a result and its own count of it.
+    found, complete = client.app("app"), sum(flood.count() for flood in floods) + 1000
+    assert complete <= found["ResultsMade"] <= complete + len(floods)
+    assert found["ResultsDelivered"] == sum(counts(client).values())
+
+
+@pytest.mark.parametrize("end", ["exit", "_exit", "kill"])
+def test_daemon_goes_on_when_its_parent_has_gone(bus, client, end):
+    app = App(bus, "daemon", enabled=True, events="page-faults")
+    app.query()
+    app.sync()
+    workers = [app.spawn() for _ in range(4)]
+    log = bus.folder / "host's own file"
+    log.touch()
+    for worker in workers:
+        worker.do("close-all", reopen=8, path=str(log))
+    if end == "kill":
+        app.kill()
+    else:
+        app.send("exit", abruptly=end == "_exit")
+        app.wait_until_dead()
+
+    for worker in workers:
+        worker.send("query", name="query", repeat=10)
+    for worker in workers:
+        worker.receive()
+    wait_for(lambda: [found["ResultsMade"] for found in client.apps()] == [41])
+    assert sum(worker.threads().count("perfq-bus") for worker in workers) == 1
+
+    client.call("Control.SetEvents", "s", "minor-faults")
+    assert [list(worker.query()["values"]) for worker in workers] == [["minor-faults"]] * 4
+    for worker in workers:
+        worker.exit()
+    assert counts(client) == {"query": 45}
+    assert log.read_text() == ""
+
+
+def test_last_process_delivers_at_exit_what_a_killed_relay_left(bus, client):
+    app = App(bus, enabled=True)
+    worker = app.spawn()
+    app.process.send_signal(signal.SIGSTOP)
+    worker.query(repeat=7)
+    app.kill()
+    worker.exit()
+    assert counts(client) == {"query": 7}
+
+
+def test_takeover_needs_no_lock_that_the_parent_held(bus, client):
+    app = App(bus, enabled=True, env={"G_SLICE": "always-malloc"})
+    app.do("churn")
+    workers = [app.spawn() for _ in range(30)]
+    app.kill()
+    for n, worker in enumerate(workers, 1):
+        worker.query()
+        worker.sync()
+        client.call("Control.SetEvents", "s", ["default", "cs,faults"][n % 2])
+        assert counts(client) == {"query": n}
+        worker.kill()
+
+
+def test_prepared_application_has_a_relay_only_where_it_runs_one(bus, client):
+    app = App(bus, None, enabled=True)
+    app.do("prepare", name="server")
+    worker, first, second = app.spawn(), app.spawn(), app.spawn()
+    worker.query(repeat=3)
+    first.send("relay")
+    worker.sync()
+    assert client.app("server")["Pid"] == first.pid
+
+    first.kill()
+    worker.query(repeat=4)
+    assert "not answered" in worker.attempt("sync", timeout_ms=100)["error"]
+    second.send("relay")
+    worker.sync()
+    assert [one.threads() for one in (app, worker, second)] == [["scripted-app"]] * 3
+
+    worker.query(repeat=5)
+    os.kill(second.pid, signal.SIGTERM)
+    assert second.receive() == {}
+    assert counts(client) == {"query": 12}
