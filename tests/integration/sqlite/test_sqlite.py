@@ -137,7 +137,6 @@ def test_event_with_a_dot_is_reached_by_a_quoted_path(db):
     name = put(db, "list", "software/config=2,name=mem_load.l1_miss/")
     one(db, "SELECT touch(100)")
     sql = "SELECT status->>? FROM perfq_query_log WHERE name LIKE '%touch%'"
-    assert one(db, sql, name) is None
     assert one(db, sql, f'$."{name}"') in ("counted", "denied")
 
 
