@@ -180,8 +180,8 @@ void
 perf_area_set_failure (PerfArea *self, GIOErrorEnum code, const char *text)
 {
   self->failure_code = code;
-  for (gsize i = 0; i < PERF_MAX_FAILURE_BYTES && (self->failure[i] = text[i]) != '\0'; i++)
-    ;
+  for (gsize i = 0; i < PERF_MAX_FAILURE_BYTES && (i == 0 || text[i - 1] != '\0'); i++)
+    self->failure[i] = text[i];
 }
 
 GError *

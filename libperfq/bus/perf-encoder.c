@@ -34,7 +34,8 @@ perf_encoder_digest (PerfEventSet *set)
       digest = perf_hash_bytes (digest, event->unit, strlen (event->unit) + 1);
       digest = perf_hash_bytes (digest, &event->scale, sizeof event->scale);
     }
-  return set->digest = MAX (digest, 1);
+  set->digest = MAX (digest, 1);
+  return set->digest;
 }
 
 static guint8 *
