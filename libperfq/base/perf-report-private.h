@@ -8,7 +8,7 @@
 void perf_report_queue (char *text);
 
 /* Writes messages straight to standard error from now on. It is for the child of
- * a process with a bus thread, which may have held any lock that logging takes. */
+ * a connected process, whose threads may have held any lock that logging takes. */
 void perf_report_bypass_glib (void);
 
 /* Logs the queued messages. Log handlers are the host's code and may run

@@ -4,6 +4,7 @@ libperfq_sources += files(
   'perf-budget.c',
   'perf-cause.c',
   'perf-clock.c',
+  'perf-event-set-build.c',
   'perf-event-set.c',
   'perf-group.c',
   'perf-kernel.c',

@@ -3,7 +3,6 @@
 #include "counting/perf-group-private.h"
 
 #include "counting/perf-budget-private.h"
-#include "counting/perf-user-read-private.h"
 #include <errno.h>
 
 /* Enough for a stray signal; a storm gets a retry a second later instead. */
@@ -99,6 +98,17 @@ open_member (PerfGroup *self, struct perf_event_attr *attr, int cpu)
   return (int) self->n_members++;
 }
 
+/* Asks for user-space access to a core event, where one has to ask. */
+static void
+request_user_reads (struct perf_event_attr *attr)
+{
+#ifdef __aarch64__
+  /* The "rdpmc" term of armv8_pmuv3. With "long", most processors would refuse the event. */
+  if ((attr->config1 & 1) == 0)
+    attr->config1 |= 2;
+#endif
+}
+
 static struct perf_event_attr
 make_attr (const PerfEvent *event, const PerfEncoding *encoding, gboolean sampled)
 {
@@ -121,7 +131,7 @@ make_attr (const PerfEvent *event, const PerfEncoding *encoding, gboolean sample
   };
 
   if (event->kind == PERF_EVENT_KIND_HARDWARE && !encoding->hybrid)
-    perf_user_read_request (&attr);
+    request_user_reads (&attr);
   return attr;
 }
 

@@ -7,6 +7,7 @@
 #include "counting/perf-seccomp-private.h"
 #include "counting/perf-user-read-private.h"
 #include <errno.h>
+#include <unistd.h>
 
 /* How long a shortage is left to pass. */
 #define RETRY_NS 1000000000
@@ -196,7 +197,8 @@ open_perf (Opening *opening, guint64 mask)
       perf_group_enable (group);
       self->n_descriptors += group->n_members;
     }
-  if (self->n_descriptors > 0 && !opening->set->quiet)
+  /* A main thread stays, and its own counters keep the kernel warm. */
+  if (self->n_descriptors > 0 && !opening->set->quiet && gettid () != getpid ())
     perf_plan_keep_warm (opening->set);
 }
 

@@ -4,9 +4,6 @@
 
 #include "counting/perf-group-private.h"
 
-/* Asks for user-space access to a core event, where one has to ask. */
-void perf_user_read_request (struct perf_event_attr *attr);
-
 /* Maps the pages of a group of core events, if the kernel lets us read them. */
 void perf_user_read_map (PerfGroup *group);
 

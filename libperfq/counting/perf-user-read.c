@@ -112,16 +112,6 @@ read_timer (void)
 #endif
 
 void
-perf_user_read_request (struct perf_event_attr *attr)
-{
-#ifdef __aarch64__
-  /* The "rdpmc" term of armv8_pmuv3. With "long", most processors would refuse the event. */
-  if ((attr->config1 & 1) == 0)
-    attr->config1 |= 2;
-#endif
-}
-
-void
 perf_user_read_map (PerfGroup *group)
 {
   guint n_mapped = 0;

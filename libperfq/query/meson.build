@@ -2,9 +2,9 @@ libperfq_public_sources += files(
   'perf-query-carry.c',
   'perf-query-counts.c',
   'perf-query-flow.c',
+  'perf-query-handle.c',
   'perf-query-pause.c',
   'perf-query-parts.c',
-  'perf-query.c',
   'perf-result.c',
 )
 

@@ -4,7 +4,6 @@
 
 #include "counting/perf-event-value-private.h"
 #include "perf-metric.h"
-#include "query/perf-query-private.h"
 
 /**
  * PerfResult:
@@ -17,35 +16,6 @@
  */
 
 G_DEFINE_BOXED_TYPE (PerfResult, perf_result, perf_result_ref, perf_result_unref)
-
-/**
- * perf_result_ref:
- * @self: a result
- *
- * Returns: (transfer full): @self, which now outlives its query
- */
-PerfResult *
-perf_result_ref (PerfResult *self)
-{
-  g_return_val_if_fail (self != NULL, NULL);
-
-  perf_query_hold ((PerfQuery *) self);
-  return self;
-}
-
-/**
- * perf_result_unref:
- * @self: (transfer full): a result
- *
- * Drops a reference.
- */
-void
-perf_result_unref (PerfResult *self)
-{
-  g_return_if_fail (self != NULL);
-
-  perf_query_release ((PerfQuery *) self);
-}
 
 /**
  * perf_result_get_name:

@@ -9,7 +9,7 @@ libperfq_preload = shared_library('perfq-preload',
   'perf-preload-copy.c',
   'perf-preload-exec.c',
   c_args: '-fno-plt',
-  include_directories: '../sqlite',
+  include_directories: '../common',
   link_args: ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,-Bsymbolic-functions'],
   link_depends: libperfq_sqlite,
   dependencies: [

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "query/perf-query-private.h"
+/* References to a query and to its result, and what their holder may ask or set. */
 
 #include "query/perf-thread-private.h"
 
@@ -224,4 +224,33 @@ perf_query_get_result (PerfQuery *self)
   g_return_val_if_fail (self != NULL, NULL);
 
   return atomic_load_explicit (&self->ready, memory_order_acquire) ? &self->result : NULL;
+}
+
+/**
+ * perf_result_ref:
+ * @self: a result
+ *
+ * Returns: (transfer full): @self, which now outlives its query
+ */
+PerfResult *
+perf_result_ref (PerfResult *self)
+{
+  g_return_val_if_fail (self != NULL, NULL);
+
+  perf_query_hold ((PerfQuery *) self);
+  return self;
+}
+
+/**
+ * perf_result_unref:
+ * @self: (transfer full): a result
+ *
+ * Drops a reference.
+ */
+void
+perf_result_unref (PerfResult *self)
+{
+  g_return_if_fail (self != NULL);
+
+  perf_query_release ((PerfQuery *) self);
 }
