@@ -36,6 +36,16 @@ if is_variable('perfqd')
   )
 endif
 
+if is_variable('perfqd') and is_variable('perfqctl')
+  executable('bench-processes', 'bench-processes.c',
+    c_args: [
+      '-DPERFQD="@0@"'.format(perfqd.full_path()),
+      '-DPERFQCTL="@0@"'.format(perfqctl.full_path()),
+    ],
+    dependencies: [bench_dep, libperfq_dep],
+  )
+endif
+
 if build_monitor and is_variable('perfqd')
   custom_target('bench-monitor',
     input: 'bench-monitor.py',

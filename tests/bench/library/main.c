@@ -48,8 +48,10 @@ static const Case cases[] = {
   { "peer: open, read and close", &raw_open_close, &few_times, &no_work },
 };
 
-static const Case connected = { "empty, connected to perfqd", &perfq_connected, &no_work, &no_work,
-                                0.20 };
+static const Case connected[] = {
+  { "empty, connected to perfqd", &perfq_connected, &no_work, &no_work, 0.10 },
+  { "the same in a forked child", &perfq_inherited, &no_work, &no_work, 0.10 },
+};
 /* Last, as it changes PAPI for good. */
 static const Case regions = { "peer: PAPI high-level region", &papi_regions, &few_times, &no_work };
 
@@ -82,12 +84,10 @@ report (const char *name, const char *peer, double *ours, double *theirs, guint 
 }
 
 static double
-time_method (const Method *method, const Work *work)
+time_turns (const Method *method, const Work *work)
 {
   double turns[1 + N_TURNS];
 
-  if (method->start != NULL)
-    method->start ();
   for (guint i = 0; i <= N_TURNS; i++)
     {
       double start;
@@ -98,10 +98,41 @@ time_method (const Method *method, const Work *work)
       method->run (work, work->n_per_turn);
       turns[i] = (now_ns () - start) / work->n_per_turn;
     }
-  if (method->stop != NULL)
-    method->stop ();
   /* The first turn opens the counters and fills the caches. */
   return get_quartiles (turns + 1, N_TURNS).median;
+}
+
+static double
+time_turns_in_child (const Method *method, const Work *work)
+{
+  double ns = 0;
+  int ends[2];
+  pid_t child;
+
+  g_assert_no_errno (pipe (ends));
+  if ((child = fork ()) == 0)
+    {
+      ns = time_turns (method, work);
+      _exit (write (ends[1], &ns, sizeof ns) < 0);
+    }
+  close (ends[1]);
+  g_assert_cmpint (read (ends[0], &ns, sizeof ns), ==, sizeof ns);
+  close (ends[0]);
+  waitpid (child, NULL, 0);
+  return ns;
+}
+
+static double
+time_method (const Method *method, const Work *work)
+{
+  double ns;
+
+  if (method->start != NULL)
+    method->start ();
+  ns = method->forks ? time_turns_in_child (method, work) : time_turns (method, work);
+  if (method->stop != NULL)
+    method->stop ();
+  return ns;
 }
 
 static double
@@ -166,7 +197,8 @@ run_connected (void)
                               "--timeout=10", "org.perfq.Perfq1", NULL);
   g_assert_true (waiting != NULL && g_subprocess_wait_check (waiting, NULL, NULL));
   pin_to_cpu (0);
-  run_case (&connected);
+  for (guint i = 0; i < G_N_ELEMENTS (connected); i++)
+    run_case (&connected[i]);
   g_subprocess_force_exit (service);
   g_test_dbus_down (bus);
 }
@@ -195,7 +227,7 @@ run_all (void)
   if (access (PERFQD, X_OK) == 0)
     run_connected ();
   else
-    g_printerr ("%s: left out, as this user cannot run %s\n", connected.name, PERFQD);
+    g_printerr ("%s: left out, as this user cannot run %s\n", connected[0].name, PERFQD);
   run_scaling ("two threads at once", "one thread", time_two_cpus, 1, 2, N_ROUNDS, 1.2);
   run_scaling ("first query, 4,096 threads", "400 threads", time_first_queries, 400, 4096, 3, 1.5);
   report ("first query after switching on", "a later thread", &cold,

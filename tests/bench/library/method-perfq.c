@@ -128,6 +128,7 @@ const Method perfq_unsampled = { start_unsampled, run, stop };
 const Method perfq_default_unsampled = { start_default_unsampled, run, stop };
 const Method perfq_off = { start_off, run, stop };
 const Method perfq_connected = { start_connected, run, stop_connected };
+const Method perfq_inherited = { start_connected, run, stop_connected, TRUE };
 
 static const char *const own_events[] = { "app-rows", "app-vm-steps", "app-fullscan-steps",
                                           "app-sorts", "app-autoindexes" };

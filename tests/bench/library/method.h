@@ -16,6 +16,7 @@ typedef struct
   /* Runs @n queries, each after work->before and around work->inside. */
   void (*run) (const Work *work, guint n);
   void (*stop) (void); /* (nullable) */
+  gboolean forks;      /* between @start and @run */
 } Method;
 
 /* The loop of a method's @run, so that all have the same. */
@@ -34,6 +35,7 @@ void run_nothing (const Work *work, guint n);
 extern const Method no_method;
 
 extern const Method perfq_eight, perfq_default, perfq_unsampled, perfq_off, perfq_connected;
+extern const Method perfq_inherited;         /* a child uses its parent's connection */
 extern const Method perfq_default_unsampled; /* the counters run, but are never read */
 extern const Method perfq_own_events;        /* the application adds five counts to each query */
 extern const Method perfq_denied;            /* perf_event_open is refused */
