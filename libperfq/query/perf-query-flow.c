@@ -40,6 +40,7 @@ finish_query (PerfQuery *self, const PerfPause *pause)
       PerfSink *sink = result->set->sink;
 
       perf_result_settle (result);
+      result->is_sent = sink->is_connected (sink);
       atomic_store_explicit (&self->ready, TRUE, memory_order_release);
       sink->deliver (sink, self, pause->thread->index);
     }

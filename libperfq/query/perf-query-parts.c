@@ -71,23 +71,23 @@ export_tally (PartHeader *header, guint which, const PerfTally *tally)
 
 /**
  * perf_result_export:
- * @self: a result
+ * @self: (nullable): a result
  *
  * Packs the counts of @self for [method@Query.import] in another process on this
  * machine. The bytes are not for storing: another version may refuse them.
  *
- * Returns: (transfer full): less than 6 KiB
+ * Returns: (transfer full) (nullable): less than 6 KiB; %NULL if @self is, as
+ *   when the query was not counted
  */
 GBytes *
 perf_result_export (PerfResult *self)
 {
   PartHeader *header;
-  PerfSink *sink;
   gsize size;
 
-  g_return_val_if_fail (self != NULL, NULL);
+  if (self == NULL)
+    return NULL;
 
-  sink = self->set->sink;
   size = sizeof *header + self->set->n_events * sizeof (PartEvent);
   header = g_malloc0 (size);
   header->magic = MAGIC;
@@ -95,7 +95,7 @@ perf_result_export (PerfResult *self)
   header->start_ns = self->start_ns;
   header->thread_id = self->n_threads > 0 ? self->first_thread_id : 0;
   header->n_events = self->set->n_events;
-  header->is_sent = sink->is_connected (sink);
+  header->is_sent = self->is_sent;
   for (guint i = 0; i < header->n_events; i++)
     ((PartEvent *) (header + 1))[i].identity = identify_event (self->set->list->events[i]);
   export_tally (header, SELF, &self->self);

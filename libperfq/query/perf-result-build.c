@@ -214,6 +214,8 @@ void
 perf_result_forget_counts (PerfResult *self)
 {
   perf_tally_reset (&self->self, self->set->n_events);
+  /* Unlike a query that no thread entered, this one has missed work. */
+  self->self.marks.lack = self->set->all;
   self->total = &self->self;
   self->n_threads = 0;
 }

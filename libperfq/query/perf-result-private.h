@@ -40,6 +40,7 @@ struct _PerfResult
   guint n_labels;
   guint64 *imported; /* (owned) (nullable) the checksums of parts from other processes */
   guint n_imported;
+  gboolean is_sent; /* its counters were connected as it became complete */
 
   PerfTally self;
   PerfTally *total; /* &self without children, else &with_children */

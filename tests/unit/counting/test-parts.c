@@ -94,6 +94,72 @@ test_sent_part (void)
   g_assert_cmpuint (get_self (query, "page-faults"), ==, 0);
 }
 
+/* perfqd has the result or not, whatever its counters have done since. */
+static void
+test_part_exported_later (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("page-faults");
+  g_autoptr (PerfQuery) sent = NULL;
+  g_autoptr (PerfQuery) query = NULL;
+  g_autoptr (GBytes) part = NULL;
+
+  perf_events_counters_prepare_service (counters, "parts", "unix:path=/nonexistent/bus");
+  sent = perf_query_begin (counters, "part");
+  touch_pages (100);
+  perf_query_end (sent);
+  perf_events_counters_disconnect_service (counters);
+  part = perf_result_export (perf_query_get_result (sent));
+
+  query = perf_query_new (counters, "whole", NULL);
+  g_assert_true (perf_query_import (query, part, NULL));
+  perf_query_end (query);
+  g_assert_cmpuint (get_total (query, "page-faults"), ==, get_total (sent, "page-faults"));
+  g_assert_cmpuint (get_self (query, "page-faults"), ==, 0);
+}
+
+/* The child's copy of the leader's query has no numbers, which is not to say that it did no work.
+ */
+static void
+test_part_across_fork (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("page-faults");
+  g_autoptr (PerfQuery) query = perf_query_begin (counters, "whole");
+  g_autoptr (GBytes) part = NULL;
+  guint8 buffer[8192];
+  int ends[2];
+  gssize size;
+  pid_t child;
+
+  g_assert_no_errno (pipe (ends));
+  if ((child = fork ()) == 0)
+    {
+      touch_pages (100);
+      perf_query_end (query);
+      part = perf_result_export (perf_query_get_result (query));
+      _exit (write (ends[1], g_bytes_get_data (part, NULL), g_bytes_get_size (part)) < 0);
+    }
+  close (ends[1]);
+  g_assert_cmpint (waitpid (child, NULL, 0), ==, child);
+  size = read (ends[0], buffer, sizeof buffer);
+  close (ends[0]);
+  g_assert_cmpint (size, >, 0);
+
+  part = g_bytes_new (buffer, size);
+  g_assert_true (perf_query_import (query, part, NULL));
+  perf_query_end (query);
+  g_assert_cmpint (get_status (query, "page-faults"), ==, PERF_EVENT_STATUS_PARTIAL);
+}
+
+static void
+test_uncounted_part (void)
+{
+  g_autoptr (PerfEventsCounters) counters = perf_events_counters_new ();
+  g_autoptr (PerfQuery) query = perf_query_begin (counters, "part");
+
+  perf_query_end (query);
+  g_assert_null (perf_result_export (perf_query_get_result (query)));
+}
+
 static void
 test_other_list (void)
 {
@@ -161,6 +227,9 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   add_test ("/parts/workers-add-up-like-threads", ANYWHERE, test_sum);
   add_test ("/parts/part-that-perfqd-has-is-a-child", ANYWHERE, test_sent_part);
+  add_test ("/parts/part-stays-sent-after-disconnecting", ANYWHERE, test_part_exported_later);
+  add_test ("/parts/part-that-spans-a-fork-is-partial", ANYWHERE, test_part_across_fork);
+  add_test ("/parts/query-that-was-not-counted-has-no-part", ANYWHERE, test_uncounted_part);
   add_test ("/parts/event-that-a-part-lacks-is-partial", ANYWHERE, test_other_list);
   add_test ("/parts/part-that-never-came-is-partial", ANYWHERE, test_missing_part);
   add_test ("/parts/bad-bytes-add-nothing", ANYWHERE, test_bad_parts);
