@@ -15,11 +15,17 @@ typedef atomic_uint PerfLock;
 
 void perf_lock_wait (PerfLock *lock);
 
+static inline gboolean
+perf_try_lock (PerfLock *lock)
+{
+  return atomic_exchange_explicit (lock, perf_fork_generation, memory_order_acquire) !=
+         perf_fork_generation;
+}
+
 static inline void
 perf_lock (PerfLock *lock)
 {
-  if (G_UNLIKELY (atomic_exchange_explicit (lock, perf_fork_generation, memory_order_acquire) ==
-                  perf_fork_generation))
+  if (G_UNLIKELY (!perf_try_lock (lock)))
     perf_lock_wait (lock);
 }
 

@@ -35,8 +35,7 @@ perf_lock_wait (PerfLock *lock)
         if (++spins > MAX_SPINS)
           syscall (SYS_nanosleep, &nap, NULL);
     }
-  while (atomic_exchange_explicit (lock, perf_fork_generation, memory_order_acquire) ==
-         perf_fork_generation);
+  while (!perf_try_lock (lock));
   errno = error_number;
 }
 

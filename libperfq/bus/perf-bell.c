@@ -31,7 +31,7 @@ send_ring (int fd, guint64 name)
 static gboolean
 try_to_ring (PerfBell *self, PerfArea *area)
 {
-  gboolean rung;
+  gboolean rung = FALSE;
   guint64 name;
   int fd;
 
@@ -43,9 +43,12 @@ try_to_ring (PerfBell *self, PerfArea *area)
     }
 
   perf_cancel_block ();
-  perf_lock (&self->lock);
-  rung = (fd = perf_descriptor_get (&self->socket)) >= 0 && send_ring (fd, name);
-  perf_unlock (&self->lock);
+  /* This very thread may have the lock, and be in a signal handler that exits. */
+  if (perf_try_lock (&self->lock))
+    {
+      rung = (fd = perf_descriptor_get (&self->socket)) >= 0 && send_ring (fd, name);
+      perf_unlock (&self->lock);
+    }
   if (!rung && (fd = socket (AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)) >= 0)
     {
       rung = send_ring (fd, name);

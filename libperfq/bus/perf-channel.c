@@ -101,6 +101,7 @@ discard_bytes (PerfChannel *self)
 
   self->n_to_skip -= n;
   self->n_read -= n;
+  g_assert (self->inbox != NULL);
   memmove (self->inbox, self->inbox + n, self->n_read);
 }
 

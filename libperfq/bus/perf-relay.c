@@ -38,10 +38,10 @@ struct _PerfRelay
   gboolean has_thread;
   atomic_int thread_id;
   atomic_uint phase;
+  atomic_bool is_leaving;
 
   guint faults_logged; /* a bit for each */
   guint attempt;       /* the last ticket that the work in hand will answer */
-  guint n_naps;
 };
 
 static gboolean
@@ -104,11 +104,13 @@ take_nap (PerfRelay *self)
 {
   gint64 settled = g_get_monotonic_time () + TRICKLE_TICK_US;
   PerfArea *area = self->area;
+  guint n_knocks = area->n_knocks;
 
-  /* A writer may have missed the sign, but what it wrote is in sight a tick later. */
-  area->nap = self->n_naps = MAX (1, self->n_naps + 1);
+  /* A writer may have missed the sign, but what it wrote is in sight a tick later. One that has
+   * rung may have yet to take the sign down, and to write. */
+  area->nap = n_knocks << 1 | 1;
   perf_channel_wait (&self->channel, settled);
-  if (g_get_monotonic_time () >= settled && area->nap != 0 && !has_work (self) &&
+  if (g_get_monotonic_time () >= settled && area->n_knocks == n_knocks && !has_work (self) &&
       !is_sync_wanted (self) && !self->channel.lost && !perf_channel_is_stopped (&self->channel))
     {
       perf_ledger_trim (area);
@@ -240,10 +242,12 @@ serve_if_alone (PerfRelay *self)
   if (!alone)
     return FALSE;
 
-  self->thread_id = gettid ();
   area->bell = 0;
   area->nap = 0;
   area->leaving = FALSE;
+  /* Its process may have begun to exit while the thread was starting. */
+  if (self->is_leaving)
+    area->leaving = TRUE;
   enter_phase (self, PERF_RELAY_RUNNING);
   keep_registered (self);
   perf_channel_close (&self->channel);
@@ -266,6 +270,7 @@ run_thread (void *data)
 {
   PerfRelay *self = data;
 
+  self->thread_id = gettid ();
   pthread_setname_np (pthread_self (), "perfq-bus");
   if (!has_heap ())
     {
@@ -330,6 +335,8 @@ perf_relay_stop (PerfRelay *self, gint64 deadline)
 
   if (self->channel.stop_at != 0)
     return;
+  self->is_leaving = TRUE;
+  area->leaving = TRUE;
   /* Without results there is nothing to wait for, and a ticket from the past has been answered. */
   if (perf_ledger_find_waiting (area) != 0 ||
       perf_ledger_get_n_dropped (area) != area->n_dropped_told)

@@ -61,6 +61,9 @@ perf_roster_join (PerfArea *area, int pid)
 gboolean
 perf_roster_leave (PerfSlot *slot)
 {
+  /* If the main thread has ended before the process, the slot may be another's by now. */
+  if ((*perf_robust_get_word (&slot->lock) & FUTEX_TID_MASK) != (guint) getpid ())
+    return FALSE;
   slot->pid = LEFT;
   return gettid () == getpid () && pthread_mutex_unlock (&slot->lock) == 0;
 }

@@ -66,6 +66,33 @@ def test_worker_wakes_an_idle_relay(bus, client):
         wait_for(lambda n=n: counts(client) == {"query": n})
 
 
+def slow_down(bus, app, call, delay):
+    """Holds up each of that system call, in every thread that the process has."""
+    options = "-qq", "-o/dev/null", f"-etrace={call}", f"-einject={call}:{delay}"
+    tracer = bus.spawn("strace", *options, "-fp", str(app.pid))
+    tasks = list(Path(f"/proc/{app.pid}").glob("task/*/status"))
+    wait_for(
+        lambda: (
+            tracer.poll() is not None
+            or all("TracerPid:\t0" not in task.read_text() for task in tasks)
+        )
+    )
+    if tracer.poll() is not None:
+        pytest.skip("may not trace another process")
+
+
+def test_relay_that_is_rung_as_it_falls_asleep_stays_awake(bus, client):
+    app = App(bus, enabled=True)
+    worker = app.spawn()
+    worker.query("first")
+    slow_down(bus, app, "ppoll", "delay_enter=200ms")
+    # The relay has looked for results by the time that the worker goes on to write its own.
+    slow_down(bus, worker, "sendto", "delay_exit=600ms")
+    app.sync()
+    worker.query()
+    wait_for(lambda: counts(client) == {"first": 1, "query": 1}, timeout=10)
+
+
 def test_workers_follow_the_operator_from_their_next_query(bus, client):
     app = App(bus)
     worker = app.spawn()
