@@ -56,6 +56,38 @@ can_be_name (const PerfSqlToken *token)
          (token->kind == PERF_SQL_TOKEN_STRING && *token->start == '\'');
 }
 
+/* One operand cannot follow another, so a quoted word here is an alias without its AS. */
+static gboolean
+follows_operand (const PerfSqlWalk *at)
+{
+  const PerfSqlToken *before = at->before;
+
+  if (before->kind != PERF_SQL_TOKEN_WORD)
+    return before->kind == PERF_SQL_TOKEN_SYMBOL ? *before->start == ')'
+                                                 : before->kind != PERF_SQL_TOKEN_END;
+
+  if (at->level.clause == PERF_SQL_CLAUSE_FROM && is_keyword (before + 1, "FROM JOIN"))
+    return !is_keyword (before + 2, "DISTINCT");
+
+  /* Elsewhere a word may be one of the many keywords that an expression follows. */
+  return is_keyword (before, "END") || is_symbol (before + 1, '.') ||
+         ((is_symbol (before + 1, ',') || is_keyword (before + 1, "SELECT")) &&
+          !is_keyword (before, BEFORE_OPERAND));
+}
+
+static gboolean
+defines_alias (const PerfSqlWalk *at)
+{
+  if (at->token.kind == PERF_SQL_TOKEN_STRING)
+    return FALSE;
+
+  return is_keyword (&at->before[0], "AS") ||
+         (at->token.kind == PERF_SQL_TOKEN_QUOTED && follows_operand (at)) ||
+         (perf_sql_walk_starts_item (at, PERF_SQL_CLAUSE_COLUMNS) &&
+          at->depth <= PERF_SQL_MAX_DEPTH &&
+          at->outer[at->depth - 1].clause == PERF_SQL_CLAUSE_WITH);
+}
+
 static Scope *
 find_scope (const char *sql)
 {
@@ -76,8 +108,7 @@ find_scope (const char *sql)
       after_schema = at_table && is_symbol (&at.next, '.');
       if (at_table && !after_schema && scope->n_tables < MAX_TABLES)
         scope->tables[scope->n_tables++] = perf_sql_token_dup_name (&at.token);
-      else if (is_keyword (&at.before[0], "AS") && at.token.kind != PERF_SQL_TOKEN_STRING &&
-               scope->n_aliases < MAX_ALIASES)
+      else if (defines_alias (&at) && scope->n_aliases < MAX_ALIASES)
         scope->aliases[scope->n_aliases++] = perf_sql_token_dup_name (&at.token);
     }
 
@@ -120,7 +151,8 @@ needs_name (const PerfSqlWalk *at)
   PerfSqlToken after_next;
 
   if (is_symbol (&at->before[0], '.') || is_symbol (&at->next, '.') ||
-      perf_sql_walk_starts_item (at, PERF_SQL_CLAUSE_COLUMNS) || perf_sql_walk_is_at_table (at))
+      perf_sql_walk_starts_item (at, PERF_SQL_CLAUSE_COLUMNS) ||
+      perf_sql_walk_starts_item (at, PERF_SQL_CLAUSE_SET) || perf_sql_walk_is_at_table (at))
     return TRUE;
 
   /* What is left is a table of a WITH clause. */
@@ -132,18 +164,6 @@ needs_name (const PerfSqlWalk *at)
   if (is_keyword (&after_next, "MATERIALIZED"))
     after_next = perf_sql_token_scan (after_next.end);
   return is_symbol (&after_next, '(') || is_keyword (&after_next, "NOT");
-}
-
-/* One operand cannot follow another, so this is an alias without its AS. */
-static gboolean
-follows_operand (const PerfSqlWalk *at)
-{
-  const PerfSqlToken *before = &at->before[0];
-
-  return before->kind == PERF_SQL_TOKEN_QUOTED || before->kind == PERF_SQL_TOKEN_BRACKETED ||
-         is_symbol (before, ')') ||
-         (before->kind == PERF_SQL_TOKEN_WORD && at->level.clause == PERF_SQL_CLAUSE_FROM &&
-          is_keyword (before + 1, "FROM JOIN") && !is_keyword (before + 2, "DISTINCT"));
 }
 
 /* A word in double quotes is a string wherever an expression may stand, unless it names a
@@ -268,6 +288,11 @@ scan_selected_row (const PerfSqlToken *select, guint *n_values)
         return NULL;
 
       after = perf_sql_token_scan (value.end);
+      if (is_keyword (&after, "AS"))
+        {
+          value = perf_sql_token_scan (after.end);
+          after = perf_sql_token_scan (value.end);
+        }
       (*n_values)++;
     }
   while (is_symbol (&after, ','));
@@ -303,6 +328,34 @@ find_repeated_rows (Namer *self)
       if (n_others != n_values)
         return;
     }
+}
+
+/* With DEBUG, Django follows each statement with SELECT QUOTE(?), QUOTE(?) for all its values. */
+static gboolean
+is_list_of_quotes (const char *sql)
+{
+  PerfSqlToken token = perf_sql_token_scan (sql);
+
+  if (!is_keyword (&token, "SELECT"))
+    return FALSE;
+
+  do
+    {
+      token = perf_sql_token_scan (token.end);
+      if (!is_keyword (&token, "QUOTE"))
+        return FALSE;
+
+      for (const char *expected = "(?)"; *expected != '\0'; expected++)
+        {
+          token = perf_sql_token_scan (token.end);
+          if (*token.start != *expected)
+            return FALSE;
+        }
+      token = perf_sql_token_scan (token.end);
+    }
+  while (is_symbol (&token, ','));
+
+  return token.kind == PERF_SQL_TOKEN_END;
 }
 
 static void
@@ -347,9 +400,13 @@ perf_sql_name (const char *sql,
                char name[PERF_SQL_NAME_MAX + 1])
 {
   Namer self = { .sql = sql, .has_column = has_column, .user_data = user_data };
-  PerfSqlFold *fold = perf_sql_fold_new ();
   PerfSqlWalk *at = &self.at;
+  PerfSqlFold *fold;
 
+  if (is_list_of_quotes (sql))
+    return g_strlcpy (name, "SELECT QUOTE(?), ...", PERF_SQL_NAME_MAX + 1);
+
+  fold = perf_sql_fold_new ();
   perf_sql_walk_init (at, sql);
   while (perf_sql_walk_advance (at))
     {

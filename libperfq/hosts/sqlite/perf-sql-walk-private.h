@@ -12,7 +12,9 @@ typedef enum
   PERF_SQL_CLAUSE_OTHER,
   PERF_SQL_CLAUSE_FROM,
   PERF_SQL_CLAUSE_ORDER,   /* the ORDER BY or GROUP BY of a SELECT */
-  PERF_SQL_CLAUSE_COLUMNS, /* the brackets after a table's name, in CREATE or INSERT */
+  PERF_SQL_CLAUSE_COLUMNS, /* brackets in which each item starts with a column's name */
+  PERF_SQL_CLAUSE_SET,     /* the assignments of an UPDATE */
+  PERF_SQL_CLAUSE_WITH,    /* the tables that a WITH defines */
 } PerfSqlClause;
 
 typedef struct
@@ -26,7 +28,7 @@ typedef struct
 typedef struct
 {
   PerfSqlToken first;
-  PerfSqlToken before[4]; /* the nearest first */
+  PerfSqlToken before[5]; /* the nearest first */
   PerfSqlToken token;
   PerfSqlToken next;
 
@@ -40,7 +42,7 @@ void perf_sql_walk_init (PerfSqlWalk *self, const char *sql);
 /* Moves to the next token, and says whether there is one. */
 gboolean perf_sql_walk_advance (PerfSqlWalk *self);
 
-/* Whether the token comes first in the clause's brackets, or after one of its commas. */
+/* Whether the token comes first in the clause, or after one of its commas. */
 gboolean perf_sql_walk_starts_item (const PerfSqlWalk *self, PerfSqlClause clause);
 
 /* Whether the grammar needs the name of a table or of its schema here. */

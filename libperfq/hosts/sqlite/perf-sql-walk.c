@@ -19,7 +19,8 @@ gboolean
 perf_sql_walk_starts_item (const PerfSqlWalk *self, PerfSqlClause clause)
 {
   return self->level.clause == clause &&
-         (is_symbol (&self->before[0], ',') || is_symbol (&self->before[0], '('));
+         (is_symbol (&self->before[0], ',') || is_symbol (&self->before[0], '(') ||
+          (clause == PERF_SQL_CLAUSE_SET && is_keyword (&self->before[0], "SET")));
 }
 
 static gboolean
@@ -52,17 +53,35 @@ perf_sql_walk_is_at_table (const PerfSqlWalk *self)
   return is_keyword (before, "TO") && is_keyword (before + 1, "RENAME");
 }
 
+/* For an opening bracket. VIEW, KEY and WITH can be names too, so each counts only in its place. */
+static gboolean
+opens_columns (const PerfSqlWalk *self)
+{
+  const PerfSqlToken *before = self->before;
+  const PerfSqlToken *word = &before[is_symbol (&before[1], '.') ? 3 : 1];
+  PerfSqlClause clause = self->level.clause;
+
+  if (perf_sql_walk_starts_item (self, PERF_SQL_CLAUSE_SET) ||
+      is_keyword (before, "USING UNIQUE") ||
+      (clause == PERF_SQL_CLAUSE_COLUMNS && is_keyword (before, "KEY")) ||
+      (clause == PERF_SQL_CLAUSE_WITH && !is_keyword (before, "AS MATERIALIZED")))
+    return TRUE;
+
+  if (before->kind == PERF_SQL_TOKEN_SYMBOL || is_keyword (&self->first, "VACUUM"))
+    return FALSE;
+
+  return is_keyword (word, "TABLE EXISTS INTO REFERENCES") ||
+         (is_keyword (word, "VIEW") && is_keyword (word + 1, "CREATE TEMP TEMPORARY"));
+}
+
 static void
 open_level (PerfSqlWalk *self)
 {
-  const PerfSqlToken *word = &self->before[is_symbol (&self->before[1], '.') ? 3 : 1];
   PerfSqlLevel inner = { .in_values = self->level.in_values };
 
   if (is_at_source (self))
     inner.clause = PERF_SQL_CLAUSE_FROM;
-  else if (self->before[0].kind != PERF_SQL_TOKEN_SYMBOL &&
-           is_keyword (word, "TABLE EXISTS INTO REFERENCES") &&
-           !is_keyword (&self->first, "VACUUM"))
+  else if (opens_columns (self))
     inner.clause = PERF_SQL_CLAUSE_COLUMNS;
 
   if (self->depth < PERF_SQL_MAX_DEPTH)
@@ -80,6 +99,22 @@ close_level (PerfSqlWalk *self)
     self->level = (PerfSqlLevel){ .in_values = TRUE };
 }
 
+/* WITH can be a column's name too, but not at the start, nor before a quoted word and a bracket. */
+static gboolean
+starts_with_clause (const PerfSqlWalk *self)
+{
+  PerfSqlToken name = self->next;
+  PerfSqlToken after;
+
+  if (self->token.start == self->first.start)
+    return TRUE;
+
+  if (is_keyword (&name, "RECURSIVE"))
+    name = perf_sql_token_scan (name.end);
+  after = perf_sql_token_scan (name.end);
+  return name.kind == PERF_SQL_TOKEN_QUOTED && is_symbol (&after, '(');
+}
+
 static void
 follow_keyword (PerfSqlWalk *self)
 {
@@ -90,7 +125,12 @@ follow_keyword (PerfSqlWalk *self)
     *level = (PerfSqlLevel){ .in_select = TRUE };
   else if (is_keyword (token, "VALUES"))
     *level = (PerfSqlLevel){ .in_values = TRUE };
-  else if (is_keyword (token, "SET RETURNING") || (level->in_values && is_keyword (token, "ON")))
+  else if (is_keyword (token, "WITH") && starts_with_clause (self))
+    *level = (PerfSqlLevel){ PERF_SQL_CLAUSE_WITH };
+  else if (is_keyword (token, "SET") && level->clause != PERF_SQL_CLAUSE_COLUMNS)
+    *level = (PerfSqlLevel){ PERF_SQL_CLAUSE_SET };
+  else if (is_keyword (token, "RETURNING") || (level->in_values && is_keyword (token, "ON")) ||
+           (level->clause == PERF_SQL_CLAUSE_WITH && is_keyword (token, "INTO UPDATE DELETE")))
     *level = (PerfSqlLevel){ PERF_SQL_CLAUSE_OTHER };
   else if (is_keyword (token, "FROM") && !is_keyword (&self->before[0], "DISTINCT"))
     level->clause = PERF_SQL_CLAUSE_FROM;

@@ -115,6 +115,9 @@ test_lists (void)
   assert_name ("SELECT ?1, a IN (?2, ?3), ?4, :b", "SELECT ?1, a IN (?, ...), ?, :b");
   assert_name ("SELECT a IN (SELECT 1, 2), f(1, 2)", "SELECT a IN (SELECT ?, ?), f(?, ?)");
   assert_unchanged ("SELECT a IN (b, b, c)");
+  assert_name ("SELECT QUOTE(?)", "SELECT QUOTE(?), ...");
+  assert_name ("SELECT QUOTE(?), QUOTE(?), QUOTE(?)", "SELECT QUOTE(?), ...");
+  assert_unchanged ("SELECT QUOTE(?), QUOTE(?) FROM t");
 }
 
 static void
@@ -126,6 +129,8 @@ test_rows (void)
   assert_name ("INSERT INTO t SELECT ?, -1 UNION ALL SELECT 'a', NULL UNION ALL SELECT ?, ?;",
                "INSERT INTO t SELECT ?, ?");
   assert_unchanged ("INSERT INTO t SELECT ? UNION SELECT ? UNION ALL SELECT ? FROM t");
+  assert_name ("insert into t select 1 as a, 2 as b union all select 3 as a, 4 as b",
+               "insert into t select ? as a, ? as b");
   assert_unchanged ("SELECT ? UNION ALL SELECT ?");
   assert_name ("VALUES (:a0, f(1)), (:a1, f(2))", "VALUES (:a0, f(?))");
   assert_name ("VALUES (1), (2), (f(3)), (f(4))", "VALUES (?), (f(?))");
@@ -177,6 +182,23 @@ test_tables (void)
   assert_unchanged ("SELECT f(a) AS \"n\" FROM t ORDER BY \"n\"");
 }
 
+/* No table is known to have these columns, as with a view. */
+static void
+test_columns (void)
+{
+  assert_unchanged ("UPDATE v SET \"b\" = ?, \"c\" = ?, (\"d\", \"e\") = (?, ?)");
+  assert_unchanged (
+      "WITH c(\"m\", \"n\") AS (SELECT b, c), d(\"o\") AS (SELECT b) SELECT \"n\", \"o\"");
+  assert_unchanged ("SELECT (WITH RECURSIVE \"c\"(\"m\") AS (SELECT b) SELECT \"m\")");
+  assert_unchanged (
+      "SELECT b \"k\", ? \"l\", u.b \"m\", f(b) \"n\", CASE b WHEN c THEN d END \"o\" "
+      "FROM u, v \"w\" ORDER BY \"k\", \"l\", \"m\", \"n\", \"o\"");
+  assert_unchanged ("SELECT * FROM v JOIN w USING (\"b\", \"c\")");
+  assert_unchanged ("CREATE VIEW main.v (\"b\", \"c\") AS SELECT b, c");
+  assert_unchanged ("CREATE TABLE u (b REFERENCES v ON DELETE SET NULL, \"c\", "
+                    "UNIQUE (\"b\", \"c\"), PRIMARY KEY (\"c\"))");
+}
+
 static void
 test_values_beside_tables (void)
 {
@@ -192,6 +214,17 @@ test_values_beside_tables (void)
     "CREATE TABLE u (b DEFAULT @ CHECK (@), c AS (f(@, @)))",
     "SELECT NOT EXISTS (SELECT @, @), EXISTS (VALUES (@, @))",
     "VACUUM INTO f(@, @)",
+    "UPDATE u SET b = (@), c = f(@, @), d = NOT @ WHERE (@, @) RETURNING @, @",
+    "UPDATE u SET b = @ ORDER BY @, @ LIMIT @, @",
+    "CREATE TRIGGER r DELETE ON u BEGIN UPDATE u SET b = @; SELECT @, @; END",
+    "WITH c AS (VALUES (@, @)), d AS NOT MATERIALIZED (SELECT @) SELECT f(@, @), (@)",
+    "WITH c AS (SELECT @) UPDATE u SET b = f(@)",
+    "WITH c AS (SELECT @) DELETE FROM u WHERE f(@)",
+    "WITH c AS (SELECT @) INSERT INTO u VALUES (@, @)",
+    "SELECT key(@), view IN (@), view AND (@), with IN (@), (with LIKE (@)), with recursive, f(@)",
+    "SELECT DISTINCT @, NOT @, CASE @ WHEN @ THEN @ ELSE @ END, b LIKE @ ESCAPE @, u.b IS @",
+    "SELECT f() OVER (ORDER BY b, c ROWS @ PRECEDING) FROM u, v ON @ LIMIT 1. OFFSET @",
+    "CREATE TABLE u (b, c DEFAULT @, CHECK (@), d DEFAULT (key(@)))",
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (statements) * G_N_ELEMENTS (quotes); i++)
@@ -374,6 +407,7 @@ main (int argc, char **argv)
   g_test_add_func ("/sql-name/rows-fold", test_rows);
   g_test_add_func ("/sql-name/savepoints-fold", test_savepoints);
   g_test_add_func ("/sql-name/tables-stay-however-quoted", test_tables);
+  g_test_add_func ("/sql-name/columns-stay-where-the-grammar-needs-them", test_columns);
   g_test_add_func ("/sql-name/values-beside-tables-go", test_values_beside_tables);
   g_test_add_func ("/sql-name/column-positions-stay", test_positions);
   g_test_add_func ("/sql-name/only-values-may-differ-under-a-name", test_one_name_for_each_pattern);
