@@ -229,20 +229,35 @@ perf_machine_start (PerfEventSet *set, PerfTally *tally)
 }
 
 void
-perf_machine_stop (PerfEventSet *set, PerfTally *tally)
+perf_machine_toggle (PerfEventSet *set, PerfTally *tally)
 {
-  PerfMachine *self = set->machine;
+  PERF_FOR_EACH_BIT (i, set->machine_wide & ~tally->marks.lack)
+    {
+      PerfTimes *kept = &tally->times[i];
+      PerfTimes now;
+
+      if (read_counter (set->machine->counters[i], &now))
+        *kept = (PerfTimes){ now.raw - kept->raw, now.enabled - kept->enabled,
+                             now.running - kept->running };
+      else
+        tally->marks.lack |= PERF_BIT (i);
+    }
+}
+
+void
+perf_machine_stop (PerfEventSet *set, PerfTally *tally, gboolean paused)
+{
+  if (!paused)
+    perf_machine_toggle (set, tally);
 
   PERF_FOR_EACH_BIT (i, set->machine_wide & ~tally->marks.lack)
     {
-      guint n_boxes = self->counters[i]->event->n_encodings;
-      PerfTimes start = tally->times[i];
-      PerfTimes end;
+      guint n_boxes = set->machine->counters[i]->event->n_encodings;
+      PerfTimes spent = tally->times[i];
 
-      if (read_counter (self->counters[i], &end) && end.enabled != start.enabled)
-        perf_tally_add_timed (tally, i, end.raw - start.raw,
-                              (end.enabled - start.enabled) / n_boxes,
-                              (end.running - start.running) / n_boxes);
+      if (spent.enabled != 0)
+        perf_tally_add_timed (tally, i, spent.raw, spent.enabled / n_boxes,
+                              spent.running / n_boxes);
       else
         tally->marks.lack |= PERF_BIT (i);
     }

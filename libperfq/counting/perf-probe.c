@@ -45,7 +45,7 @@ probe_event (PerfEvent *event, const PerfDeclarations *declarations)
   if (set->machine != NULL)
     {
       perf_machine_start (set, &tally);
-      perf_machine_stop (set, &tally);
+      perf_machine_stop (set, &tally, FALSE);
     }
   else
     tally.marks = perf_probe_rehearse (set);

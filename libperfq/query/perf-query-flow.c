@@ -24,7 +24,7 @@ finish_query (PerfQuery *self, const PerfPause *pause)
   if (G_UNLIKELY (self->generation != perf_fork_generation))
     perf_result_forget_counts (result);
   else if (G_UNLIKELY (result->set->machine != NULL))
-    perf_machine_stop (result->set, &result->self);
+    perf_machine_stop (result->set, &result->self, self->paused_at != 0);
   perf_result_sum (result);
 
   if (parent != NULL)

@@ -2,6 +2,7 @@
 
 /* Work that comes in many small pieces, such as the rows of a cursor. See PerfVisit. */
 
+#include "counting/perf-machine-private.h"
 #include "query/perf-thread-private.h"
 
 static inline void
@@ -61,7 +62,7 @@ can_visit (const PerfThread *thread, const PerfQuery *self)
 
   return thread->depth == 1 && top->query == self && top->holder != NULL &&
          top->holder->meter != NULL && perf_meter_can_peek (top->holder->meter) && !self->mixed &&
-         self->result.first_thread_id == thread->id;
+         self->result.set->machine == NULL && self->result.first_thread_id == thread->id;
 }
 
 G_GNUC_NO_INLINE static void
@@ -72,7 +73,11 @@ pause_entered_query (PerfQuery *self)
   PerfHolder *holder = can_visit (thread, self) ? perf_thread_top (thread)->holder : NULL;
 
   if (self->kind == PERF_QUERY_ACTIVE && self->paused_at == 0 && perf_query_is_open (self))
-    self->paused_at = pause.time != 0 ? pause.time : perf_now ();
+    {
+      self->paused_at = pause.time != 0 ? pause.time : perf_now ();
+      if (G_UNLIKELY (self->result.set->machine != NULL))
+        perf_machine_toggle (self->result.set, &self->result.self);
+    }
   if (holder != NULL)
     {
       self->visited_clocks = holder->meter->clocks;
@@ -92,9 +97,9 @@ pause_entered_query (PerfQuery *self)
  * perf_query_pause:
  * @self: a query that this thread has begun or resumed
  *
- * Leaves @self, and stops its wall time until [method@Query.resume]. The pair
- * is for work that comes in many small pieces, such as the rows of a cursor,
- * and costs much less than leaving and entering.
+ * Leaves @self, and stops its wall time and its machine-wide events until
+ * [method@Query.resume]. The pair is for work that comes in many small pieces,
+ * such as the rows of a cursor, and costs much less than leaving and entering.
  *
  * The query may move between threads, but only one may use it at a time. Its
  * result ends when its last piece did, and starts its wall time before that.
@@ -138,6 +143,15 @@ resume_by_entering (PerfQuery *self)
     {
       thread->visit.query = self;
       return;
+    }
+
+  if (self->kind == PERF_QUERY_ACTIVE && self->result.set->machine != NULL &&
+      self->paused_at != 0 && perf_query_is_open (self))
+    {
+      PerfPause pause = perf_pause_begin ();
+
+      perf_machine_toggle (self->result.set, &self->result.self);
+      perf_pause_end (&pause);
     }
 
   perf_query_enter (self);

@@ -80,6 +80,30 @@ test_stopped_is_no_zero (void)
                    PERF_EVENT_STATUS_NOT_COUNTED);
 }
 
+static void
+test_pauses_are_left_out (void)
+{
+  g_autoptr (Counters) counters = start ("task-clock," ENERGY);
+
+  for (int ends_paused = 0; ends_paused < 2; ends_paused++)
+    {
+      g_autoptr (PerfQuery) query = perf_query_begin (counters, "cursor");
+
+      for (int row = 0; row < 5; row++)
+        {
+          boxes_advance (10, 100);
+          perf_query_pause (query);
+          boxes_advance (1000, 25);
+          if (row < 4 || !ends_paused)
+            perf_query_resume (query);
+        }
+      perf_query_end (query);
+      g_assert_cmpint (get_status (perf_query_get_result (query), ENERGY), ==,
+                       PERF_EVENT_STATUS_COUNTED);
+      g_assert_cmpuint (get_count (perf_query_get_result (query), ENERGY), ==, 50 * N_SOCKETS);
+    }
+}
+
 static gpointer
 work (gpointer query)
 {
@@ -323,6 +347,7 @@ main (int argc, char **argv)
   g_test_add_func ("/machine/scale-and-unit", test_scale_and_unit);
   g_test_add_func ("/machine/shared-boxes-are-scaled", test_shared_boxes_are_scaled);
   g_test_add_func ("/machine/stopped-is-no-zero", test_stopped_is_no_zero);
+  g_test_add_func ("/machine/pauses-are-left-out", test_pauses_are_left_out);
   g_test_add_func ("/machine/never-summed", test_never_summed);
   g_test_add_func ("/machine/opened-once", test_opened_once);
   g_test_add_func ("/machine/opening-holds-nobody-up", test_opening_holds_nobody_up);
