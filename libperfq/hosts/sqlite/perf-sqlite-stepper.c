@@ -119,12 +119,15 @@ statement_free (Statement *statement)
   g_free (statement);
 }
 
+/* An unsampled query has no id, but must not pass for none: its children are unsampled too. */
 static guint64
 get_current_id (void)
 {
   PerfQuery *current = perf_query_get_current ();
 
-  return current != NULL ? perf_query_get_id (current) : 0;
+  if (current == NULL)
+    return 0;
+  return perf_query_is_active (current) ? perf_query_get_id (current) : G_MAXUINT64;
 }
 
 static void

@@ -104,6 +104,34 @@ test_changes_after_prepare (Fixture *fixture, gconstpointer unused)
                  "{\"app-rows\":1}");
 }
 
+/* Of two requests one is sampled, and so is one of two statements outside any. */
+static void
+test_first_run_is_sampled_with_its_parent (Fixture *fixture, gconstpointer unused)
+{
+  PerfEventsCounters *counters = perf_events_counters_get_default ();
+  g_autofree char *expected = NULL;
+  sqlite3_stmt *stmts[100];
+  int n_sampled = 0;
+
+  perf_events_counters_set_sample_every (counters, 2);
+  for (gsize i = 0; i < G_N_ELEMENTS (stmts); i++)
+    stmts[i] = prepare (fixture->db, "SELECT 1 AS early");
+  for (gsize i = 0; i < G_N_ELEMENTS (stmts); i++)
+    {
+      g_autoptr (PerfQuery) request = perf_query_begin (counters, "request");
+
+      n_sampled += perf_query_is_active (request);
+      sqlite3_finalize (step (stmts[(i * 2 + i / 50) % 100]));
+    }
+  perf_events_counters_set_sample_every (counters, 1);
+
+  expected = g_strdup_printf ("%d %d", n_sampled, n_sampled);
+  assert_answer (fixture->db,
+                 "SELECT count(*) || ' ' || count(parent_query_id) FROM perfq_query_log "
+                 "WHERE name LIKE '%early'",
+                 expected);
+}
+
 static void
 test_cursors_and_threads (Fixture *fixture, gconstpointer unused)
 {
@@ -228,6 +256,8 @@ main (int argc, char **argv)
   add_test ("/stepper/caller-is-not-charged", test_only_steps);
   add_test ("/stepper/prepare-is-in-the-first-run", test_prepare);
   add_test ("/stepper/first-run-follows-parent-fork-and-list", test_changes_after_prepare);
+  add_test ("/stepper/first-run-is-sampled-with-its-parent",
+            test_first_run_is_sampled_with_its_parent);
   add_test ("/stepper/cursors-and-threads-are-exact", test_cursors_and_threads);
   add_test ("/stepper/inner-statements-are-part-or-child", test_nested);
   add_test ("/stepper/host-keeps-its-trace-hook", test_own_hook);
