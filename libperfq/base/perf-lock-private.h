@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <pthread.h>
 #include <stdatomic.h>
 
 /* 1 in a new process, and one more in each forked child. */
@@ -34,6 +35,10 @@ perf_unlock (PerfLock *lock)
 {
   atomic_store_explicit (lock, 0, memory_order_release);
 }
+
+/* For exit, which a signal handler may call on a thread that has @mutex already.
+ * FALSE once that monotonic time has come. */
+gboolean perf_mutex_lock_by (pthread_mutex_t *mutex, gint64 deadline);
 
 /* Guards the library's rarely changed state. It is held across fork, so a
  * child finds that state whole. Not recursive; nothing is logged under it. */

@@ -3,7 +3,6 @@
 #include "base/perf-lock-private.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -37,6 +36,19 @@ perf_lock_wait (PerfLock *lock)
     }
   while (!perf_try_lock (lock));
   errno = error_number;
+}
+
+/* ThreadSanitizer does not know pthread_mutex_clocklock(). */
+gboolean
+perf_mutex_lock_by (pthread_mutex_t *mutex, gint64 deadline)
+{
+  while (pthread_mutex_trylock (mutex) != 0)
+    {
+      if (g_get_monotonic_time () >= deadline)
+        return FALSE;
+      g_usleep (G_TIME_SPAN_MILLISECOND);
+    }
+  return TRUE;
 }
 
 void

@@ -90,7 +90,8 @@ leave_area (PerfClient *self)
     self->n_dropped_before += perf_ledger_count_waiting (area);
 
   perf_descriptor_close (&self->file);
-  if (!unmappable)
+  /* At exit the queue keeps the area, for threads that are still writing. */
+  if (!unmappable || self->queue.area != NULL)
     return;
   perf_area_vacate (area);
   self->vacated = area;
@@ -171,7 +172,6 @@ stop_using_area (PerfClient *self)
   self->watched = NULL;
   self->retry_at = 0;
   self->n_dropped_before += atomic_exchange (&self->n_unplaced, 0);
-  perf_queue_set_area (&self->queue, NULL);
   perf_follower_set_area (&self->follower, NULL);
 }
 
@@ -297,7 +297,7 @@ has_orphans (PerfClient *self)
 
 /* Needs @connecting. FALSE if the relay is stuck, which keeps it and the area in place. */
 static gboolean
-end_connection (PerfClient *self, gint64 deliver_by, gint64 end_by)
+end_connection (PerfClient *self, gint64 deliver_by, gint64 end_by, gboolean is_exit)
 {
   gboolean was_stuck = self->mode == PERF_CLIENT_IDLE;
   PerfRelay *relay;
@@ -308,12 +308,12 @@ end_connection (PerfClient *self, gint64 deliver_by, gint64 end_by)
 
   perf_follower_lock (&self->follower);
   stop_using_area (self);
+  /* A signal handler that exits may have interrupted this thread's own writing. */
+  if (!is_exit && self->area != NULL)
+    perf_queue_set_area (&self->queue, NULL);
   reap_relay (self);
   if ((relay = self->relay) != NULL)
-    {
-      self->area->leaving = TRUE;
-      perf_relay_stop (relay, deliver_by);
-    }
+    perf_relay_stop (relay, deliver_by);
   perf_follower_unlock (&self->follower);
 
   if (relay != NULL && !was_stuck)
@@ -335,7 +335,7 @@ end_connection_now (PerfClient *self)
 {
   gint64 now = g_get_monotonic_time ();
 
-  return end_connection (self, now + LAST_RESULTS_US, now + THREAD_US);
+  return end_connection (self, now + LAST_RESULTS_US, now + THREAD_US, FALSE);
 }
 
 static void
@@ -377,7 +377,11 @@ perf_client_exit (PerfClient *self, gint64 deadline)
 {
   if (self->mode == PERF_CLIENT_IDLE || pthread_mutex_trylock (&self->connecting) != 0)
     return;
-  end_connection (self, deadline, deadline);
+  if (perf_mutex_lock_by (&self->follower.lock, deadline))
+    {
+      pthread_mutex_unlock (&self->follower.lock);
+      end_connection (self, deadline, deadline, TRUE);
+    }
   self->closed = TRUE;
   pthread_mutex_unlock (&self->connecting);
 }
@@ -513,7 +517,11 @@ perf_client_run_relay (PerfClient *self, GCancellable *cancellable)
 {
   PerfRelay *relay = NULL;
   gulong handler = 0;
+  sigset_t all, old;
 
+  /* A handler that runs only while the relay waits finds no lock held, and so can cancel. */
+  sigfillset (&all);
+  pthread_sigmask (SIG_SETMASK, &all, &old);
   perf_cancel_block ();
   perf_follower_lock (&self->follower);
   mend_connection (self, TRUE);
@@ -527,7 +535,7 @@ perf_client_run_relay (PerfClient *self, GCancellable *cancellable)
     {
       if (cancellable != NULL)
         handler = g_cancellable_connect (cancellable, G_CALLBACK (stop_relay), self, NULL);
-      perf_relay_run (relay);
+      perf_relay_run (relay, &old);
       g_cancellable_disconnect (cancellable, handler);
 
       /* Otherwise another thread is disconnecting, and does this. */
@@ -537,6 +545,7 @@ perf_client_run_relay (PerfClient *self, GCancellable *cancellable)
       perf_follower_unlock (&self->follower);
     }
   perf_cancel_unblock ();
+  pthread_sigmask (SIG_SETMASK, &old, NULL);
 }
 
 PerfChanges

@@ -182,13 +182,18 @@ perf_follower_change (PerfFollower *self,
 void
 perf_follower_leave_notes (PerfFollower *self)
 {
-  g_autoptr (PerfEventSet) set = perf_settings_dup_set (self->settings);
+  g_autoptr (PerfEventSet) set = NULL;
   PerfArea *area = self->area;
   PerfNote *notes;
 
-  if (area == NULL || self->deviates || area->generation != self->generation)
+  /* Without an area the settings may be gone, since a query can outlive its counters. */
+  if (area == NULL)
+    return;
+
+  set = perf_settings_dup_set (self->settings);
+  if (self->deviates || area->generation != self->generation)
     set->has_news = FALSE;
-  if (area == NULL || !set->has_news || !perf_robust_try (&area->notes_lock, NULL))
+  if (!set->has_news || !perf_robust_try (&area->notes_lock, NULL))
     return;
 
   set->has_news = FALSE;

@@ -72,9 +72,11 @@ deliver_at_exit (void)
   gint64 deadline = g_get_monotonic_time () + LAST_RESULTS_US;
 
   perf_cancel_block ();
-  pthread_mutex_lock (&clients_lock);
-  for (GSList *item = clients; item != NULL; item = item->next)
-    perf_client_exit (item->data, deadline);
-  pthread_mutex_unlock (&clients_lock);
+  if (perf_mutex_lock_by (&clients_lock, deadline))
+    {
+      for (GSList *item = clients; item != NULL; item = item->next)
+        perf_client_exit (item->data, deadline);
+      pthread_mutex_unlock (&clients_lock);
+    }
   perf_cancel_unblock ();
 }

@@ -28,8 +28,9 @@ void perf_relay_abandon (PerfRelay *self);
 
 /* Runs it on a new thread, which ends at once if there is another relay. Fails with errno. */
 gboolean perf_relay_start (PerfRelay *self);
-/* Runs it on this thread, once there is no other, until it is stopped. */
-void perf_relay_run (PerfRelay *self);
+/* Runs it on this thread, once there is no other, until it is stopped.
+ * @signals: the thread's mask while it waits */
+void perf_relay_run (PerfRelay *self, const sigset_t *signals);
 
 /* Any thread may call the rest. */
 

@@ -309,23 +309,17 @@ perf_relay_start (PerfRelay *self)
 }
 
 void
-perf_relay_run (PerfRelay *self)
+perf_relay_run (PerfRelay *self, const sigset_t *signals)
 {
-  sigset_t all, old;
+  static const struct timespec pause = { 0, MIN_RETRY_US * 1000 };
 
-  /* A handler that runs only while the relay waits can do anything, such as stop it. */
-  sigfillset (&all);
-  pthread_sigmask (SIG_SETMASK, &all, &old);
-  self->channel.signals = &old;
-  while (self->channel.stop_at == 0 && !serve_if_alone (self))
-    {
-      struct timespec pause = { 0, MIN_RETRY_US * 1000 };
-
-      ppoll (NULL, 0, &pause, &old);
-    }
+  self->thread_id = gettid ();
+  self->channel.signals = signals;
+  /* One that was stopped before it began still has the results so far to deliver. */
+  while (!serve_if_alone (self) && self->channel.stop_at == 0)
+    ppoll (NULL, 0, &pause, signals);
   self->channel.signals = NULL;
   enter_phase (self, PERF_RELAY_ENDED);
-  pthread_sigmask (SIG_SETMASK, &old, NULL);
 }
 
 void

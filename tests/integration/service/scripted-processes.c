@@ -74,6 +74,12 @@ run_exec (GVariant *in, GVariantDict *out, GError **error)
   return execlp ("cat", "cat", NULL) == 0;
 }
 
+static void
+exit_at_once (int signal_number)
+{
+  exit (EXIT_SUCCESS); /* NOLINT(bugprone-signal-handler,cert-sig30-c): hosts do it all the same */
+}
+
 /* Runs queries until it is killed, and keeps the number that are complete in a file. */
 static gboolean
 run_flood (GVariant *in, GVariantDict *out, GError **error)
@@ -83,6 +89,7 @@ run_flood (GVariant *in, GVariantDict *out, GError **error)
 
   g_assert_true (n_complete != MAP_FAILED);
   prctl (PR_SET_PDEATHSIG, SIGKILL);
+  signal (SIGTERM, exit_at_once);
   alarm (120);
   for (;; (*n_complete)++)
     perf_query_unref (perf_query_begin (counters, "flood"));
@@ -129,15 +136,17 @@ static GCancellable *relay_cancellable;
 static void
 cancel_relay (int signal_number)
 {
-  g_cancellable_cancel (
-      relay_cancellable); /* NOLINT(bugprone-signal-handler,cert-sig30-c): run_relay allows it */
+  /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): run_relay allows it */
+  g_cancellable_cancel (relay_cancellable);
 }
 
-/* Until SIGTERM. */
+/* Until SIGTERM, or with "once" until the results so far are delivered. */
 static gboolean
 run_relay (GVariant *in, GVariantDict *out, GError **error)
 {
   relay_cancellable = g_cancellable_new ();
+  if (get_number (in, "once", FALSE))
+    g_cancellable_cancel (relay_cancellable);
   signal (SIGTERM, cancel_relay);
   perf_events_counters_run_relay (counters, relay_cancellable);
   return TRUE;

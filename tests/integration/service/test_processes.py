@@ -195,6 +195,14 @@ def test_every_result_of_killed_and_stopped_workers_is_accounted_for(bus, client
     assert found["ResultsDelivered"] == sum(counts(client).values())
 
 
+def test_signal_handler_may_exit_in_the_middle_of_a_result(bus, client):
+    app = App(bus, enabled=True, events="duration-time")
+    for _ in range(30):
+        flood = Flood(app)
+        os.kill(flood.worker.pid, signal.SIGTERM)
+        flood.worker.wait_until_dead()
+
+
 @pytest.mark.parametrize("end", ["exit", "_exit", "kill"])
 def test_daemon_goes_on_when_its_parent_has_gone(bus, client, end):
     app = App(bus, "daemon", enabled=True, events="page-faults")
@@ -269,3 +277,11 @@ def test_prepared_application_has_a_relay_only_where_it_runs_one(bus, client):
     os.kill(second.pid, signal.SIGTERM)
     assert second.receive() == {}
     assert counts(client) == {"query": 12}
+
+
+def test_relay_that_is_cancelled_before_it_runs_delivers(bus, client):
+    app = App(bus, None, enabled=True)
+    app.do("prepare", name="server")
+    app.query(repeat=3)
+    app.do("relay", once=True)
+    assert counts(client) == {"query": 3}
