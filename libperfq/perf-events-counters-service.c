@@ -96,6 +96,24 @@ perf_events_counters_is_connected (PerfEventsCounters *self)
 }
 
 /**
+ * perf_events_counters_follow_service:
+ * @self: the counters
+ *
+ * Undoes the setters that were called in this forked process, which has the
+ * whole application's settings again. That is announced as an operator's change
+ * is. Without a connection it does nothing.
+ */
+void
+perf_events_counters_follow_service (PerfEventsCounters *self)
+{
+  g_return_if_fail (PERF_IS_EVENTS_COUNTERS (self));
+
+  perf_follower_lock (&self->client->follower);
+  perf_follower_end_deviation (&self->client->follower);
+  perf_follower_unlock (&self->client->follower);
+}
+
+/**
  * perf_events_counters_disconnect_service:
  * @self: the counters
  *

@@ -62,6 +62,8 @@ void perf_events_counters_run_relay (PerfEventsCounters *self, GCancellable *can
 PERFQ_EXPORT
 gboolean perf_events_counters_is_connected (PerfEventsCounters *self);
 PERFQ_EXPORT
+void perf_events_counters_follow_service (PerfEventsCounters *self);
+PERFQ_EXPORT
 void perf_events_counters_disconnect_service (PerfEventsCounters *self);
 PERFQ_EXPORT
 gboolean perf_events_counters_sync (PerfEventsCounters *self, guint timeout_ms, GError **error);

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "perf-types.h"
+#include "perf-event-value.h"
 
 G_BEGIN_DECLS
 
@@ -36,6 +36,9 @@ PERFQ_EXPORT
 guint perf_result_get_n_events (PerfResult *self);
 PERFQ_EXPORT
 PerfEventInfo *perf_result_get_event (PerfResult *self, guint index);
+PERFQ_EXPORT
+PerfEventStatus
+perf_result_read_event (PerfResult *self, guint index, guint64 *value, PerfEventFlags *flags);
 PERFQ_EXPORT
 gboolean perf_result_get_value (PerfResult *self, const char *event, guint64 *value);
 PERFQ_EXPORT

@@ -47,6 +47,9 @@ void perf_follower_set_area (PerfFollower *self, PerfArea *area);
 /* Applies what has changed in the area, and has the sink announce it. */
 void perf_follower_catch_up (PerfFollower *self);
 
+/* Drops this process's own settings for the area's. */
+void perf_follower_end_deviation (PerfFollower *self);
+
 /* Takes @list, which is that of @order, parsed. Returns what changed in this process. */
 PerfChanges perf_follower_change (PerfFollower *self,
                                   PerfAuthor author,

@@ -119,6 +119,13 @@ perf_follower_catch_up (PerfFollower *self)
     apply_shared (self, FALSE);
 }
 
+void
+perf_follower_end_deviation (PerfFollower *self)
+{
+  if (self->deviates && self->area != NULL)
+    apply_shared (self, TRUE);
+}
+
 static gboolean
 lock_shared (PerfArea *area)
 {
@@ -166,8 +173,8 @@ perf_follower_change (PerfFollower *self,
 {
   PerfChanges changes;
 
-  if (self->deviates && self->area != NULL && author == PERF_AUTHOR_OPERATOR)
-    apply_shared (self, TRUE);
+  if (author == PERF_AUTHOR_OPERATOR)
+    perf_follower_end_deviation (self);
   perf_follower_catch_up (self);
 
   /* Here first, so that this process's queries do not wait for the kernel to switch on. */

@@ -192,6 +192,29 @@ perf_result_get_event (PerfResult *self, guint index)
   return perf_event_set_get_info (self->set, index);
 }
 
+/**
+ * perf_result_read_event:
+ * @self: a result
+ * @index: below [method@Result.get_n_events]
+ * @value: (out): that event's total, if the status is one that comes with a number
+ * @flags: (out): what the total covers
+ *
+ * For code that goes through every event of every result. It looks up no name and allocates
+ * nothing.
+ *
+ * Returns: the status of the total
+ */
+PerfEventStatus
+perf_result_read_event (PerfResult *self, guint index, guint64 *value, PerfEventFlags *flags)
+{
+  g_return_val_if_fail (self != NULL && index < self->set->n_events, PERF_EVENT_STATUS_NOT_COUNTED);
+  g_return_val_if_fail (value != NULL && flags != NULL, PERF_EVENT_STATUS_NOT_COUNTED);
+
+  *value = self->total->values[index];
+  *flags = perf_event_set_get_flags (self->set, self->total, index);
+  return perf_tally_get_status (self->total, index);
+}
+
 static inline gboolean
 get_value (PerfResult *self,
            const PerfTally *tally,
