@@ -54,3 +54,12 @@ if build_monitor and is_variable('perfqd')
     build_by_default: true,
   )
 endif
+
+if build_postgresql and is_variable('perfqd')
+  custom_target('bench-postgresql',
+    input: 'bench-postgresql.py',
+    output: 'bench-postgresql',
+    command: ['install', '@INPUT@', '@OUTPUT@'],
+    build_by_default: true,
+  )
+endif
