@@ -61,6 +61,9 @@
 
       `reason` (s): the cause of that status or those flags, and the way out. Absent when there is
       nothing to explain.
+
+      `cause` (s): the same cause as a word for programs, such as `no-pmu` or `seccomp`; more may be
+      added. Absent when the event was opened as asked, and from library 0.1.0 as first released.
     -->
     <property name="EventStatus" type="aa{sv}" access="read"/>
 

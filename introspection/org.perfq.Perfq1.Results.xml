@@ -186,7 +186,8 @@
 
       `missing` (a{ss}): the latest status of each event that has never had a number.
 
-      `metrics` (a{sd}): derived from the totals of the results that had all of a metric's inputs.
+      `metrics` (a{sd}): derived from the totals of the results that had all of a metric's inputs,
+      none of them partial.
     -->
     <method name="GetStatistics">
       <arg name="options" type="a{sv}" direction="in"/>

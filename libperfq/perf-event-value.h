@@ -72,6 +72,10 @@ PerfEventFlags perf_event_value_get_flags (const PerfEventValue *self);
 PERFQ_EXPORT
 const char *perf_event_value_get_reason (const PerfEventValue *self);
 PERFQ_EXPORT
+const char *perf_event_value_get_cause (const PerfEventValue *self);
+PERFQ_EXPORT
+const char *perfq_cause_get_command (const char *cause);
+PERFQ_EXPORT
 gboolean perf_event_value_get_value (const PerfEventValue *self, guint64 *value);
 PERFQ_EXPORT
 gboolean perf_event_value_get_raw_count (const PerfEventValue *self, guint64 *count);

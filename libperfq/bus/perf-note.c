@@ -7,13 +7,13 @@ perf_note_take (PerfNote *self, PerfEventSet *set, guint index)
 {
   const PerfEvent *event = set->list->events[index];
   PerfEventFlags flags;
-  const char *reason;
+  PerfCause cause;
 
-  self->status = perf_event_set_get_state (set, index, &flags, &reason);
+  self->status = perf_event_set_get_state (set, index, &flags, &cause);
   self->flags = flags;
-  *self->cause = '\0';
+  g_strlcpy (self->cause, perf_cause_get_name (cause.id) ?: "", sizeof self->cause);
   g_strlcpy (self->unit, event->unit, sizeof self->unit);
-  g_strlcpy (self->reason, reason != NULL ? reason : "", sizeof self->reason);
+  g_strlcpy (self->reason, cause.reason ?: "", sizeof self->reason);
   g_strlcpy (self->description, event->kind == PERF_EVENT_KIND_APP ? event->description : "",
              sizeof self->description);
 }

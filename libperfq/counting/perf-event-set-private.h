@@ -51,17 +51,15 @@ int perf_event_set_find (const PerfEventSet *self, const char *name);
 
 /* What the thread that last opened the set found: COUNTED if the event works,
  * NOT_COUNTED before any thread has tried. Takes the global lock.
- * @reason: (out) (nullable): a static string */
-PerfEventStatus perf_event_set_get_state (PerfEventSet *self,
-                                          guint index,
-                                          PerfEventFlags *flags,
-                                          const char **reason);
+ * @cause: (out) (nullable) */
+PerfEventStatus
+perf_event_set_get_state (PerfEventSet *self, guint index, PerfEventFlags *flags, PerfCause *cause);
 
 /* Why a value of this event has @status or @flags: a static string, or NULL. */
-const char *perf_event_set_explain (PerfEventSet *self,
-                                    guint index,
-                                    PerfEventStatus status,
-                                    PerfEventFlags flags);
+PerfCause perf_event_set_explain (PerfEventSet *self,
+                                  guint index,
+                                  PerfEventStatus status,
+                                  PerfEventFlags flags);
 
 PerfEventFlags perf_event_set_get_flags (PerfEventSet *self, const PerfTally *tally, guint index);
 

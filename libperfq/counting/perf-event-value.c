@@ -16,7 +16,7 @@ struct _PerfEventValue
   guint index;
   PerfEventStatus status;
   PerfEventFlags flags;
-  const char *reason; /* (nullable) a static string */
+  PerfCause cause;
   guint64 value;
   PerfTimes times;
 };
@@ -75,7 +75,7 @@ perf_event_value_new (PerfEventSet *set, const PerfTally *tally, guint index)
   self->index = index;
   self->status = perf_tally_get_status (tally, index);
   self->flags = perf_event_set_get_flags (set, tally, index);
-  self->reason = perf_event_set_explain (set, index, self->status, self->flags);
+  self->cause = perf_event_set_explain (set, index, self->status, self->flags);
   self->value = tally->values[index];
   self->times = perf_tally_get_times (tally, index);
   return self;
@@ -172,7 +172,24 @@ perf_event_value_get_reason (const PerfEventValue *self)
 {
   g_return_val_if_fail (self != NULL, NULL);
 
-  return self->reason;
+  return self->cause.reason;
+}
+
+/**
+ * perf_event_value_get_cause:
+ * @self: a value
+ *
+ * Names, for programs, why the event could not be opened as it was asked for: `no-pmu`, `seccomp`,
+ * `kernel-denied` and so on. A name keeps its meaning, and more may be added.
+ *
+ * Returns: (nullable): the name, or %NULL if the event was opened as asked
+ */
+const char *
+perf_event_value_get_cause (const PerfEventValue *self)
+{
+  g_return_val_if_fail (self != NULL, NULL);
+
+  return perf_cause_get_name (self->cause.id);
 }
 
 static gboolean

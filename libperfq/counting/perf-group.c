@@ -149,7 +149,7 @@ perf_group_add (PerfGroup *self,
 
   if (event->modes == PERF_MODES_USER && needs_kernel_mode (event))
     {
-      *outcome = (PerfOutcome){ .cause = perf_cause_kernel_mode_only };
+      *outcome = (PerfOutcome){ .cause = perf_cause_get (PERF_CAUSE_KERNEL_MODE_ONLY) };
       return FALSE;
     }
 
@@ -161,7 +161,7 @@ perf_group_add (PerfGroup *self,
       opened = open_member (self, &attr, encoding->cpu);
       outcome->cause = PERF_NO_CAUSE;
       if (opened < 0)
-        outcome->cause = perf_cause_of_open (-opened, event, !attr.exclude_kernel);
+        outcome->cause = perf_cause_get (perf_cause_of_open (-opened, event, !attr.exclude_kernel));
     }
 
   /* Only this second try tells an event that is denied from one that does not exist. */
@@ -171,7 +171,7 @@ perf_group_add (PerfGroup *self,
       opened = open_member (self, &attr, encoding->cpu);
       /* A PMU that cannot tell the modes apart says EINVAL, so the denial stands. */
       if (opened < 0 && (opened != -EINVAL || event->kind == PERF_EVENT_KIND_HARDWARE))
-        outcome->cause = perf_cause_of_open (-opened, event, FALSE);
+        outcome->cause = perf_cause_get (perf_cause_of_open (-opened, event, FALSE));
     }
 
   outcome->counts = opened >= 0;

@@ -136,7 +136,7 @@ place_encoding (Layout *layout,
   if (found >= 0 && key.braces != 0)
     {
       perf_group_close (&group, FALSE);
-      *outcome = (PerfOutcome){ .cause = perf_cause_group_too_large };
+      *outcome = (PerfOutcome){ .cause = perf_cause_get (PERF_CAUSE_GROUP_TOO_LARGE) };
       return -1;
     }
   key.can_try = event->kind == PERF_EVENT_KIND_HARDWARE && perf_group_try (&group);

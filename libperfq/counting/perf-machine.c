@@ -49,13 +49,13 @@ open_counter (PerfEvent *event, PerfOutcome *outcome)
 
   if (!perf_budget_reserve (n))
     {
-      outcome->cause = perf_cause_over_budget;
+      outcome->cause = perf_cause_get (PERF_CAUSE_OVER_BUDGET);
       return NULL;
     }
 
   counter.groups = g_new0 (PerfGroup, n);
   if (perf_seccomp_is_fatal ())
-    outcome->cause = perf_cause_seccomp;
+    outcome->cause = perf_cause_get (PERF_CAUSE_SECCOMP);
   for (guint i = 0; i < n && outcome->cause.reason == NULL; i++)
     if (perf_group_add (&counter.groups[i], event, &event->encodings[i], FALSE, outcome))
       perf_group_enable (&counter.groups[i]);

@@ -171,7 +171,7 @@ open_perf (Opening *opening, guint64 mask)
 
   if (perf_seccomp_is_fatal ())
     {
-      refuse_events (opening, mask, perf_cause_seccomp);
+      refuse_events (opening, mask, perf_cause_get (PERF_CAUSE_SECCOMP));
       return;
     }
 
@@ -214,7 +214,7 @@ open_descriptors (Opening *opening, guint64 mask)
     needed += get_event (opening, i)->n_encodings;
   if (!perf_budget_reserve (needed))
     {
-      refuse_events (opening, mask, perf_cause_over_budget);
+      refuse_events (opening, mask, perf_cause_get (PERF_CAUSE_OVER_BUDGET));
       return;
     }
 

@@ -11,10 +11,10 @@ typedef struct
 {
   gboolean tried;
   PerfOutcome outcome;
-  /* The last reason for each, as results from before a later outcome still ask. */
-  const char *status_reasons[PERF_EVENT_STATUS_NO_DESCRIPTORS + 1];
-  const char *stand_in_reason;
-  const char *user_only_reason;
+  /* The last cause of each, as results from before a later outcome still ask. */
+  PerfCause status_causes[PERF_EVENT_STATUS_NO_DESCRIPTORS + 1];
+  PerfCause stand_in_cause;
+  PerfCause user_only_cause;
 } Record;
 
 /* Guarded by the global lock. */
@@ -47,8 +47,8 @@ perf_plan_recall (PerfEventSet *set, PerfOutcome *outcomes)
       const PerfOutcome *last = &set->plan->records[i].outcome;
 
       outcomes[i] = (PerfOutcome){ .cause = PERF_NO_CAUSE };
-      if (event->unresolved_reason != NULL)
-        outcomes[i].cause = (PerfCause){ event->unresolved_status, TRUE, event->unresolved_reason };
+      if (event->unresolved.reason != NULL)
+        outcomes[i].cause = event->unresolved;
       else if (last->cause.lasting)
         outcomes[i] = (PerfOutcome){ FALSE, last->flags & PERF_EVENT_FLAGS_USER_ONLY, last->cause };
     }
@@ -77,11 +77,11 @@ perf_plan_record (PerfEventSet *set, const PerfOutcome *outcomes, guint64 mask)
       if (reason == NULL)
         continue;
       if (outcome->flags & PERF_EVENT_FLAGS_STAND_IN)
-        record->stand_in_reason = reason;
+        record->stand_in_cause = outcome->cause;
       else if (outcome->flags & PERF_EVENT_FLAGS_USER_ONLY)
-        record->user_only_reason = reason;
+        record->user_only_cause = outcome->cause;
       else
-        record->status_reasons[outcome->cause.status] = reason;
+        record->status_causes[outcome->cause.status] = outcome->cause;
     }
   perf_global_unlock ();
 
@@ -96,15 +96,12 @@ perf_plan_has_denials (PerfEventSet *set)
 
   for (guint i = 0; i < set->n_events; i++)
     found |= set->plan->records[i].outcome.cause.status == PERF_EVENT_STATUS_DENIED ||
-             set->list->events[i]->unresolved_reason != NULL;
+             set->list->events[i]->unresolved.reason != NULL;
   return found;
 }
 
 PerfEventStatus
-perf_event_set_get_state (PerfEventSet *self,
-                          guint index,
-                          PerfEventFlags *flags,
-                          const char **reason)
+perf_event_set_get_state (PerfEventSet *self, guint index, PerfEventFlags *flags, PerfCause *cause)
 {
   Record record;
 
@@ -114,14 +111,15 @@ perf_event_set_get_state (PerfEventSet *self,
 
   if (flags != NULL)
     *flags = record.outcome.flags;
-  if (reason != NULL)
-    *reason = record.tried ? record.outcome.cause.reason : "No query has used this event yet.";
+  if (cause != NULL)
+    *cause = record.tried ? record.outcome.cause
+                          : (PerfCause){ .reason = "No query has used this event yet." };
   if (!record.tried)
     return PERF_EVENT_STATUS_NOT_COUNTED;
   return record.outcome.counts ? PERF_EVENT_STATUS_COUNTED : record.outcome.cause.status;
 }
 
-const char *
+PerfCause
 perf_event_set_explain (PerfEventSet *self,
                         guint index,
                         PerfEventStatus status,
@@ -133,26 +131,34 @@ perf_event_set_explain (PerfEventSet *self,
   record = self->plan->records[index];
   perf_global_unlock ();
 
-  if (record.status_reasons[status] != NULL)
-    return record.status_reasons[status];
+  if (record.status_causes[status].reason != NULL)
+    return record.status_causes[status];
   switch (status)
     {
     case PERF_EVENT_STATUS_COUNTED:
       if (flags & PERF_EVENT_FLAGS_STAND_IN)
-        return record.stand_in_reason;
-      return flags & PERF_EVENT_FLAGS_USER_ONLY ? record.user_only_reason : NULL;
+        return record.stand_in_cause;
+      return flags & PERF_EVENT_FLAGS_USER_ONLY ? record.user_only_cause : PERF_NO_CAUSE;
     case PERF_EVENT_STATUS_SCALED:
-      return "The event shared the PMU with others, so this is an estimate. List fewer hardware "
-             "events for exact counts.";
+      return (PerfCause){
+        .reason =
+            "The event shared the PMU with others, so this is an estimate. List fewer hardware "
+            "events for exact counts."
+      };
     case PERF_EVENT_STATUS_PARTIAL:
-      return "A thread or a child query lacked the event, so this is too low.";
+      return (PerfCause){ .reason =
+                              "A thread or a child query lacked the event, so this is too low." };
     case PERF_EVENT_STATUS_NOT_COUNTED:
-      return "The event never ran during the query: it had no turn on the PMU (list fewer hardware "
-             "events), no thread entered the query, the process forked, or the host switched its "
-             "counters off.";
+      return (PerfCause){
+        .reason =
+            "The event never ran during the query: it had no turn on the PMU (list fewer hardware "
+            "events), no thread entered the query, the process forked, or the host switched its "
+            "counters off."
+      };
     default:
       /* The set of a child query knows more. */
-      return "A child query could not open the event; its own result says why.";
+      return (PerfCause){ .reason =
+                              "A child query could not open the event; its own result says why." };
     }
 }
 

@@ -95,10 +95,10 @@ perf_proc_file_open (PerfProcFile *self, PerfProcKind kind)
 
   self->fd = perf_kernel.open (path);
   if (self->fd < 0)
-    return perf_cause_of_procfs (errno);
+    return perf_cause_get (perf_cause_of_procfs (errno));
   if (perf_kernel.fstat (self->fd, &status) < 0 || !perf_proc_file_read (self, kind, fields))
     {
-      PerfCause cause = perf_cause_of_procfs (errno);
+      PerfCause cause = perf_cause_get (perf_cause_of_procfs (errno));
 
       perf_kernel.close (self->fd);
       return cause;

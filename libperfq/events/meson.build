@@ -1,4 +1,4 @@
-libperfq_public_sources += files('perf-event-info.c', 'perf-metric.c')
+libperfq_public_sources += files('perf-causes.c', 'perf-event-info.c', 'perf-metric.c')
 
 libperfq_sources += files(
   'perf-catalogue.c',

@@ -105,8 +105,8 @@ dup_bound (const PerfDeclarations *self, const PerfEvent *listed)
   if (event != NULL)
     return perf_event_ref (event);
   event = perf_event_new (listed->kind, listed->name, listed->unit, listed->description);
-  event->unresolved_status = PERF_EVENT_STATUS_UNSUPPORTED;
-  event->unresolved_reason = explain_undeclared (self);
+  event->unresolved = perf_cause_get (PERF_CAUSE_UNDECLARED);
+  event->unresolved.reason = explain_undeclared (self);
   return event;
 }
 
@@ -123,7 +123,7 @@ perf_declarations_bind (const PerfDeclarations *self, PerfEventList *list)
         continue;
       list->events[i] = dup_bound (self, listed);
       perf_event_unref (listed);
-      if (list->events[i]->unresolved_reason == NULL)
+      if (list->events[i]->unresolved.reason == NULL)
         list->declared |= G_GUINT64_CONSTANT (1) << i;
       else
         list->undeclared |= G_GUINT64_CONSTANT (1) << i;

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "events/perf-causes-private.h"
 #include "perf-event-info.h"
 #include "perf-event-value.h"
 #include <linux/perf_event.h>
@@ -79,10 +80,9 @@ typedef struct
   guint n_encodings;
 
   /* Set when the name is well formed but has no encoding here, such as a
-   * tracepoint while tracefs is unreadable. The status is then DENIED or
-   * UNSUPPORTED, and the text gives the cause and the way out. */
-  const char *unresolved_reason; /* (nullable) a static string */
-  PerfEventStatus unresolved_status;
+   * tracepoint while tracefs is unreadable. Its status is then DENIED or
+   * UNSUPPORTED. */
+  PerfCause unresolved;
 } PerfEvent;
 
 /* For events/, which fills an event in before anybody else sees it. */

@@ -117,10 +117,7 @@ perf_pmu_add_encodings (const PerfPmu *self, PerfEvent *resolved, PerfEncoding e
 
   if (self->cpus == NULL || self->cpus->len == 0)
     {
-      resolved->unresolved_status = PERF_EVENT_STATUS_UNSUPPORTED;
-      resolved->unresolved_reason =
-          "The PMU's cpumask in sysfs names no CPU to count on. Bring its "
-          "CPUs online, then set the event list again.";
+      resolved->unresolved = perf_cause_get (PERF_CAUSE_PMU_OFFLINE);
       return;
     }
 

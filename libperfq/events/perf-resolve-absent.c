@@ -75,10 +75,7 @@ perf_resolve_absent (const char *pmu, const char *terms, gboolean has_pmu)
     return NULL;
 
   resolved = perf_event_new (family->kind, name, "", "An event that other machines have");
-  resolved->unresolved_status = PERF_EVENT_STATUS_UNSUPPORTED;
-  resolved->unresolved_reason =
-      "This machine lacks the event or its PMU, or the PMU's driver is not "
-      "loaded. “perfqctl list” shows the events that it has.";
+  resolved->unresolved = perf_cause_get (PERF_CAUSE_ABSENT_PMU);
   if (full_name == uncore)
     perf_event_add_alias (resolved, name + strlen ("uncore_"));
   return resolved;

@@ -108,9 +108,7 @@ resolve_missing_pmu (GPtrArray *all, const char *name, GStrv parts, GError **err
   if (all->len == 0)
     {
       resolved = perf_event_new (PERF_EVENT_KIND_PMU, name, "", "An event of a PMU");
-      resolved->unresolved_status = PERF_EVENT_STATUS_UNSUPPORTED;
-      resolved->unresolved_reason = "/sys/bus/event_source/devices cannot be read, so the PMU is "
-                                    "unknown. Mount sysfs, then set the event list again.";
+      resolved->unresolved = perf_cause_get (PERF_CAUSE_NO_SYSFS);
       return resolved;
     }
   if ((resolved = perf_resolve_absent (parts[0], parts[1], FALSE)) != NULL)

@@ -95,12 +95,8 @@ new_unresolved (const char *name, gboolean denied)
   g_autofree char *lower = g_ascii_strdown (name, -1);
   PerfEvent *resolved = new_tracepoint (lower);
 
-  resolved->unresolved_status = denied ? PERF_EVENT_STATUS_DENIED : PERF_EVENT_STATUS_UNSUPPORTED;
-  resolved->unresolved_reason =
-      denied ? "This process may not read tracefs, which numbers the tracepoints. Give its user "
-               "read access to /sys/kernel/tracing, then set the event list again."
-             : "tracefs, which numbers the tracepoints, is not mounted. Run “sudo mount -t "
-               "tracefs nodev /sys/kernel/tracing”, then set the event list again.";
+  resolved->unresolved =
+      perf_cause_get (denied ? PERF_CAUSE_TRACEFS_DENIED : PERF_CAUSE_NO_TRACEFS);
   return resolved;
 }
 

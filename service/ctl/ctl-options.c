@@ -35,22 +35,22 @@ on_help (const char *option, const char *value, CtlOptions *self, GError **error
 static gboolean
 on_system (const char *option, const char *value, CtlOptions *self, GError **error)
 {
-  self->system = TRUE;
+  self->bus.system = TRUE;
   return TRUE;
 }
 
 static gboolean
 on_address (const char *option, const char *value, CtlOptions *self, GError **error)
 {
-  g_free (self->address);
-  self->address = g_strstrip (g_strdup (value));
+  g_free (self->bus.address);
+  self->bus.address = g_strstrip (g_strdup (value));
   return TRUE;
 }
 
 static gboolean
 on_no_ask_password (const char *option, const char *value, CtlOptions *self, GError **error)
 {
-  self->no_ask_password = TRUE;
+  self->bus.no_ask_password = TRUE;
   return TRUE;
 }
 
@@ -104,9 +104,9 @@ on_until (const char *option, const char *value, CtlOptions *self, GError **erro
 static gboolean
 on_where (const char *option, const char *value, CtlOptions *self, GError **error)
 {
-  CtlCondition condition;
+  PqCondition condition;
 
-  if (!ctl_condition_parse (&condition, value, self->summary, error))
+  if (!pq_condition_parse (&condition, value, self->summary, error))
     return FALSE;
   g_array_append_val (self->filter.conditions, condition);
   return TRUE;
@@ -180,7 +180,7 @@ ctl_options_new (GStrv argv, const char *usage, const char *summary)
   g_option_context_set_summary (self->context, summary);
   g_option_context_set_help_enabled (self->context, FALSE);
   g_option_context_set_main_group (self->context, g_option_group_new ("", "", "", self, NULL));
-  ctl_filter_init (&self->filter);
+  pq_filter_init (&self->filter);
   return self;
 }
 
@@ -190,8 +190,8 @@ ctl_options_free (CtlOptions *self)
   g_option_context_free (self->context);
   g_strfreev (self->arguments);
   g_date_time_unref (self->now);
-  g_free (self->address);
-  ctl_filter_clear (&self->filter);
+  g_free (self->bus.address);
+  pq_filter_clear (&self->filter);
   g_free (self);
 }
 
@@ -237,7 +237,7 @@ ctl_options_parse (CtlOptions *self,
 
   if (self->arguments[0] != NULL && !(flags & CTL_OPTIONS_ARGUMENTS))
     return ctl_usage_error (error, "Unexpected argument “%s”.", self->arguments[0]);
-  if (self->system && self->address != NULL)
+  if (self->bus.system && self->bus.address != NULL)
     return ctl_usage_error (error, "Give --system or --address, not both.");
   if (self->filter.since_ns > self->filter.until_ns)
     return ctl_usage_error (error, "--since is later than --until.");

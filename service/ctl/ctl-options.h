@@ -2,7 +2,8 @@
 
 #pragma once
 
-#include "ctl-filter.h"
+#include "pq-client.h"
+#include "pq-filter.h"
 
 /* The shared options that a command takes. */
 typedef enum
@@ -24,11 +25,9 @@ typedef struct
   GStrv arguments;         /* (owned) after parsing, the words that are not options */
   GDateTime *now;          /* (owned) what relative times count from */
 
-  gboolean system;
-  char *address; /* (owned) (nullable) */
-  gboolean no_ask_password;
+  PqBusChoice bus; /* (owned) its address */
   gboolean json;
-  CtlFilter filter;
+  PqFilter filter;
 
   gboolean summary; /* private */
 } CtlOptions;

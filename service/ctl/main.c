@@ -104,7 +104,7 @@ command_help (CtlOptions *options, GError **error)
 }
 
 static gboolean
-run (int argc, char **argv, GError **error)
+run_program (int argc, char **argv, GError **error)
 {
   const char *name;
   int at = 1;
@@ -148,7 +148,7 @@ main (int argc, char **argv)
 
   (void) setlocale (LC_ALL, "");
 
-  if (run (argc, argv, &error) && ctl_output_flush (&error))
+  if (run_program (argc, argv, &error) && ctl_output_flush (&error))
     return EXIT_SUCCESS;
 
   /* A reader such as head has seen all that it wanted. */

@@ -1,12 +1,5 @@
-json_glib_dep = dependency('json-glib-1.0', version: '>= 1.6', required: get_option('ctl'))
 soup_dep = dependency('libsoup-3.0', required: get_option('ctl'))
-ctl_deps = [
-  perfq_common_dep,
-  perfq_dbus_dep,
-  json_glib_dep,
-  soup_dep,
-  dependency('sqlite3', required: get_option('ctl')),
-]
+ctl_deps = [log_reader_dep, perfq_client_dep, soup_dep]
 
 build_ctl = true
 foreach dep : ctl_deps
@@ -33,17 +26,8 @@ ctl_sources = files(
   'commands/ctl-status.c',
   'commands/ctl-top.c',
   'commands/ctl-watch.c',
-  'ctl-agent.c',
-  'ctl-apps.c',
-  'ctl-batch-reader.c',
-  'ctl-event-state.c',
-  'ctl-filter.c',
+  'ctl-log-source.c',
   'ctl-options.c',
-  'ctl-record.c',
-  'ctl-refusals.c',
-  'ctl-row.c',
-  'ctl-service.c',
-  'ctl-statistics.c',
   'ctl-time.c',
   'export/ctl-clickhouse-row.c',
   'export/ctl-clickhouse-server.c',
@@ -51,26 +35,19 @@ ctl_sources = files(
   'export/ctl-clickhouse.c',
   'export/ctl-csv.c',
   'export/ctl-exposition.c',
+  'export/ctl-follow.c',
   'export/ctl-listener.c',
   'export/ctl-place.c',
   'export/ctl-series.c',
   'export/ctl-trace.c',
   'export/ctl-tracks.c',
-  'log/ctl-cursor.c',
-  'log/ctl-follow.c',
-  'log/ctl-log-file.c',
-  'log/ctl-record-parse.c',
-  'log/ctl-totals.c',
-  'output/ctl-field.c',
   'output/ctl-output.c',
-  'output/ctl-record-json.c',
-  'output/ctl-row-json.c',
   'output/ctl-screen.c',
   'output/ctl-table.c',
   'output/ctl-top-view.c',
   'output/ctl-watch-view.c',
 )
-ctl_inc = include_directories('.', 'commands', 'export', 'log', 'output')
+ctl_inc = include_directories('.', 'commands', 'export', 'output')
 
 # All but main(), so that unit tests can link it.
 ctl_internal_dep = declare_dependency(

@@ -32,7 +32,7 @@ options_clear (Options *options)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Options, options_clear)
 
 static gboolean
-refuse (GError **error, const char *message)
+refuse_options (GError **error, const char *message)
 {
   g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, message);
   return FALSE;
@@ -71,16 +71,17 @@ parse_options (Options *options, int argc, char **argv, GError **error)
     return FALSE;
 
   if (argc > 1)
-    return refuse (error, "It takes options only");
+    return refuse_options (error, "It takes options only");
   if (options->session && options->system)
-    return refuse (error, "Choose one of --session and --system");
+    return refuse_options (error, "Choose one of --session and --system");
   if (options->log != NULL && options->no_log)
-    return refuse (error, "Choose one of --log and --no-log");
+    return refuse_options (error, "Choose one of --log and --no-log");
   if (options->log != NULL && *options->log == '\0')
-    return refuse (error, "--log needs a file name");
+    return refuse_options (error, "--log needs a file name");
   if (rate != NULL &&
       !g_ascii_string_to_unsigned (g_strstrip (rate), 10, 0, G_MAXUINT, &options->log_rate, NULL))
-    return refuse (error, "--log-rate needs a whole number of rows a second, or 0 for no limit");
+    return refuse_options (error,
+                           "--log-rate needs a whole number of rows a second, or 0 for no limit");
   return size == NULL || perfd_log_parse_size (size, &options->log_size, error);
 }
 
@@ -143,7 +144,7 @@ on_lost (GMainLoop *loop, const char *why)
 }
 
 static gboolean
-serve (Options *options, GError **error)
+serve_bus (Options *options, GError **error)
 {
   g_autoptr (GMainLoop) loop = g_main_loop_new (NULL, FALSE);
   g_autofree char *settings_path = get_settings_path (options);
@@ -190,7 +191,7 @@ main (int argc, char **argv)
 
   if (options.version)
     g_print ("perfqd " PACKAGE_VERSION "\n");
-  else if (!find_bus (&options, &error) || !serve (&options, &error))
+  else if (!find_bus (&options, &error) || !serve_bus (&options, &error))
     {
       g_printerr ("perfqd: %s\n", error->message);
       return EXIT_FAILURE;

@@ -16,9 +16,7 @@ monitor_models_dep = declare_dependency(
     'models/monitor-event-list.c',
     'models/monitor-feed.c',
     'models/monitor-group.c',
-    'models/monitor-histogram.c',
     'models/monitor-history.c',
-    'models/monitor-matches.c',
     'models/monitor-metric.c',
     'models/monitor-plot.c',
     'models/monitor-ranking.c',
@@ -31,10 +29,10 @@ monitor_models_dep = declare_dependency(
     'models/monitor-store.c',
     'models/monitor-target.c',
     'models/monitor-text.c',
-    dependencies: [perfq_common_dep, perfq_dbus_dep],
+    dependencies: perfq_client_dep,
   ),
   include_directories: 'models',
-  dependencies: [perfq_common_dep, perfq_dbus_dep],
+  dependencies: perfq_client_dep,
 )
 
 perfq_monitor = executable('perfq-monitor',

@@ -6,11 +6,13 @@
  * could not read and write needs a new version, a migration, and a sample file in
  * tests/integration/log/samples/. */
 
-#define PERFD_LOG_VERSION 1
-#define PERFD_LOG_APPLICATION_ID 1885696625 /* "perq" */
+#define PQ_LOG_VERSION 1
+#define PQ_LOG_APPLICATION_ID 1885696625 /* "perq" */
+
+#define PQ_MINUTE_NS (G_GINT64_CONSTANT (60) * 1000 * 1000 * 1000)
 
 /* clang-format off */
-#define PERFD_LOG_SCHEMA \
+#define PQ_LOG_SCHEMA \
   "CREATE TABLE state (\n" \
   "  log_id TEXT NOT NULL,\n" \
   "  last_id INTEGER NOT NULL,\n" \
@@ -85,7 +87,7 @@
 
 /* Whether the file has the rest, below. The first files of version 1 have three of those views,
  * each without its last columns. */
-#define PERFD_LOG_IS_COMPLETE "SELECT count(*) FROM sqlite_schema WHERE name = 'removals'"
+#define PQ_LOG_IS_COMPLETE "SELECT count(*) FROM sqlite_schema WHERE name = 'removals'"
 
 /* The totals of a query that is really called "(other)" have that name as a BLOB, which the unique
  * key tells from the text of the overflow's name. */
@@ -95,7 +97,7 @@
 
 /* perfqd adds these to the file, and a reader to its own connection. Only the size cap leaves gaps
  * in the ids of minutes, which shows what it did before it kept a record. */
-#define PERFD_LOG_COMPLETION(table, view) \
+#define PQ_LOG_COMPLETION(table, view) \
   "CREATE " table " removals AS SELECT\n" \
   "  iif(count(*) < max(id), min(minute_ns), 0) AS until_ns FROM minutes;" \
   \

@@ -2,80 +2,39 @@
 
 #pragma once
 
-#include <perfq.h>
+#include "pq-result.h"
 
-/* One table of a Batch signal: results of one application with one event list.
- * It is immutable and refcounted, and its strings point into the signal. */
-typedef struct _PqBatch PqBatch;
-
+/* One table of a Batch signal: results of one process with one event list, as columns. */
 typedef struct
 {
-  guint64 count; /* 0 when the status has no number */
-  PerfEventStatus status;
-  PerfEventFlags flags;
-  double coverage;
-} PqValue;
-
-/* Valid for as long as its batch. */
-typedef struct
-{
-  PqBatch *batch;
-  const char *name;
-  guint64 id;
-  guint64 parent_id;
-  guint64 start_ns;
-  guint64 wall_ns;
-  guint sample_every;
-  guint n_labels;
-  guint n_threads;
-  const gint32 *thread_ids;
-
-  /* private */
-  const guint32 *labels;
-  gsize first_cell;
-  gsize first_thread_cell;
-} PqResult;
-
-struct _PqBatch
-{
-  const char *app;
-  const char *app_path;
-  guint32 pid;
-  guint32 uid;
-
-  gsize n_events;
-  const char **events; /* (owned) the array only, as are the other string arrays */
-  const char **units;
-  const double *scales;
-
+  PqResult shared; /* only the application, the process and the schema, which is (owned) */
   gsize n_results;
-  PqResult *results; /* (owned) */
+  PqResult *results; /* (owned) they point into the rest */
 
   /* private */
-  GVariant *table; /* (owned) */
-  const char **strings;
-  struct
-  {
-    const guint64 *counts;
-    const guint8 *statuses;
-    const double *coverages; /* (nullable) */
-  } total, self, threads;
-  const guint8 *flags;
-};
+  GVariant *table;   /* (owned) */
+  GPtrArray *blocks; /* (owned) */
+} PqBatch;
 
 /* @table is one a{sv} of the signal. Fails if its columns do not fit together. */
 PqBatch *pq_batch_new (GVariant *table, GError **error);
-PqBatch *pq_batch_ref (PqBatch *self);
-void pq_batch_unref (PqBatch *self);
+void pq_batch_free (PqBatch *self);
 
-/* @event indexes the batch's events. */
-PqValue pq_result_get_total (const PqResult *self, gsize event);
-PqValue pq_result_get_self (const PqResult *self, gsize event);
-PqValue pq_result_get_thread_value (const PqResult *self, guint thread, gsize event);
+/* Gathers such a table. */
+typedef struct _PqBatchWriter PqBatchWriter;
 
-void pq_result_get_label (const PqResult *self, guint label, const char **key, const char **value);
+/* Empty, for results like @first. */
+PqBatchWriter *pq_batch_writer_new (const PqResult *first);
+void pq_batch_writer_free (PqBatchWriter *self);
 
-/* COUNTED; SCALED if an input is scaled or partial; NOT_COUNTED if there is no number. */
-PerfEventStatus pq_result_get_metric (const PqResult *self, const char *metric, double *value);
+gboolean pq_batch_writer_accepts (const PqBatchWriter *self, const PqResult *result);
+void pq_batch_writer_add (PqBatchWriter *self, const PqResult *result);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (PqBatch, pq_batch_unref)
+/* About what it takes on the bus. */
+gsize pq_batch_writer_get_size (const PqBatchWriter *self);
+
+/* A full reference, in one block of memory. */
+GVariant *pq_batch_writer_describe (const PqBatchWriter *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PqBatch, pq_batch_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PqBatchWriter, pq_batch_writer_free)

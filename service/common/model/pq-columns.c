@@ -20,7 +20,7 @@ pq_columns_init (PqColumns *self, GVariant *dictionary)
 
 /* (nullable) */
 static GVariant *
-lookup (PqColumns *self, const char *key)
+lookup_value (PqColumns *self, const char *key)
 {
   for (gsize i = 0; i < self->n_keys; i++)
     if (g_str_equal (self->keys[i], key))
@@ -31,15 +31,15 @@ lookup (PqColumns *self, const char *key)
         return g_variant_is_of_type (value, G_VARIANT_TYPE_VARIANT) ? g_variant_get_variant (value)
                                                                     : g_steal_pointer (&value);
       }
-  return self->n_keys == G_N_ELEMENTS (self->keys)
-             ? g_variant_lookup_value (self->dictionary, key, NULL)
-             : NULL;
+  if (self->n_keys < G_N_ELEMENTS (self->keys))
+    return NULL;
+  return g_variant_lookup_value (self->dictionary, key, NULL);
 }
 
 void
 pq_columns_get (PqColumns *self, const char *key, const char *format, gpointer value)
 {
-  g_autoptr (GVariant) found = lookup (self, key);
+  g_autoptr (GVariant) found = lookup_value (self, key);
 
   if (found != NULL && g_variant_check_format_string (found, format, FALSE))
     g_variant_get (found, format, value);
@@ -50,7 +50,7 @@ pq_columns_get (PqColumns *self, const char *key, const char *format, gpointer v
 static GVariant *
 lookup_array (PqColumns *self, const char *key, const char *type, gsize length)
 {
-  g_autoptr (GVariant) array = lookup (self, key);
+  g_autoptr (GVariant) array = lookup_value (self, key);
 
   if (array != NULL && g_variant_is_of_type (array, G_VARIANT_TYPE (type)) &&
       g_variant_n_children (array) == length)
@@ -78,7 +78,7 @@ pq_columns_get_strings (PqColumns *self, const char *key, gsize length)
 gsize
 pq_columns_get_length (PqColumns *self, const char *key)
 {
-  g_autoptr (GVariant) array = lookup (self, key);
+  g_autoptr (GVariant) array = lookup_value (self, key);
 
   return array != NULL && g_variant_is_of_type (array, G_VARIANT_TYPE_ARRAY)
              ? g_variant_n_children (array)
@@ -94,4 +94,35 @@ pq_columns_check (PqColumns *self, GError **error)
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
                "perfqd sent a table whose “%s” is absent or does not fit the rest.", self->bad_key);
   return FALSE;
+}
+
+/* What a dictionary costs is its number of GVariants, so all share their keys. */
+void
+pq_dict_add (GVariantBuilder *dict, const char *key, GVariant *value)
+{
+  static GHashTable *keys; /* by the literal's address */
+  GVariant *shared;
+
+  if (keys == NULL)
+    keys = g_hash_table_new (NULL, NULL);
+  if ((shared = g_hash_table_lookup (keys, key)) == NULL)
+    {
+      shared = g_variant_ref_sink (g_variant_new_string (key));
+      g_hash_table_insert (keys, (char *) key, shared);
+    }
+
+  g_variant_builder_add_value (dict,
+                               g_variant_new_dict_entry (shared, g_variant_new_variant (value)));
+}
+
+void
+pq_dict_add_array (GVariantBuilder *dict,
+                   const char *key,
+                   const char *type,
+                   gconstpointer items,
+                   gsize length,
+                   gsize item_size)
+{
+  pq_dict_add (dict, key,
+               g_variant_new_fixed_array (G_VARIANT_TYPE (type + 1), items, length, item_size));
 }

@@ -33,3 +33,13 @@ const char **pq_columns_get_strings (PqColumns *self, const char *key, gsize len
 gsize pq_columns_get_length (PqColumns *self, const char *key);
 
 gboolean pq_columns_check (PqColumns *self, GError **error);
+
+/* These write such a dictionary, of which perfqd sends thousands. @key is a string literal.
+ * For the main thread only. */
+void pq_dict_add (GVariantBuilder *dict, const char *key, GVariant *value);
+void pq_dict_add_array (GVariantBuilder *dict,
+                        const char *key,
+                        const char *type,
+                        gconstpointer items,
+                        gsize length,
+                        gsize item_size);

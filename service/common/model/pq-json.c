@@ -149,3 +149,10 @@ pq_json_add_flags (GString *json, const char *key, PerfEventFlags flags)
 
   pq_json_add_strv (json, key, (const char *const *) words);
 }
+
+void
+pq_json_add_value (GString *json, const char *key, PqValue value)
+{
+  if (pq_status_has_number (value.status))
+    pq_json_add_double (json, key, (double) value.number);
+}

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <perfq.h>
+#include "pq-field.h"
 
 /* Appends JSON straight to a string. json-glib cannot write a count past 63 bits, leaves some of a
  * terminal's control characters as they are, and builds a tree for each row, which is too slow for
@@ -23,6 +23,9 @@ void pq_json_add_double (GString *json, const char *key, double value);
 void pq_json_add_boolean (GString *json, const char *key, gboolean value);
 void pq_json_add_strv (GString *json, const char *key, const char *const *texts);
 void pq_json_add_flags (GString *json, const char *key, PerfEventFlags flags);
+
+/* Adds nothing if it has no number. */
+void pq_json_add_value (GString *json, const char *key, PqValue value);
 
 /* Only the comma and the key, for a value that the caller appends. */
 void pq_json_add_key (GString *json, const char *key);

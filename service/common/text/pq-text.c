@@ -102,3 +102,12 @@ pq_text_match (const char *pattern, const char *text)
         i < g_match_info_get_match_count (info) ? g_match_info_fetch (info, i) : g_strdup ("");
   return groups;
 }
+
+char *
+pq_text_cut (const char *text, gsize max_bytes)
+{
+  const char *end;
+
+  g_utf8_validate_len (text, strnlen (text, max_bytes), &end);
+  return g_strndup (text, end - text);
+}

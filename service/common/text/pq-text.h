@@ -18,3 +18,6 @@ char *pq_text_ellipsize (const char *text, guint width);
 
 /* The whole match and every group of @pattern, "" for one that took no part; or NULL. */
 GStrv pq_text_match (const char *pattern, const char *text);
+
+/* The whole characters of valid UTF-8 that fit in @max_bytes. */
+char *pq_text_cut (const char *text, gsize max_bytes);

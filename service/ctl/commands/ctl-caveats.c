@@ -44,16 +44,16 @@ ctl_caveats_add_flags (CtlCaveats *self, PerfEventFlags flags, const char *event
 }
 
 void
-ctl_caveats_add_record (CtlCaveats *self, const CtlRecord *record)
+ctl_caveats_add_result (CtlCaveats *self, const PqResult *result)
 {
-  for (guint i = 0; i < record->n_events; i++)
+  for (guint i = 0; i < result->schema->n_events; i++)
     {
-      const CtlRecordEvent *event = &record->events[i];
+      const char *event = result->schema->events[i].name;
 
-      if (pq_status_has_number (event->status))
-        ctl_caveats_add_flags (self, event->flags, event->field.name);
+      if (pq_values_have (&result->total, i))
+        ctl_caveats_add_flags (self, result->total.flags[i], event);
       else
-        ctl_caveats_add (self, perf_event_status_to_string (event->status), event->field.name);
+        ctl_caveats_add (self, perf_event_status_to_string (result->total.status[i]), event);
     }
 }
 

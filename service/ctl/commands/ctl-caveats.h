@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "ctl-record.h"
+#include "pq-result.h"
 
 /* Collects what a table's cells cannot say, to say each thing once:
  * "unsupported: cycles, instructions; user-only: page-faults". Starts zeroed. */
@@ -14,7 +14,7 @@ typedef struct
 
 void ctl_caveats_add (CtlCaveats *self, const char *word, const char *event);
 void ctl_caveats_add_flags (CtlCaveats *self, PerfEventFlags flags, const char *event);
-void ctl_caveats_add_record (CtlCaveats *self, const CtlRecord *record);
+void ctl_caveats_add_result (CtlCaveats *self, const PqResult *result);
 
 /* What has been added since the last call; NULL if nothing has. */
 char *ctl_caveats_take_new (CtlCaveats *self);

@@ -6,10 +6,11 @@
 #include "ctl-listing.h"
 #include "ctl-ranking.h"
 #include "ctl-time.h"
-#include "ctl-totals.h"
 #include "pq-format.h"
+#include "pq-row-json.h"
+#include "pq-totals.h"
 
-#define DEFAULT_PERIOD_NS (60 * CTL_MINUTE_NS)
+#define DEFAULT_PERIOD_NS (60 * PQ_MINUTE_NS)
 
 /* A smaller change is shown without colour. */
 #define NOTABLE_PERCENT 10
@@ -24,10 +25,10 @@ typedef struct
 /* One name in both periods. */
 typedef struct
 {
-  const CtlRow *row;    /* the later one of these two that exists */
-  const CtlRow *before; /* (nullable) */
-  const CtlRow *after;  /* (nullable) */
-  double change;        /* of the sort field */
+  const PqRow *row;    /* the later one of these two that exists */
+  const PqRow *before; /* (nullable) */
+  const PqRow *after;  /* (nullable) */
+  double change;       /* of the sort field */
 } Pair;
 
 typedef struct
@@ -50,8 +51,8 @@ choose_periods (Comparison *self, const char *baseline, GError **error)
   gint64 length_ns;
 
   after->until_ns =
-      ctl_ceil_minute (options->filter.until_ns != G_MAXINT64 ? options->filter.until_ns : now_ns);
-  after->since_ns = options->filter.since_ns != 0 ? ctl_floor_minute (options->filter.since_ns)
+      pq_ceil_minute (options->filter.until_ns != G_MAXINT64 ? options->filter.until_ns : now_ns);
+  after->since_ns = options->filter.since_ns != 0 ? pq_floor_minute (options->filter.since_ns)
                                                   : MAX (after->until_ns - DEFAULT_PERIOD_NS, 0);
   length_ns = after->until_ns - after->since_ns;
   if (length_ns <= 0)
@@ -63,13 +64,13 @@ choose_periods (Comparison *self, const char *baseline, GError **error)
 
   if (!ctl_parse_time (ends[0] != NULL ? ends[0] : "", options->now, &before->since_ns, error))
     return FALSE;
-  before->since_ns = ctl_floor_minute (before->since_ns);
+  before->since_ns = pq_floor_minute (before->since_ns);
   before->until_ns = before->since_ns + MIN (length_ns, G_MAXINT64 - before->since_ns);
   if (ends[1] != NULL && !ctl_parse_time (ends[1], options->now, &before->until_ns, error))
     return FALSE;
 
   /* Down, so that "A..B" and "--since B" share no minute. */
-  before->until_ns = ctl_floor_minute (before->until_ns);
+  before->until_ns = pq_floor_minute (before->until_ns);
   if (before->until_ns <= before->since_ns)
     return ctl_usage_error (error, "The baseline must end at least a minute after it starts.");
   if (before->since_ns < after->until_ns && after->since_ns < before->until_ns)
@@ -101,32 +102,32 @@ cut_period (Period *period, const char *title, gint64 start_ns, GError **error)
 }
 
 /* The size cap may move on while the period is being read. */
-static CtlStatistics *
-sum_period (CtlTotals *totals, Period *period, const char *title, GError **error)
+static PqStatistics *
+sum_period (PqTotals *totals, Period *period, const char *title, GError **error)
 {
-  g_autoptr (CtlStatistics) sums = NULL;
+  g_autoptr (PqStatistics) sums = NULL;
   gint64 start_ns;
 
-  while (ctl_totals_get_start (totals, &start_ns, error))
+  while (pq_totals_get_start (totals, &start_ns, error))
     {
       if (sums != NULL && start_ns <= period->since_ns)
         return g_steal_pointer (&sums);
 
-      g_clear_pointer (&sums, ctl_statistics_free);
+      g_clear_pointer (&sums, pq_statistics_free);
       if (!cut_period (period, title, start_ns, error) ||
-          (sums = ctl_totals_sum (totals, period->since_ns, period->until_ns, NULL, error)) == NULL)
+          (sums = pq_totals_sum (totals, period->since_ns, period->until_ns, NULL, error)) == NULL)
         break;
     }
   return NULL;
 }
 
 static void
-report_young_log (const Comparison *self, CtlTotals *totals)
+report_young_log (const Comparison *self, PqTotals *totals)
 {
   g_autofree char *start = NULL;
   gint64 first_ns;
 
-  if (!ctl_totals_find_minute (totals, 0, G_MAXINT64, FALSE, &first_ns, NULL) ||
+  if (!pq_totals_find_minute (totals, 0, G_MAXINT64, FALSE, &first_ns, NULL) ||
       first_ns < self->before.until_ns)
     return;
 
@@ -134,33 +135,21 @@ report_young_log (const Comparison *self, CtlTotals *totals)
   ctl_warn ("The log begins at %s, after the baseline, so every name is new to it.", start);
 }
 
-static PerfEventStatus
-get_value (const Comparison *self, const CtlRow *row, const CtlField *field, long double *value)
-{
-  *value = 0;
-  return row != NULL ? ctl_ranking_get (&self->ranking, row, field, value)
-                     : PERF_EVENT_STATUS_NOT_COUNTED;
-}
-
 /* In percent: infinite from zero, and NAN without both numbers. */
 static double
-get_change (const Comparison *self, const Pair *pair, const CtlField *field, gboolean *is_exact)
+get_change (const Comparison *self, const Pair *pair, const PqField *field, gboolean *is_exact)
 {
-  long double before;
-  long double after;
-  PerfEventStatus first = get_value (self, pair->before, field, &before);
-  PerfEventStatus second = get_value (self, pair->after, field, &after);
+  PqValue before = ctl_ranking_get (&self->ranking, pair->before, field);
+  PqValue after = ctl_ranking_get (&self->ranking, pair->after, field);
 
   if (is_exact != NULL)
-    *is_exact = first == PERF_EVENT_STATUS_COUNTED && second == PERF_EVENT_STATUS_COUNTED;
-  if (!pq_status_has_number (first) || !pq_status_has_number (second))
-    return NAN;
+    *is_exact = MAX (before.status, after.status) == PERF_EVENT_STATUS_COUNTED;
   if ((self->before.is_cut || self->after.is_cut) &&
-      (field->kind == CTL_FIELD_COUNT || field->kind == CTL_FIELD_SUM))
+      (field->kind == PQ_FIELD_COUNT || field->kind == PQ_FIELD_SUM))
     return NAN;
-  if (before == 0)
-    return after == 0 ? 0 : INFINITY;
-  return (double) ((after - before) * 100 / before);
+  if (before.number == 0 && after.number == 0)
+    return 0;
+  return (double) ((after.number - before.number) * 100 / before.number);
 }
 
 static int
@@ -176,7 +165,7 @@ compare_pairs (gconstpointer first, gconstpointer second)
 
 /* Thresholds apply to the later period, or to the earlier one for a name that has gone. */
 static void
-make_pairs (Comparison *self, const CtlStatistics *before, const CtlStatistics *after)
+make_pairs (Comparison *self, const PqStatistics *before, const PqStatistics *after)
 {
   g_autoptr (GPtrArray) present = ctl_ranking_select (&self->ranking, after);
   g_autoptr (GPtrArray) past = ctl_ranking_select (&self->ranking, before);
@@ -216,7 +205,7 @@ list_rows (const Comparison *self)
 }
 
 static void
-add_period_json (GString *json, const char *key, const Period *period, const CtlRow *row)
+add_period_json (GString *json, const char *key, const Period *period, const PqRow *row)
 {
   pq_json_begin_object (json, key);
   pq_json_add_count (json, "since_ns", (guint64) period->since_ns);
@@ -224,7 +213,7 @@ add_period_json (GString *json, const char *key, const Period *period, const Ctl
   if (period->is_cut)
     pq_json_add_boolean (json, "partly_removed", TRUE);
   if (row != NULL)
-    ctl_totals_add_json (json, row);
+    pq_json_add_totals (json, row);
   else
     pq_json_add_count (json, "count", 0);
   pq_json_end_object (json);
@@ -235,14 +224,14 @@ print_json (const Comparison *self, const Pair *pair, GArray *fields)
 {
   g_autoptr (GString) json = pq_json_new ();
 
-  ctl_totals_add_key_json (json, pair->row);
+  pq_json_add_row_key (json, pair->row);
   add_period_json (json, "before", &self->before, pair->before);
   add_period_json (json, "after", &self->after, pair->after);
 
   pq_json_begin_object (json, "change_percent");
   for (guint i = 0; i < fields->len; i++)
     {
-      const CtlField *field = &g_array_index (fields, CtlField, i);
+      const PqField *field = &g_array_index (fields, PqField, i);
       double change = get_change (self, pair, field, NULL);
 
       if (isfinite (change))
@@ -261,7 +250,7 @@ describe_absence (const Comparison *self, const Pair *pair)
 }
 
 static void
-add_change (const Comparison *self, CtlTable *table, const Pair *pair, const CtlField *field)
+add_change (const Comparison *self, CtlTable *table, const Pair *pair, const PqField *field)
 {
   gboolean is_exact;
   double change = get_change (self, pair, field, &is_exact);
@@ -269,8 +258,8 @@ add_change (const Comparison *self, CtlTable *table, const Pair *pair, const Ctl
   CtlStyle style = change > 0 ? CTL_STYLE_BAD : CTL_STYLE_GOOD;
 
   /* More of a count or of a metric is not always worse. */
-  if (!(fabs (change) >= NOTABLE_PERCENT) || field->kind == CTL_FIELD_COUNT ||
-      field->kind == CTL_FIELD_METRIC)
+  if (!(fabs (change) >= NOTABLE_PERCENT) || field->kind == PQ_FIELD_COUNT ||
+      field->kind == PQ_FIELD_METRIC)
     style = CTL_STYLE_PLAIN;
 
   if (number != NULL)
@@ -289,7 +278,7 @@ add_change (const Comparison *self, CtlTable *table, const Pair *pair, const Ctl
 static void
 add_line (const Comparison *self, CtlTable *table, const Pair *pair, GArray *others)
 {
-  const CtlRow *sides[] = { pair->before, pair->after };
+  const PqRow *sides[] = { pair->before, pair->after };
 
   ctl_table_add (table, CTL_STYLE_PLAIN, pair->row->app);
   ctl_table_take (table, CTL_STYLE_PLAIN,
@@ -304,9 +293,9 @@ add_line (const Comparison *self, CtlTable *table, const Pair *pair, GArray *oth
 
   add_change (self, table, pair, &self->ranking.sort);
   for (guint i = 0; i < others->len; i++)
-    add_change (self, table, pair, &g_array_index (others, CtlField, i));
+    add_change (self, table, pair, &g_array_index (others, PqField, i));
   ctl_table_take (table, pair->row->overflow ? CTL_STYLE_DIM : CTL_STYLE_PLAIN,
-                  ctl_row_format_name (pair->row));
+                  pq_row_format_name (pair->row));
 }
 
 static void
@@ -322,19 +311,19 @@ static void
 print_table (const Comparison *self, GPtrArray *rows, GArray *fields)
 {
   static const char *const titles[] = { "COUNTS", "BEFORE", "AFTER", "CHANGE" };
-  const CtlField *sort = &self->ranking.sort;
+  const PqField *sort = &self->ranking.sort;
   g_autofree char *caveats = ctl_ranking_list_caveats (rows);
   g_autoptr (CtlTable) table = ctl_table_new ();
 
   for (guint i = fields->len; i-- > 0;)
-    if (g_str_equal (g_array_index (fields, CtlField, i).name, sort->name))
+    if (g_str_equal (g_array_index (fields, PqField, i).name, sort->name))
       g_array_remove_index (fields, i);
 
   ctl_table_add_app_column (table, ctl_ranking_has_one_app (rows));
   for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
     ctl_table_add_column (table, titles[i], CTL_COLUMN_NUMBER);
   for (guint i = 0; i < fields->len; i++)
-    ctl_listing_add_column (self->listing, table, &g_array_index (fields, CtlField, i));
+    ctl_listing_add_column (self->listing, table, &g_array_index (fields, PqField, i));
   ctl_table_add_column (table, "QUERY", CTL_COLUMN_ELASTIC);
   for (guint i = 0; i < self->pairs->len; i++)
     add_line (self, table, &g_array_index (self->pairs, Pair, i), fields);
@@ -346,7 +335,7 @@ print_table (const Comparison *self, GPtrArray *rows, GArray *fields)
   if (caveats != NULL)
     ctl_print_paragraph (CTL_STYLE_DIM, 0, "%s", caveats);
   ctl_print_paragraph (CTL_STYLE_DIM, 0, "BEFORE and AFTER are the %s%s. %s", sort->name,
-                       sort->kind > CTL_FIELD_COUNT ? " wall time" : "",
+                       sort->kind > PQ_FIELD_COUNT ? " wall time" : "",
                        ctl_ranking_describe (&self->ranking));
 }
 
@@ -380,10 +369,10 @@ ctl_command_compare (CtlOptions *options, GError **error)
     G_OPTION_ENTRY_NULL,
   };
   g_autoptr (GArray) pairs = g_array_new (FALSE, FALSE, sizeof (Pair));
-  g_autoptr (CtlLogFile) file = NULL;
-  g_autoptr (CtlTotals) totals = NULL;
-  g_autoptr (CtlStatistics) before = NULL;
-  g_autoptr (CtlStatistics) after = NULL;
+  g_autoptr (PqLogFile) file = NULL;
+  g_autoptr (PqTotals) totals = NULL;
+  g_autoptr (PqStatistics) before = NULL;
+  g_autoptr (PqStatistics) after = NULL;
   Comparison self = { &listing, .pairs = pairs };
 
   g_option_context_set_description (
@@ -399,7 +388,7 @@ ctl_command_compare (CtlOptions *options, GError **error)
     return FALSE;
 
   if ((file = ctl_log_file_find (options, listing.log, error)) == NULL ||
-      (totals = ctl_totals_new (file, &options->filter, error)) == NULL ||
+      (totals = pq_totals_new (file, &options->filter, error)) == NULL ||
       (before = sum_period (totals, &self.before, "the baseline", error)) == NULL ||
       (after = sum_period (totals, &self.after, "the later period", error)) == NULL)
     return FALSE;

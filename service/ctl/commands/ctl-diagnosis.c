@@ -5,27 +5,31 @@
 #include "ctl-output.h"
 #include "pq-format.h"
 
-static const CtlEventState *
+static const PqEventState *
 state_at (GArray *states, guint i)
 {
-  return &g_array_index (states, CtlEventState, i);
+  return &g_array_index (states, PqEventState, i);
 }
 
-/* (nullable) The library's reasons quote the command that mends their cause. */
-static char *
-find_command (const char *reason)
+/* (nullable) The first release of the library names no cause. One that a command mends is a setting
+ * of the whole machine, so this process may well be refused in just the same way. */
+static const char *
+find_command (const PqEventState *state)
 {
-  g_autoptr (GRegex) regex = g_regex_new ("[Rr]un “([^”]+)”", 0, 0, NULL);
-  g_autoptr (GMatchInfo) info = NULL;
+  g_autoptr (GArray) own = NULL;
 
-  return reason != NULL && g_regex_match (regex, reason, 0, &info) ? g_match_info_fetch (info, 1)
-                                                                   : NULL;
+  if (state->cause != NULL)
+    return perfq_cause_get_command (state->cause);
+  if (state->reason == NULL || (own = pq_event_states_probe (state->name, NULL)) == NULL ||
+      own->len != 1 || state_at (own, 0)->cause == NULL ||
+      !pq_event_state_is_like (state, state_at (own, 0)))
+    return NULL;
+  return perfq_cause_get_command (state_at (own, 0)->cause);
 }
 
 static void
-print_reason (const char *reason)
+print_reason (const char *reason, const char *command)
 {
-  g_autofree char *command = find_command (reason);
 
   if (reason != NULL)
     ctl_print_paragraph (CTL_STYLE_PLAIN, 4, "%s", reason);
@@ -40,13 +44,13 @@ void
 ctl_diagnosis_print_problem (const char *title, const char *reason)
 {
   ctl_print_paragraph (CTL_STYLE_BAD, 2, "%s", title);
-  print_reason (reason);
+  print_reason (reason, NULL);
 }
 
-typedef gboolean (*Likeness) (const CtlEventState *a, const CtlEventState *b);
+typedef gboolean (*Likeness) (const PqEventState *a, const PqEventState *b);
 
 static gboolean
-same_reason (const CtlEventState *a, const CtlEventState *b)
+same_reason (const PqEventState *a, const PqEventState *b)
 {
   return g_strcmp0 (a->reason, b->reason) == 0;
 }
@@ -63,13 +67,13 @@ is_first (GArray *states, guint index, Likeness alike)
 static void
 print_finding (GArray *states, guint first)
 {
-  const CtlEventState *state = state_at (states, first);
-  g_autofree char *word = ctl_event_state_describe (state);
+  const PqEventState *state = state_at (states, first);
+  g_autofree char *word = pq_event_state_describe (state);
   g_autoptr (GString) title = g_string_new (word);
   CtlStyle style = CTL_STYLE_BAD;
 
   for (guint i = first; i < states->len; i++)
-    if (ctl_event_state_is_like (state, state_at (states, i)))
+    if (pq_event_state_is_like (state, state_at (states, i)))
       g_string_append_printf (title, "%s %s", i == first ? ":" : ",", state_at (states, i)->name);
 
   if (pq_status_has_number (state->status))
@@ -86,19 +90,19 @@ ctl_diagnosis_print (GArray *states)
         continue;
       for (guint i = cause; i < states->len; i++)
         if (same_reason (state_at (states, cause), state_at (states, i)) &&
-            is_first (states, i, ctl_event_state_is_like))
+            is_first (states, i, pq_event_state_is_like))
           print_finding (states, i);
-      print_reason (state_at (states, cause)->reason);
+      print_reason (state_at (states, cause)->reason, find_command (state_at (states, cause)));
     }
 }
 
 void
-ctl_diagnosis_print_json (GArray *states, const CtlApp *app)
+ctl_diagnosis_print_json (GArray *states, const PqApp *app)
 {
   for (guint i = 0; i < states->len; i++)
     {
       g_autoptr (GString) json = pq_json_new ();
-      g_autofree char *command = find_command (state_at (states, i)->reason);
+      const char *command = find_command (state_at (states, i));
 
       pq_json_add_string (json, "type", "event");
       if (app != NULL)
@@ -107,7 +111,7 @@ ctl_diagnosis_print_json (GArray *states, const CtlApp *app)
           pq_json_add_count (json, "pid", app->pid);
         }
       pq_json_add_string (json, "name", state_at (states, i)->name);
-      ctl_event_state_add_json (state_at (states, i), json);
+      pq_event_state_add_json (state_at (states, i), json);
       if (command != NULL)
         pq_json_add_string (json, "command", command);
       ctl_print_json (json);

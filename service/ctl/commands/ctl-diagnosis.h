@@ -2,15 +2,15 @@
 
 #pragma once
 
-#include "ctl-apps.h"
+#include "pq-apps.h"
 
-/* How "doctor" words what a process found. @states are of CtlEventState. */
+/* How "doctor" words what a process found. @states are of PqEventState. */
 
-/* A word, and under it why; a command that the text quotes is repeated whole, to be copied. */
+/* A word, and under it why. */
 void ctl_diagnosis_print_problem (const char *title, const char *reason);
 
-/* The events by status, and each reason once. */
+/* The events by status, and each reason once, with the command that mends its cause. */
 void ctl_diagnosis_print (GArray *states);
 
 /* An object for each event. @app is NULL for this process. */
-void ctl_diagnosis_print_json (GArray *states, const CtlApp *app);
+void ctl_diagnosis_print_json (GArray *states, const PqApp *app);

@@ -3,8 +3,8 @@
 #include "ctl-commands.h"
 #include "ctl-diagnosis.h"
 #include "ctl-output.h"
-#include "ctl-refusals.h"
 #include "pq-format.h"
+#include "pq-refusals.h"
 
 typedef struct
 {
@@ -22,7 +22,7 @@ print_heading (const Doctor *self, const char *text)
 
 /* @app is NULL when the problem is the service's. */
 static void
-report_problem (Doctor *self, const CtlApp *app, const char *problem, const char *reason)
+report_problem (Doctor *self, const PqApp *app, const char *problem, const char *reason)
 {
   g_autoptr (GString) json = pq_json_new ();
 
@@ -45,10 +45,10 @@ report_problem (Doctor *self, const CtlApp *app, const char *problem, const char
 }
 
 static void
-report_events (Doctor *self, const CtlApp *app, GArray *states)
+report_events (Doctor *self, const PqApp *app, GArray *states)
 {
   for (guint i = 0; i < states->len; i++)
-    self->lacks_events |= !pq_status_has_number (g_array_index (states, CtlEventState, i).status);
+    self->lacks_events |= !pq_status_has_number (g_array_index (states, PqEventState, i).status);
 
   if (self->json)
     ctl_diagnosis_print_json (states, app);
@@ -59,7 +59,7 @@ report_events (Doctor *self, const CtlApp *app, GArray *states)
 static gboolean
 examine_this_process (Doctor *self, const char *list, GError **error)
 {
-  g_autoptr (GArray) states = ctl_event_states_probe (list, error);
+  g_autoptr (GArray) states = pq_event_states_probe (list, error);
 
   if (states == NULL)
     return FALSE;
@@ -71,16 +71,16 @@ examine_this_process (Doctor *self, const char *list, GError **error)
 /* What a query has met is the better evidence: it ran on the application's own threads. For the
  * rest the application tries the catalogue. */
 static GArray *
-ask_app (GDBusConnection *bus, const CtlApp *app, const char *const *events, GError **error)
+ask_app (GDBusConnection *bus, const PqApp *app, const char *const *events, GError **error)
 {
-  g_autoptr (GArray) states = ctl_event_states_new ();
+  g_autoptr (GArray) states = pq_event_states_new ();
   g_autoptr (GArray) probed = NULL;
 
   for (; *events != NULL; events++)
     {
-      const CtlEventState *met = ctl_event_states_find (app->states, *events);
-      const CtlEventState *tried = NULL;
-      const CtlEventState untried = {
+      const PqEventState *met = pq_event_states_find (app->states, *events);
+      const PqEventState *tried = NULL;
+      const PqEventState untried = {
         .name = (char *) *events,
         .status = PERF_EVENT_STATUS_NOT_COUNTED,
         .reason = "An application tries this event only in a query. Count it with “perfqctl enable "
@@ -89,13 +89,13 @@ ask_app (GDBusConnection *bus, const CtlApp *app, const char *const *events, GEr
 
       if (met == NULL || met->status == PERF_EVENT_STATUS_NOT_COUNTED)
         {
-          if (probed == NULL && (probed = ctl_app_probe (app, bus, error)) == NULL)
+          if (probed == NULL && (probed = pq_app_probe (app, bus, error)) == NULL)
             return NULL;
-          tried = ctl_event_states_find (probed, *events);
+          tried = pq_event_states_find (probed, *events);
         }
       if (tried == NULL)
         tried = met != NULL ? met : &untried;
-      ctl_event_states_add (states, tried);
+      pq_event_states_add (states, tried);
     }
   return g_steal_pointer (&states);
 }
@@ -108,7 +108,7 @@ examine_apps (Doctor *self, GDBusConnection *bus, GPtrArray *apps, const char *c
 
   for (guint i = 0; i < apps->len; i++)
     {
-      const CtlApp *app = apps->pdata[i];
+      const PqApp *app = apps->pdata[i];
       g_autoptr (GError) cause = NULL;
       g_autoptr (GArray) states =
           ask_app (bus, app, events != NULL ? events : app->settings.events, &cause);
@@ -121,7 +121,7 @@ examine_apps (Doctor *self, GDBusConnection *bus, GPtrArray *apps, const char *c
 
       if (cause != NULL)
         report_problem (self, app, "not-examined", cause->message);
-      else if (!self->json && previous != NULL && ctl_event_states_equal (states, previous))
+      else if (!self->json && previous != NULL && pq_event_states_equal (states, previous))
         ctl_print_paragraph (CTL_STYLE_PLAIN, 2, "as above");
       else
         report_events (self, app, states);
@@ -132,19 +132,19 @@ examine_apps (Doctor *self, GDBusConnection *bus, GPtrArray *apps, const char *c
 }
 
 static void
-report_refusal (Doctor *self, const CtlRefusal *refusal)
+report_refusal (Doctor *self, const PqRefusal *refusal)
 {
   g_autofree char *heading = g_strdup_printf ("%s (%u)", refusal->name, refusal->pid);
 
   print_heading (self, heading);
-  report_problem (self, &(CtlApp){ .name = refusal->name, .pid = refusal->pid }, "app-refused",
+  report_problem (self, &(PqApp){ .name = refusal->name, .pid = refusal->pid }, "app-refused",
                   refusal->reason);
 }
 
 static void
-examine_service (Doctor *self, const CtlRoot *root, const CtlFilter *filter, guint n_apps)
+examine_service (Doctor *self, const PqRoot *root, const PqFilter *filter, guint n_apps)
 {
-  g_autoptr (GArray) refusals = ctl_refusals_list (root, filter);
+  g_autoptr (GArray) refusals = pq_refusals_list (root, filter);
   g_autofree char *heading = g_strconcat ("perfqd ", root->version, NULL);
 
   print_heading (self, heading);
@@ -159,26 +159,26 @@ examine_service (Doctor *self, const CtlRoot *root, const CtlFilter *filter, gui
         "No application is connected. One connects by calling "
         "perf_events_counters_connect_service(), to the bus that its PERFQ_BUS names.");
   for (guint i = 0; i < refusals->len; i++)
-    report_refusal (self, &g_array_index (refusals, CtlRefusal, i));
+    report_refusal (self, &g_array_index (refusals, PqRefusal, i));
 }
 
 static gboolean
-examine (Doctor *self, const CtlOptions *options, const char *list, GError **error)
+examine_all (Doctor *self, const CtlOptions *options, const char *list, GError **error)
 {
   g_autoptr (GDBusConnection) bus = NULL;
-  g_autoptr (CtlRoot) root = NULL;
+  g_autoptr (PqRoot) root = NULL;
   g_autoptr (GPtrArray) apps = NULL;
   g_autoptr (GError) cause = NULL;
   g_auto (GStrv) events = NULL;
 
   if (list != NULL && options->filter.app == NULL)
     return examine_this_process (self, list, error);
-  if (list != NULL && (events = ctl_expand_event_list (list, error)) == NULL)
+  if (list != NULL && (events = pq_expand_event_list (list, error)) == NULL)
     return FALSE;
 
-  if ((bus = ctl_service_connect (options, &cause)) != NULL &&
-      (root = ctl_root_fetch (bus, &cause)) != NULL &&
-      (apps = ctl_refusals_require_apps (bus, root, &options->filter, &cause)) != NULL)
+  if ((bus = pq_client_connect (&options->bus, &cause)) != NULL &&
+      (root = pq_root_fetch (bus, &cause)) != NULL &&
+      (apps = pq_refusals_require_apps (bus, root, &options->filter, &cause)) != NULL)
     examine_service (self, root, &options->filter, apps->len);
   else if (options->filter.app != NULL)
     {
@@ -215,7 +215,7 @@ ctl_command_doctor (CtlOptions *options, GError **error)
 
   self.json = options->json;
   list = ctl_options_join_list (options);
-  if (!examine (&self, options, list, error))
+  if (!examine_all (&self, options, list, error))
     return FALSE;
   if (!self.lacks_events && !self.has_problem)
     return TRUE;

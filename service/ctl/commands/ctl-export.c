@@ -6,7 +6,7 @@
 #include "ctl-formats.h"
 #include "ctl-output.h"
 #include "ctl-prometheus.h"
-#include "ctl-record-json.h"
+#include "pq-result-json.h"
 
 typedef enum
 {
@@ -51,10 +51,10 @@ export_clear (Export *self)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Export, export_clear)
 
 static void
-write_jsonl (Export *self, CtlLogFile *file, CtlCursor *cursor)
+write_jsonl (Export *self, PqLogFile *file, PqCursor *cursor)
 {
   g_autoptr (GString) line = g_string_new (NULL);
-  const CtlRecord *record;
+  const PqResult *result;
 
   if (g_strcmp0 (self->log_id, file->log_id) != 0)
     {
@@ -63,21 +63,21 @@ write_jsonl (Export *self, CtlLogFile *file, CtlCursor *cursor)
       self->next_id = 0;
     }
 
-  ctl_cursor_seek (cursor, self->next_id, file->last_id);
-  while (ctl_output_check (NULL) && (record = ctl_cursor_next (cursor)) != NULL)
+  pq_cursor_seek (cursor, self->next_id, file->last_id);
+  while (ctl_output_check (NULL) && (result = pq_cursor_next (cursor)) != NULL)
     {
-      ctl_record_print_json (record, line);
-      self->next_id = record->row + 1;
+      ctl_print_json (pq_json_assign_result (line, result));
+      self->next_id = result->row + 1;
     }
-  if (ctl_cursor_check (cursor, NULL))
+  if (pq_cursor_check (cursor, NULL))
     self->next_id = file->last_id + 1;
 }
 
 static gboolean
-write_round (CtlLogFile *file, gpointer user_data, GError **error)
+write_round (PqLogFile *file, gpointer user_data, GError **error)
 {
   Export *self = user_data;
-  g_autoptr (CtlCursor) cursor = ctl_cursor_new (file, &self->options->filter, FALSE, error);
+  g_autoptr (PqCursor) cursor = pq_cursor_new (file, &self->options->filter, FALSE, error);
 
   if (cursor == NULL)
     return FALSE;
@@ -91,7 +91,7 @@ write_round (CtlLogFile *file, gpointer user_data, GError **error)
     return FALSE;
 
   ctl_cursor_report_removed (cursor, "exported");
-  return ctl_cursor_check (cursor, error);
+  return pq_cursor_check (cursor, error);
 }
 
 static gboolean
@@ -120,7 +120,7 @@ choose_destination (Export *self, GError **error)
 static gboolean
 check_options (const Export *self, GError **error)
 {
-  const CtlFilter *filter = &self->options->filter;
+  const PqFilter *filter = &self->options->filter;
   const CtlClickhouseTarget *target = &self->clickhouse;
   const struct
   {

@@ -2,11 +2,12 @@
 
 #include "ctl-listing.h"
 #include "ctl-ranking.h"
-#include "ctl-totals.h"
 #include "pq-amount.h"
 #include "pq-format.h"
+#include "pq-row-json.h"
+#include "pq-totals.h"
 
-#define LONGEST_STEP_NS (CTL_MINUTE_NS * 60 * 24 * 366)
+#define LONGEST_STEP_NS (PQ_MINUTE_NS * 60 * 24 * 366)
 
 /* A line to show. With its events a row takes kilobytes, so it is read again to be printed. */
 typedef struct
@@ -27,7 +28,7 @@ typedef struct
   gint64 until_ns;
 
   GPtrArray *lines; /* (owned) of Line, chosen so far */
-  GPtrArray *rows;  /* (owned) of CtlRow, not yet printed */
+  GPtrArray *rows;  /* (owned) of PqRow, not yet printed */
   guint64 n_shown;
   gboolean has_more;
 } History;
@@ -47,14 +48,14 @@ find_step_end (const History *self, gint64 time_ns)
 }
 
 static void
-print_json (const History *self, const CtlRow *row)
+print_json (const History *self, const PqRow *row)
 {
   g_autoptr (GString) json = pq_json_new ();
 
-  ctl_totals_add_key_json (json, row);
+  pq_json_add_row_key (json, row);
   pq_json_add_count (json, "since_ns", row->first_ns);
   pq_json_add_count (json, "until_ns", (guint64) find_step_end (self, (gint64) row->first_ns));
-  ctl_totals_add_json (json, row);
+  pq_json_add_totals (json, row);
   ctl_print_json (json);
 }
 
@@ -68,19 +69,19 @@ print_table (const History *self)
   ctl_table_add_column (table, "TIME", CTL_COLUMN_TEXT);
   ctl_table_add_app_column (table, ctl_ranking_has_one_app (self->rows));
   for (guint i = 0; i < fields->len; i++)
-    ctl_listing_add_column (self->listing, table, &g_array_index (fields, CtlField, i));
+    ctl_listing_add_column (self->listing, table, &g_array_index (fields, PqField, i));
   ctl_table_add_column (table, "QUERY", CTL_COLUMN_ELASTIC);
 
   for (guint r = 0; r < self->rows->len; r++)
     {
-      const CtlRow *row = self->rows->pdata[r];
+      const PqRow *row = self->rows->pdata[r];
 
       ctl_table_take (table, CTL_STYLE_DIM, pq_format_time ((gint64) row->first_ns, "%F %R"));
       ctl_table_add (table, CTL_STYLE_PLAIN, row->app);
       for (guint i = 0; i < fields->len; i++)
-        ctl_ranking_add_cell (&self->ranking, table, row, &g_array_index (fields, CtlField, i));
+        ctl_ranking_add_cell (&self->ranking, table, row, &g_array_index (fields, PqField, i));
       ctl_table_take (table, row->overflow ? CTL_STYLE_DIM : CTL_STYLE_PLAIN,
-                      ctl_row_format_name (row));
+                      pq_row_format_name (row));
     }
 
   ctl_table_print (table);
@@ -102,16 +103,14 @@ print_rows (History *self)
 }
 
 static Line *
-line_new (const History *self, const CtlRow *row, const GArray *ids)
+line_new (const History *self, const PqRow *row, const GArray *ids)
 {
   Line *line = g_malloc (sizeof (Line) + ids->len * sizeof (gint64));
 
   line->since_ns = (gint64) row->first_ns;
   line->n_ids = ids->len;
   memcpy (line->ids, ids->data, ids->len * sizeof (gint64));
-  if (!pq_status_has_number (
-          ctl_ranking_get (&self->ranking, row, &self->ranking.sort, &line->key)))
-    line->key = -1;
+  line->key = pq_value_get_sort_key (ctl_ranking_get (&self->ranking, row, &self->ranking.sort));
   return line;
 }
 
@@ -134,11 +133,11 @@ compare_times (gconstpointer a, gconstpointer b)
 }
 
 static gboolean
-add_step (History *self, CtlTotals *totals, gint64 since_ns, gint64 until_ns, GError **error)
+add_step (History *self, PqTotals *totals, gint64 since_ns, gint64 until_ns, GError **error)
 {
   g_autoptr (GHashTable) ids =
       g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_array_unref);
-  g_autoptr (CtlStatistics) sums = ctl_totals_sum (totals, since_ns, until_ns, ids, error);
+  g_autoptr (PqStatistics) sums = pq_totals_sum (totals, since_ns, until_ns, ids, error);
   g_autoptr (GPtrArray) chosen = NULL;
 
   if (sums == NULL)
@@ -152,14 +151,14 @@ add_step (History *self, CtlTotals *totals, gint64 since_ns, gint64 until_ns, GE
 }
 
 static gboolean
-print_lines (History *self, CtlTotals *totals, GError **error)
+print_lines (History *self, PqTotals *totals, GError **error)
 {
   for (guint i = 0; i < self->lines->len && ctl_output_check (NULL); i++)
     {
       const Line *line = self->lines->pdata[i];
 
-      if (!ctl_totals_sum_again (totals, line->since_ns, find_step_end (self, line->since_ns),
-                                 line->ids, line->n_ids, self->rows, error))
+      if (!pq_totals_sum_again (totals, line->since_ns, find_step_end (self, line->since_ns),
+                                line->ids, line->n_ids, self->rows, error))
         return FALSE;
       if (self->rows->len == CTL_LISTING_PAGE)
         print_rows (self);
@@ -180,7 +179,7 @@ apply_limit (History *self)
 
 /* The latest lines are found from the end. All of them are printed as they come. */
 static gboolean
-print_steps (History *self, CtlTotals *totals, GError **error)
+print_steps (History *self, PqTotals *totals, GError **error)
 {
   const CtlListing *listing = self->listing;
   gboolean is_streamed = !listing->is_sorted && listing->limit == CTL_LISTING_ALL;
@@ -192,7 +191,7 @@ print_steps (History *self, CtlTotals *totals, GError **error)
     {
       gint64 start_ns;
 
-      if (!ctl_totals_find_minute (totals, since_ns, until_ns, !is_streamed, &minute_ns, error))
+      if (!pq_totals_find_minute (totals, since_ns, until_ns, !is_streamed, &minute_ns, error))
         return FALSE;
       if (minute_ns < 0)
         break;
@@ -222,17 +221,17 @@ print_steps (History *self, CtlTotals *totals, GError **error)
 /* A step that the size cap has cut starts where its totals do, and does not pass for a whole one.
  */
 static gboolean
-print_what_is_left (History *self, CtlTotals *totals, GError **error)
+print_what_is_left (History *self, PqTotals *totals, GError **error)
 {
   gint64 asked_ns = self->since_ns;
   gint64 start_ns;
   g_autofree char *start = NULL;
 
-  if (!ctl_totals_get_start (totals, &start_ns, error))
+  if (!pq_totals_get_start (totals, &start_ns, error))
     return FALSE;
 
   self->since_ns = MAX (asked_ns, start_ns);
-  if (!print_steps (self, totals, error) || !ctl_totals_get_start (totals, &start_ns, error))
+  if (!print_steps (self, totals, error) || !pq_totals_get_start (totals, &start_ns, error))
     return FALSE;
 
   start = pq_format_time (start_ns, "%F %R");
@@ -244,33 +243,33 @@ print_what_is_left (History *self, CtlTotals *totals, GError **error)
 gboolean
 ctl_history_print (const CtlListing *listing, const char *step, GError **error)
 {
-  CtlFilter *filter = &listing->options->filter;
-  g_autoptr (GPtrArray) rows = g_ptr_array_new_with_free_func ((GDestroyNotify) ctl_row_free);
+  PqFilter *filter = &listing->options->filter;
+  g_autoptr (GPtrArray) rows = g_ptr_array_new_with_free_func ((GDestroyNotify) pq_row_free);
   g_autoptr (GPtrArray) lines = g_ptr_array_new_with_free_func (g_free);
-  g_autoptr (CtlLogFile) file = NULL;
-  g_autoptr (CtlTotals) totals = NULL;
-  guint64 step_ns = CTL_MINUTE_NS;
+  g_autoptr (PqLogFile) file = NULL;
+  g_autoptr (PqTotals) totals = NULL;
+  guint64 step_ns = PQ_MINUTE_NS;
   History self = {
     .listing = listing,
     .ranking = { filter, listing->sort, .use_self = listing->use_self,
                  .standard_columns = "count,sum,mean,max", .columns = listing->columns },
-    .offset_ns = ctl_floor_minute (g_date_time_get_utc_offset (listing->options->now) * 1000),
-    .since_ns = ctl_floor_minute (filter->since_ns),
-    .until_ns = ctl_ceil_minute (filter->until_ns),
+    .offset_ns = pq_floor_minute (g_date_time_get_utc_offset (listing->options->now) * 1000),
+    .since_ns = pq_floor_minute (filter->since_ns),
+    .until_ns = pq_ceil_minute (filter->until_ns),
     .lines = lines,
     .rows = rows,
   };
 
   if (step != NULL && !pq_parse_duration (step, &step_ns, error))
     return FALSE;
-  if (step_ns == 0 || step_ns % CTL_MINUTE_NS != 0 || step_ns > LONGEST_STEP_NS)
+  if (step_ns == 0 || step_ns % PQ_MINUTE_NS != 0 || step_ns > LONGEST_STEP_NS)
     return ctl_usage_error (error, "--step needs a whole number of minutes, up to a year.");
   self.step_ns = (gint64) step_ns;
   if (!listing->is_sorted)
-    ctl_field_parse (&self.ranking.sort, "sum", TRUE, NULL);
+    pq_field_parse (&self.ranking.sort, "sum", TRUE, NULL);
 
   if ((file = ctl_log_file_find (listing->options, listing->log, error)) == NULL ||
-      (totals = ctl_totals_new (file, filter, error)) == NULL ||
+      (totals = pq_totals_new (file, filter, error)) == NULL ||
       !print_what_is_left (&self, totals, error))
     return FALSE;
 

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "ctl-apps.h"
 #include "ctl-commands.h"
 #include "ctl-table.h"
+#include "pq-apps.h"
 #include "pq-format.h"
 
 static gboolean
-contains (const char *text, const char *wanted)
+contains_text (const char *text, const char *wanted)
 {
   g_autofree char *lower = g_ascii_strdown (text, -1);
 
@@ -14,25 +14,25 @@ contains (const char *text, const char *wanted)
 }
 
 static const char *
-get_unit (PerfEventInfo *event, const CtlEventState *state)
+get_unit (PerfEventInfo *event, const PqEventState *state)
 {
   return state->unit != NULL ? state->unit : perf_event_info_get_unit (event);
 }
 
 static const char *
-get_description (PerfEventInfo *event, const CtlEventState *state)
+get_description (PerfEventInfo *event, const PqEventState *state)
 {
   return state->description != NULL ? state->description : perf_event_info_get_description (event);
 }
 
 static gboolean
-event_matches (PerfEventInfo *event, const CtlEventState *state, const char *wanted)
+event_matches (PerfEventInfo *event, const PqEventState *state, const char *wanted)
 {
   for (const char *const *alias = perf_event_info_get_aliases (event); *alias != NULL; alias++)
-    if (contains (*alias, wanted))
+    if (contains_text (*alias, wanted))
       return TRUE;
-  return contains (perf_event_info_get_name (event), wanted) ||
-         contains (get_description (event, state), wanted);
+  return contains_text (perf_event_info_get_name (event), wanted) ||
+         contains_text (get_description (event, state), wanted);
 }
 
 static const char *
@@ -44,7 +44,7 @@ kind_name (PerfEventInfo *event)
 }
 
 static void
-print_event_json (PerfEventInfo *event, const CtlEventState *state)
+print_event_json (PerfEventInfo *event, const PqEventState *state)
 {
   g_autoptr (GString) json = pq_json_new ();
 
@@ -54,36 +54,36 @@ print_event_json (PerfEventInfo *event, const CtlEventState *state)
   pq_json_add_string (json, "unit", get_unit (event, state));
   pq_json_add_double (json, "scale", perf_event_info_get_scale (event));
   pq_json_add_string (json, "description", get_description (event, state));
-  ctl_event_state_add_json (state, json);
+  pq_event_state_add_json (state, json);
   ctl_print_json (json);
 }
 
 static void
-add_event (CtlTable *table, PerfEventInfo *event, const CtlEventState *state)
+add_event (CtlTable *table, PerfEventInfo *event, const PqEventState *state)
 {
   CtlStyle style = state->flags == 0 ? CTL_STYLE_GOOD : CTL_STYLE_WARNING;
 
   ctl_table_add (table, CTL_STYLE_PLAIN, state->name);
   ctl_table_add (table, CTL_STYLE_PLAIN, kind_name (event));
   ctl_table_take (table, pq_status_has_number (state->status) ? style : CTL_STYLE_DIM,
-                  ctl_event_state_describe (state));
+                  pq_event_state_describe (state));
   ctl_table_add (table, CTL_STYLE_PLAIN, get_unit (event, state));
   ctl_table_add (table, CTL_STYLE_PLAIN, get_description (event, state));
 }
 
 static GArray *
-probe (const CtlOptions *options, GError **error)
+probe_events (const CtlOptions *options, GError **error)
 {
   g_autoptr (GDBusConnection) bus = NULL;
   g_autoptr (GPtrArray) apps = NULL;
 
   if (options->filter.app == NULL)
-    return ctl_event_states_probe (NULL, error);
+    return pq_event_states_probe (NULL, error);
 
-  if ((bus = ctl_service_connect (options, error)) == NULL ||
-      (apps = ctl_apps_require (bus, &options->filter, error)) == NULL)
+  if ((bus = pq_client_connect (&options->bus, error)) == NULL ||
+      (apps = pq_apps_require (bus, &options->filter, error)) == NULL)
     return NULL;
-  return ctl_app_probe (apps->pdata[0], bus, error);
+  return pq_app_probe (apps->pdata[0], bus, error);
 }
 
 static gboolean
@@ -94,7 +94,7 @@ list_events (const CtlOptions *options,
              GError **error)
 {
   g_autoptr (CtlTable) table = ctl_table_new ();
-  g_autoptr (GArray) states = probe (options, error);
+  g_autoptr (GArray) states = probe_events (options, error);
 
   if (states == NULL)
     return FALSE;
@@ -107,7 +107,7 @@ list_events (const CtlOptions *options,
 
   for (guint i = 0; i < states->len; i++)
     {
-      const CtlEventState *state = &g_array_index (states, CtlEventState, i);
+      const PqEventState *state = &g_array_index (states, PqEventState, i);
       g_autoptr (PerfEventInfo) event = perf_event_info_lookup (state->name, NULL);
 
       if (event == NULL || !event_matches (event, state, wanted) ||
@@ -132,11 +132,11 @@ list_presets (gboolean as_json, const char *wanted)
 
   for (const char *const *preset = perfq_list_presets (); *preset != NULL; preset++)
     {
-      g_auto (GStrv) events = ctl_expand_event_list (*preset, NULL);
+      g_auto (GStrv) events = pq_expand_event_list (*preset, NULL);
       g_autofree char *list = g_strjoinv (", ", events);
       g_autoptr (GString) json = pq_json_new ();
 
-      if (!contains (*preset, wanted) && !contains (list, wanted))
+      if (!contains_text (*preset, wanted) && !contains_text (list, wanted))
         continue;
       n_found++;
 
@@ -168,7 +168,7 @@ list_metrics (gboolean as_json, const char *wanted)
       const char *description = perfq_metric_get_description (*metric);
       g_autoptr (GString) json = pq_json_new ();
 
-      if (!contains (*metric, wanted) && !contains (description, wanted))
+      if (!contains_text (*metric, wanted) && !contains_text (description, wanted))
         continue;
       n_found++;
 

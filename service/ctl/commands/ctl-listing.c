@@ -2,7 +2,6 @@
 
 #include "ctl-listing.h"
 
-#include "ctl-totals.h"
 #include "pq-amount.h"
 
 gboolean
@@ -31,28 +30,44 @@ ctl_listing_parse (CtlListing *self,
          pq_parse_limit (self->limit_text, CTL_LISTING_ALL, &self->limit, error);
 }
 
+/* Refuses the percentiles, which totals lack. @sort and @columns may be NULL. */
+static gboolean
+check_totals_fields (const PqFilter *filter, const PqField *sort, GArray *columns, GError **error)
+{
+  guint kinds = sort != NULL ? 1U << sort->kind : 0;
+
+  for (guint i = 0; i < filter->conditions->len; i++)
+    kinds |= 1U << g_array_index (filter->conditions, PqCondition, i).field.kind;
+  for (guint i = 0; columns != NULL && i < columns->len; i++)
+    kinds |= 1U << g_array_index (columns, PqField, i).kind;
+
+  if (kinds & (1U << PQ_FIELD_P50 | 1U << PQ_FIELD_P95 | 1U << PQ_FIELD_P99))
+    return ctl_usage_error (
+        error, "The log's totals have no percentiles. Use “mean” or “max”, or “perfqctl stats”.");
+  return TRUE;
+}
+
 gboolean
 ctl_listing_resolve (CtlListing *self, gboolean of_totals, GError **error)
 {
-  const CtlFilter *filter = &self->options->filter;
+  const PqFilter *filter = &self->options->filter;
 
   self->is_sorted = self->sort_text != NULL;
-  if ((self->is_sorted && !ctl_field_parse (&self->sort, self->sort_text, of_totals, error)) ||
+  if ((self->is_sorted && !pq_field_parse (&self->sort, self->sort_text, of_totals, error)) ||
       (self->columns_text != NULL &&
-       (self->columns = ctl_fields_parse_list (self->columns_text, of_totals, error)) == NULL))
+       (self->columns = pq_fields_parse_list (self->columns_text, of_totals, error)) == NULL))
     return FALSE;
-  if (of_totals && self->is_sorted && self->sort.kind == CTL_FIELD_WALL)
-    ctl_field_parse (&self->sort, "mean", TRUE, NULL);
+  if (of_totals && self->is_sorted && self->sort.kind == PQ_FIELD_WALL)
+    pq_field_parse (&self->sort, "mean", TRUE, NULL);
   if (of_totals)
-    return ctl_totals_check_fields (filter, self->is_sorted ? &self->sort : NULL, self->columns,
-                                    error);
+    return check_totals_fields (filter, self->is_sorted ? &self->sort : NULL, self->columns, error);
 
   /* The thresholds were read before it was known that they are for single results. */
   for (guint i = 0; i < filter->conditions->len; i++)
     {
-      CtlField field = g_array_index (filter->conditions, CtlCondition, i).field;
+      PqField field = g_array_index (filter->conditions, PqCondition, i).field;
 
-      if (field.kind >= CTL_FIELD_COUNT && !ctl_field_parse (&field, field.name, FALSE, error))
+      if (field.kind >= PQ_FIELD_COUNT && !pq_field_parse (&field, field.name, FALSE, error))
         return FALSE;
     }
   return TRUE;
@@ -69,7 +84,7 @@ ctl_listing_clear (CtlListing *self)
 }
 
 void
-ctl_listing_add_column (const CtlListing *self, CtlTable *table, const CtlField *field)
+ctl_listing_add_column (const CtlListing *self, CtlTable *table, const PqField *field)
 {
   ctl_table_add_field_column (table, field,
                               self->columns != NULL ||

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "ctl-log-file.h"
+#include "ctl-log-source.h"
 #include "ctl-table.h"
 
 #define CTL_LISTING_ALL G_MAXUINT64
@@ -15,9 +15,9 @@ typedef struct
 {
   CtlOptions *options;
   gboolean is_sorted;
-  CtlField sort;
+  PqField sort;
   guint64 limit;
-  GArray *columns; /* (owned) (nullable) of CtlField */
+  GArray *columns; /* (owned) (nullable) of PqField */
   gboolean use_self;
 
   /* (owned) (nullable) as typed */
@@ -39,7 +39,7 @@ gboolean ctl_listing_resolve (CtlListing *self, gboolean of_totals, GError **err
 void ctl_listing_clear (CtlListing *self);
 
 /* A column for @field, which a narrow terminal may drop unless the user named it. */
-void ctl_listing_add_column (const CtlListing *self, CtlTable *table, const CtlField *field);
+void ctl_listing_add_column (const CtlListing *self, CtlTable *table, const PqField *field);
 
 /* Says that there was nothing to show, or more than was shown. */
 void ctl_listing_report (const CtlListing *self, guint64 n_shown, gboolean has_more);

@@ -2,10 +2,10 @@
 
 #include "ctl-caveats.h"
 #include "ctl-commands.h"
-#include "ctl-cursor.h"
 #include "ctl-listing.h"
-#include "ctl-record-json.h"
+#include "ctl-log-source.h"
 #include "pq-format.h"
+#include "pq-result-json.h"
 
 #define DEFAULT_LIMIT 20
 
@@ -23,11 +23,11 @@ typedef struct
 typedef struct
 {
   const CtlListing *listing;
-  CtlCursor *cursor; /* (owned) */
-  GArray *ranges;    /* (owned) of Range */
+  PqCursor *cursor; /* (owned) */
+  GArray *ranges;   /* (owned) of Range */
   gboolean has_more;
 
-  GArray *columns; /* (owned) of CtlField */
+  GArray *columns; /* (owned) of PqField */
   char *first_app; /* (owned) (nullable) */
   gboolean has_one_app;
   CtlTable *table; /* (owned) */
@@ -39,7 +39,7 @@ typedef struct
 static void
 view_clear (View *self)
 {
-  g_clear_pointer (&self->cursor, ctl_cursor_free);
+  g_clear_pointer (&self->cursor, pq_cursor_free);
   g_array_unref (self->ranges);
   g_array_unref (self->columns);
   g_free (self->first_app);
@@ -54,17 +54,17 @@ static void
 choose_latest (View *self, gint64 last_id)
 {
   Range range = { 0, last_id };
-  const CtlRecord *record;
+  const PqResult *result;
 
-  ctl_cursor_seek_backward (self->cursor, 0, last_id);
+  pq_cursor_seek_backward (self->cursor, 0, last_id);
   for (guint64 n = 0; self->listing->limit != CTL_LISTING_ALL && !self->has_more &&
-                      (record = ctl_cursor_next (self->cursor)) != NULL;
+                      (result = pq_cursor_next (self->cursor)) != NULL;
        n++)
     {
       if (n == 0)
-        range.last = record->row;
+        range.last = result->row;
       if (n < self->listing->limit)
-        range.first = record->row;
+        range.first = result->row;
       else
         self->has_more = TRUE;
     }
@@ -95,15 +95,13 @@ static void
 choose_highest (View *self)
 {
   const CtlListing *listing = self->listing;
-  const CtlRecord *record;
+  const PqResult *result;
 
-  while ((record = ctl_cursor_next (self->cursor)) != NULL)
+  while ((result = pq_cursor_next (self->cursor)) != NULL)
     {
-      Range range = { record->row, record->row };
+      Range range = { result->row, result->row };
 
-      if (!pq_status_has_number (
-              ctl_record_get (record, &listing->sort, listing->use_self, &range.key)))
-        range.key = -1;
+      range.key = pq_value_get_sort_key (pq_result_get (result, &listing->sort, listing->use_self));
       g_array_append_val (self->ranges, range);
       if (self->ranges->len / 2 > listing->limit)
         keep_highest (self);
@@ -112,57 +110,52 @@ choose_highest (View *self)
 }
 
 static void
-for_each_record (View *self, void (*func) (View *self, const CtlRecord *record))
+for_each_result (View *self, void (*func) (View *self, const PqResult *result))
 {
-  const CtlRecord *record;
+  const PqResult *result;
 
   for (guint i = 0; i < self->ranges->len; i++)
     {
       const Range *range = &g_array_index (self->ranges, Range, i);
 
-      ctl_cursor_seek (self->cursor, range->first, range->last);
-      while (ctl_output_check (NULL) && (record = ctl_cursor_next (self->cursor)) != NULL)
-        func (self, record);
+      pq_cursor_seek (self->cursor, range->first, range->last);
+      while (ctl_output_check (NULL) && (result = pq_cursor_next (self->cursor)) != NULL)
+        func (self, result);
     }
 }
 
 static void
-offer_column (View *self, const CtlRecord *record, const CtlField *field)
+offer_column (View *self, const PqResult *result, PqField field)
 {
-  long double value;
-
   if (self->columns->len < MAX_COLUMNS &&
-      pq_status_has_number (ctl_record_get (record, field, self->listing->use_self, &value)))
-    ctl_fields_add (self->columns, field);
+      pq_status_has_number (pq_result_get (result, &field, self->listing->use_self).status))
+    pq_fields_add (self->columns, &field);
 }
 
 static void
-find_columns (View *self, const CtlRecord *record)
+find_columns (View *self, const PqResult *result)
 {
   if (self->first_app == NULL)
     {
-      self->first_app = g_strdup (record->app);
+      self->first_app = g_strdup (result->app);
       self->has_one_app = TRUE;
     }
-  self->has_one_app &= g_str_equal (record->app, self->first_app);
+  self->has_one_app &= g_str_equal (result->app, self->first_app);
 
-  for (guint i = 0; i < record->n_events; i++)
-    offer_column (self, record, &record->events[i].field);
+  for (const PqEvent *event = result->schema->events;
+       event < result->schema->events + result->schema->n_events; event++)
+    offer_column (self, result, pq_field_for_event (event->name, event->unit, event->scale));
 
   /* Metrics are of the totals, and would mislead beside self values. */
   for (const char *const *name = perfq_list_metrics (); *name != NULL && !self->listing->use_self;
        name++)
-    {
-      CtlField metric = ctl_field_for_metric (*name);
-
-      offer_column (self, record, &metric);
-    }
+    offer_column (self, result, pq_field_for_metric (*name));
 }
 
 static int
 compare_kinds (gconstpointer a, gconstpointer b)
 {
-  return (int) ((const CtlField *) a)->kind - (int) ((const CtlField *) b)->kind;
+  return (int) ((const PqField *) a)->kind - (int) ((const PqField *) b)->kind;
 }
 
 static void
@@ -172,37 +165,40 @@ start_table (View *self)
 
   if (chosen == NULL)
     {
-      CtlField wall;
+      PqField wall;
 
-      ctl_field_parse (&wall, "wall", FALSE, NULL);
-      ctl_fields_add (self->columns, &wall);
-      for_each_record (self, find_columns);
+      pq_field_parse (&wall, "wall", FALSE, NULL);
+      pq_fields_add (self->columns, &wall);
+      for_each_result (self, find_columns);
       g_array_sort (self->columns, compare_kinds);
     }
   else
     g_array_append_vals (self->columns, chosen->data, chosen->len);
   if (self->listing->is_sorted)
-    ctl_fields_add (self->columns, &self->listing->sort);
+    pq_fields_add (self->columns, &self->listing->sort);
 
   ctl_table_add_column (self->table, "TIME", CTL_COLUMN_TEXT);
   ctl_table_add_app_column (self->table, self->has_one_app);
   for (guint i = 0; i < self->columns->len; i++)
-    ctl_listing_add_column (self->listing, self->table,
-                            &g_array_index (self->columns, CtlField, i));
+    ctl_listing_add_column (self->listing, self->table, &g_array_index (self->columns, PqField, i));
   ctl_table_add_column (self->table, "QUERY", CTL_COLUMN_ELASTIC);
 }
 
 static void
-add_to_table (View *self, const CtlRecord *record)
+add_to_table (View *self, const PqResult *result)
 {
-  ctl_table_take (self->table, CTL_STYLE_DIM, pq_format_time (record->start_ns, "%F %T"));
-  ctl_table_add (self->table, CTL_STYLE_PLAIN, record->app);
+  ctl_table_take (self->table, CTL_STYLE_DIM, pq_format_time ((gint64) result->start_ns, "%F %T"));
+  ctl_table_add (self->table, CTL_STYLE_PLAIN, result->app);
   for (guint i = 0; i < self->columns->len; i++)
-    ctl_record_add_cell (record, self->table, &g_array_index (self->columns, CtlField, i),
-                         self->listing->use_self);
-  ctl_table_add (self->table, CTL_STYLE_PLAIN, record->name);
+    {
+      const PqField *field = &g_array_index (self->columns, PqField, i);
 
-  ctl_caveats_add_record (&self->caveats, record);
+      ctl_table_add_field_value (self->table, field,
+                                 pq_result_get (result, field, self->listing->use_self));
+    }
+  ctl_table_add (self->table, CTL_STYLE_PLAIN, result->name);
+
+  ctl_caveats_add_result (&self->caveats, result);
 
   if (++self->n_shown % CTL_LISTING_PAGE == 0)
     ctl_table_print (self->table);
@@ -214,7 +210,7 @@ print_table (View *self)
   g_autofree char *caveats = NULL;
 
   start_table (self);
-  for_each_record (self, add_to_table);
+  for_each_result (self, add_to_table);
   if (self->n_shown == 0)
     return;
 
@@ -225,26 +221,26 @@ print_table (View *self)
 }
 
 static void
-print_json (View *self, const CtlRecord *record)
+print_json (View *self, const PqResult *result)
 {
-  ctl_record_print_json (record, self->line);
+  ctl_print_json (pq_json_assign_result (self->line, result));
   self->n_shown++;
 }
 
 static gboolean
 print_rows (const CtlListing *listing, GError **error)
 {
-  g_autoptr (CtlLogFile) file = ctl_log_file_find (listing->options, listing->log, error);
+  g_autoptr (PqLogFile) file = ctl_log_file_find (listing->options, listing->log, error);
   g_auto (View) self = {
     .listing = listing,
     .ranges = g_array_new (FALSE, FALSE, sizeof (Range)),
-    .columns = g_array_new (FALSE, FALSE, sizeof (CtlField)),
+    .columns = g_array_new (FALSE, FALSE, sizeof (PqField)),
     .table = ctl_table_new (),
     .line = g_string_new (NULL),
   };
 
-  if (file == NULL || (self.cursor = ctl_cursor_new (file, &listing->options->filter,
-                                                     listing->use_self, error)) == NULL)
+  if (file == NULL || (self.cursor = pq_cursor_new (file, &listing->options->filter,
+                                                    listing->use_self, error)) == NULL)
     return FALSE;
 
   if (listing->is_sorted)
@@ -253,10 +249,10 @@ print_rows (const CtlListing *listing, GError **error)
     choose_latest (&self, file->last_id);
 
   if (listing->options->json)
-    for_each_record (&self, print_json);
+    for_each_result (&self, print_json);
   else
     print_table (&self);
-  if (!ctl_cursor_check (self.cursor, error))
+  if (!pq_cursor_check (self.cursor, error))
     return FALSE;
 
   ctl_cursor_report_removed (self.cursor, "shown");

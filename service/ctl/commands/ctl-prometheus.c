@@ -8,6 +8,7 @@
 #include "ctl-listener.h"
 #include "ctl-output.h"
 #include "pq-amount.h"
+#include "pq-client-statistics.h"
 
 #define DEFAULT_MAX_SERIES 20000
 #define LARGEST_MAX_SERIES 1000000
@@ -34,21 +35,21 @@ typedef struct
 } Exporter;
 
 static GString *
-scrape (Exporter *self, GError **error)
+make_scrape (Exporter *self, GError **error)
 {
-  const CtlFilter *filter = &self->options->filter;
-  g_autoptr (CtlRoot) root = NULL;
+  const PqFilter *filter = &self->options->filter;
+  g_autoptr (PqRoot) root = NULL;
   g_autoptr (GPtrArray) apps = NULL;
-  CtlStatistics *statistics;
+  PqStatistics *statistics;
   gboolean has_past;
   GString *text;
 
   if (self->bus != NULL && g_dbus_connection_is_closed (self->bus))
     g_clear_object (&self->bus);
-  if ((self->bus == NULL && (self->bus = ctl_service_connect (self->options, error)) == NULL) ||
-      (root = ctl_root_fetch (self->bus, error)) == NULL ||
-      (apps = ctl_apps_fetch (self->bus, filter, error)) == NULL ||
-      (statistics = ctl_statistics_fetch (self->bus, filter, error)) == NULL)
+  if ((self->bus == NULL && (self->bus = pq_client_connect (&self->options->bus, error)) == NULL) ||
+      (root = pq_root_fetch (self->bus, error)) == NULL ||
+      (apps = pq_apps_fetch (self->bus, filter, error)) == NULL ||
+      (statistics = pq_statistics_fetch (self->bus, filter, error)) == NULL)
     return NULL;
 
   if (statistics->own_only && !self->said_own_only)
@@ -73,11 +74,11 @@ scrape (Exporter *self, GError **error)
 static void
 take_baseline (Exporter *self)
 {
-  G_GNUC_UNUSED g_autoptr (GString) unused = scrape (self, NULL);
+  G_GNUC_UNUSED g_autoptr (GString) unused = make_scrape (self, NULL);
 }
 
 static void
-respond (SoupServerMessage *message, guint status, const char *type, GBytes *body)
+send_response (SoupServerMessage *message, guint status, const char *type, GBytes *body)
 {
   SoupMessageHeaders *headers = soup_server_message_get_response_headers (message);
 
@@ -93,13 +94,13 @@ refuse_request (SoupServerMessage *message, guint status, const char *why)
 {
   g_autoptr (GBytes) body = g_bytes_new_take (g_strconcat (why, "\n", NULL), strlen (why) + 1);
 
-  respond (message, status, "text/plain; charset=utf-8", body);
+  send_response (message, status, "text/plain; charset=utf-8", body);
 }
 
 static void
 refresh_metrics (Exporter *self)
 {
-  GString *text = scrape (self, &self->failure);
+  GString *text = make_scrape (self, &self->failure);
 
   if (text != NULL)
     self->metrics = g_string_free_to_bytes (text);
@@ -131,7 +132,7 @@ serve_metrics (Exporter *self, SoupServerMessage *message)
     }
 
   ctl_listener_charge (self->listener, message, self->metrics);
-  respond (message, SOUP_STATUS_OK, CTL_EXPOSITION_TYPE, self->metrics);
+  send_response (message, SOUP_STATUS_OK, CTL_EXPOSITION_TYPE, self->metrics);
 }
 
 static void
@@ -191,7 +192,7 @@ serve_until_stopped (Exporter *self, GError **error)
 
   g_source_remove (on_interrupt);
   g_source_remove (on_terminate);
-  ctl_service_disconnect (&self->bus);
+  pq_client_disconnect (&self->bus);
   return announced;
 }
 
@@ -213,7 +214,7 @@ ctl_prometheus_serve (const CtlOptions *options,
     return ctl_usage_error (error, "Statistics outlive processes, so give --app a name here.");
 
   self.series = series = ctl_series_new ((guint) cap);
-  ctl_service_set_unattended (CALL_TIMEOUT_MS);
+  pq_client_set_unattended (CALL_TIMEOUT_MS);
   soup_server_add_handler (server, NULL, on_request, &self, NULL);
   g_signal_connect (server, "request-started", G_CALLBACK (on_request_started), NULL);
   self.listener = listener = ctl_listener_new (server, listen, error);

@@ -38,16 +38,16 @@ ctl_ranking_parse (CtlRanking *self,
                           CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP | CTL_OPTIONS_NAME |
                               CTL_OPTIONS_THRESHOLDS | CTL_OPTIONS_SUMMARY,
                           entries, error) ||
-      !ctl_field_parse (&self->sort, self->sort_text != NULL ? self->sort_text : "sum", TRUE,
-                        error) ||
+      !pq_field_parse (&self->sort, self->sort_text != NULL ? self->sort_text : "sum", TRUE,
+                       error) ||
       (self->limit_text != NULL && !pq_parse_limit (self->limit_text, G_MAXUINT, &limit, error)) ||
       (self->columns_text != NULL &&
-       (self->columns = ctl_fields_parse_list (self->columns_text, TRUE, error)) == NULL))
+       (self->columns = pq_fields_parse_list (self->columns_text, TRUE, error)) == NULL))
     return FALSE;
 
   /* "The most time" is a sum, while "slower than" is about each query. */
-  if (self->sort.kind == CTL_FIELD_WALL)
-    ctl_field_parse (&self->sort, "sum", TRUE, NULL);
+  if (self->sort.kind == PQ_FIELD_WALL)
+    pq_field_parse (&self->sort, "sum", TRUE, NULL);
   self->filter = &options->filter;
   self->limit = (guint) limit;
   return TRUE;
@@ -62,95 +62,47 @@ ctl_ranking_clear (CtlRanking *self)
   g_free (self->columns_text);
 }
 
-PerfEventStatus
-ctl_ranking_get (const CtlRanking *self,
-                 const CtlRow *row,
-                 const CtlField *field,
-                 long double *value)
+PqValue
+ctl_ranking_get (const CtlRanking *self, const PqRow *row, const PqField *field)
 {
-  PerfEventStatus spread =
-      row->has_spread ? PERF_EVENT_STATUS_COUNTED : PERF_EVENT_STATUS_NOT_COUNTED;
-  PerfEventStatus status = PERF_EVENT_STATUS_COUNTED;
-  double metric = 0;
-
-  *value = 0;
-  switch (field->kind)
-    {
-    case CTL_FIELD_EVENT:
-      return ctl_row_get_event (row, field->name, self->aggregate, self->use_self, value);
-    case CTL_FIELD_METRIC:
-      status = ctl_row_get_metric (row, field->name, &metric);
-      *value = metric;
-      break;
-    case CTL_FIELD_COUNT:
-      *value = row->count;
-      break;
-    case CTL_FIELD_SUM:
-      *value = row->wall_sum_ns;
-      break;
-    case CTL_FIELD_WALL:
-    case CTL_FIELD_MEAN:
-      *value = (long double) row->wall_sum_ns / row->count;
-      break;
-    case CTL_FIELD_P50:
-      *value = row->wall_p50_ns;
-      return spread;
-    case CTL_FIELD_P95:
-      *value = row->wall_p95_ns;
-      return spread;
-    case CTL_FIELD_P99:
-      *value = row->wall_p99_ns;
-      return spread;
-    case CTL_FIELD_MAX:
-      *value = row->wall_max_ns;
-      return row->wall_max_ns > 0 ? PERF_EVENT_STATUS_COUNTED : spread;
-    }
-  return status;
+  return row != NULL ? pq_row_get (row, field, self->aggregate, self->use_self) : PQ_NO_VALUE;
 }
 
 static gboolean
-passes (const CtlRanking *self, const CtlRow *row)
+passes_conditions (const CtlRanking *self, const PqRow *row)
 {
   for (guint i = 0; i < self->filter->conditions->len; i++)
     {
-      const CtlCondition *condition = &g_array_index (self->filter->conditions, CtlCondition, i);
-      long double value;
+      const PqCondition *condition = &g_array_index (self->filter->conditions, PqCondition, i);
 
-      if (!pq_status_has_number (ctl_ranking_get (self, row, &condition->field, &value)) ||
-          !ctl_condition_holds (condition, value))
+      if (!pq_condition_holds (condition, ctl_ranking_get (self, row, &condition->field).number))
         return FALSE;
     }
   return TRUE;
 }
 
-/* Rows without a number come after those with a zero. */
-static long double
-sort_key (const CtlRanking *self, const CtlRow *row)
-{
-  long double value;
-
-  return pq_status_has_number (ctl_ranking_get (self, row, &self->sort, &value)) ? value : -1;
-}
-
 static int
-compare_rows (gconstpointer a, gconstpointer b, gpointer self)
+compare_rows (gconstpointer a, gconstpointer b, gpointer user_data)
 {
-  long double left = sort_key (self, *(CtlRow *const *) a);
-  long double right = sort_key (self, *(CtlRow *const *) b);
+  const CtlRanking *self = user_data;
+  long double left =
+      pq_value_get_sort_key (ctl_ranking_get (self, *(PqRow *const *) a, &self->sort));
+  long double right =
+      pq_value_get_sort_key (ctl_ranking_get (self, *(PqRow *const *) b, &self->sort));
 
   return (left < right) - (left > right);
 }
 
 GPtrArray *
-ctl_ranking_select (const CtlRanking *self, const CtlStatistics *statistics)
+ctl_ranking_select (const CtlRanking *self, const PqStatistics *statistics)
 {
   GPtrArray *rows = g_ptr_array_new ();
 
   for (guint i = 0; i < statistics->rows->len; i++)
     {
-      CtlRow *row = statistics->rows->pdata[i];
+      PqRow *row = statistics->rows->pdata[i];
 
-      if (row->count > 0 && passes (self, row))
+      if (row->count > 0 && passes_conditions (self, row))
         g_ptr_array_add (rows, row);
     }
   g_ptr_array_sort_with_data (rows, compare_rows, (gpointer) self);
@@ -158,12 +110,10 @@ ctl_ranking_select (const CtlRanking *self, const CtlStatistics *statistics)
 }
 
 static void
-add_if_present (const CtlRanking *self, GArray *fields, const CtlRow *row, CtlField field)
+add_if_present (const CtlRanking *self, GArray *fields, const PqRow *row, PqField field)
 {
-  long double value;
-
-  if (pq_status_has_number (ctl_ranking_get (self, row, &field, &value)))
-    ctl_fields_add (fields, &field);
+  if (pq_status_has_number (ctl_ranking_get (self, row, &field).status))
+    pq_fields_add (fields, &field);
 }
 
 GArray *
@@ -174,24 +124,24 @@ ctl_ranking_list_columns (const CtlRanking *self, GPtrArray *rows)
   if (self->columns != NULL)
     return g_array_copy (self->columns);
 
-  fields = ctl_fields_parse_list (self->standard_columns, TRUE, NULL);
+  fields = pq_fields_parse_list (self->standard_columns, TRUE, NULL);
   for (guint i = 0; i < rows->len; i++)
     {
-      const CtlRow *row = rows->pdata[i];
+      const PqRow *row = rows->pdata[i];
 
-      for (guint e = 0; e < row->events->len; e++)
+      for (guint e = 0; e < row->n_events; e++)
         {
-          const CtlRowEvent *event = &g_array_index (row->events, CtlRowEvent, e);
+          const PqRowEvent *event = &row->events[e];
 
           add_if_present (self, fields, row,
-                          ctl_field_for_event (event->name, event->unit, event->scale));
+                          pq_field_for_event (event->name, event->unit, event->scale));
         }
     }
   for (const char *const *metric = perfq_list_metrics (); *metric != NULL; metric++)
     for (guint i = 0; i < rows->len; i++)
-      add_if_present (self, fields, rows->pdata[i], ctl_field_for_metric (*metric));
+      add_if_present (self, fields, rows->pdata[i], pq_field_for_metric (*metric));
 
-  ctl_fields_add (fields, &self->sort);
+  pq_fields_add (fields, &self->sort);
   return fields;
 }
 
@@ -199,7 +149,7 @@ gboolean
 ctl_ranking_has_one_app (GPtrArray *rows)
 {
   for (guint i = 1; i < rows->len; i++)
-    if (!g_str_equal (((CtlRow *) rows->pdata[i])->app, ((CtlRow *) rows->pdata[0])->app))
+    if (!g_str_equal (((PqRow *) rows->pdata[i])->app, ((PqRow *) rows->pdata[0])->app))
       return FALSE;
   return TRUE;
 }
@@ -207,16 +157,10 @@ ctl_ranking_has_one_app (GPtrArray *rows)
 void
 ctl_ranking_add_cell (const CtlRanking *self,
                       CtlTable *table,
-                      const CtlRow *row,
-                      const CtlField *field)
+                      const PqRow *row,
+                      const PqField *field)
 {
-  long double value;
-  PerfEventStatus status = ctl_ranking_get (self, row, field, &value);
-
-  if (field->kind == CTL_FIELD_COUNT)
-    ctl_table_add_count (table, row->count);
-  else
-    ctl_table_add_value (table, (double) value, field->unit, status);
+  ctl_table_add_field_value (table, field, ctl_ranking_get (self, row, field));
 }
 
 CtlTable *
@@ -228,7 +172,7 @@ ctl_ranking_make_table (const CtlRanking *self, GPtrArray *rows)
   ctl_table_add_app_column (table, ctl_ranking_has_one_app (rows));
   for (guint i = 0; i < fields->len; i++)
     {
-      const CtlField *field = &g_array_index (fields, CtlField, i);
+      const PqField *field = &g_array_index (fields, PqField, i);
 
       ctl_table_add_field_column (
           table, field, self->columns != NULL || g_str_equal (field->name, self->sort.name));
@@ -237,13 +181,13 @@ ctl_ranking_make_table (const CtlRanking *self, GPtrArray *rows)
 
   for (guint r = 0; r < rows->len; r++)
     {
-      const CtlRow *row = rows->pdata[r];
+      const PqRow *row = rows->pdata[r];
 
       ctl_table_add (table, CTL_STYLE_PLAIN, row->app);
       for (guint i = 0; i < fields->len; i++)
-        ctl_ranking_add_cell (self, table, row, &g_array_index (fields, CtlField, i));
+        ctl_ranking_add_cell (self, table, row, &g_array_index (fields, PqField, i));
       ctl_table_take (table, row->overflow ? CTL_STYLE_DIM : CTL_STYLE_PLAIN,
-                      ctl_row_format_name (row));
+                      pq_row_format_name (row));
     }
   return table;
 }
@@ -252,12 +196,12 @@ const char *
 ctl_ranking_describe (const CtlRanking *self)
 {
   static const char *const sentences[][2] = {
-    [CTL_AGGREGATE_MEAN] = { "Wall times, then events as means, with children.",
-                             "Wall times, then events as means, without children." },
-    [CTL_AGGREGATE_SUM] = { "Wall times, then events as sums, with children.",
-                            "Wall times, then events as sums, without children." },
-    [CTL_AGGREGATE_MAX] = { "Wall times, then events as maxima, with children.",
-                            "Wall times, then events as maxima, without children." },
+    [PQ_AGGREGATE_MEAN] = { "Wall times, then events as means, with children.",
+                            "Wall times, then events as means, without children." },
+    [PQ_AGGREGATE_SUM] = { "Wall times, then events as sums, with children.",
+                           "Wall times, then events as sums, without children." },
+    [PQ_AGGREGATE_MAX] = { "Wall times, then events as maxima, with children.",
+                           "Wall times, then events as maxima, without children." },
   };
 
   return sentences[self->aggregate][self->use_self];
@@ -270,25 +214,18 @@ ctl_ranking_list_caveats (GPtrArray *rows)
 
   for (guint i = 0; i < rows->len; i++)
     {
-      const CtlRow *row = rows->pdata[i];
-      GVariantIter missing;
-      const char *name;
-      const char *status;
+      const PqRow *row = rows->pdata[i];
 
       if (row->estimated_count > row->count)
         ctl_caveats_add (&caveats, "sampled", "counts and sums");
-      for (guint e = 0; e < row->events->len; e++)
+      for (guint e = 0; e < row->n_events; e++)
         {
-          const CtlRowEvent *event = &g_array_index (row->events, CtlRowEvent, e);
+          const PqRowEvent *event = &row->events[e];
 
           ctl_caveats_add_flags (&caveats, event->flags, event->name);
+          if (event->missing != 0)
+            ctl_caveats_add (&caveats, perf_event_status_to_string (event->missing), event->name);
         }
-
-      if (row->missing == NULL)
-        continue;
-      g_variant_iter_init (&missing, row->missing);
-      while (g_variant_iter_next (&missing, "{&s&s}", &name, &status))
-        ctl_caveats_add (&caveats, status, name);
     }
   return ctl_caveats_take_new (&caveats);
 }

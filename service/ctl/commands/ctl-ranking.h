@@ -2,19 +2,20 @@
 
 #pragma once
 
-#include "ctl-statistics.h"
+#include "ctl-options.h"
 #include "ctl-table.h"
+#include "pq-client-statistics.h"
 
 /* How "stats", "top", "compare" and "log --totals" choose, order and show rows of statistics. */
 typedef struct
 {
-  const CtlFilter *filter;
-  CtlField sort;
+  const PqFilter *filter;
+  PqField sort;
   guint limit;
-  CtlAggregate aggregate; /* what an event's column, sort key and threshold mean */
+  PqAggregate aggregate; /* what an event's column, sort key and threshold mean */
   gboolean use_self;
   const char *standard_columns; /* shown before the events, unless columns were chosen */
-  GArray *columns;              /* (owned) (nullable) of CtlField, from --columns */
+  GArray *columns;              /* (owned) (nullable) of PqField, from --columns */
 
   /* (owned) (nullable) as typed */
   char *sort_text;
@@ -29,13 +30,11 @@ gboolean ctl_ranking_parse (CtlRanking *self,
                             GError **error);
 void ctl_ranking_clear (CtlRanking *self);
 
-PerfEventStatus ctl_ranking_get (const CtlRanking *self,
-                                 const CtlRow *row,
-                                 const CtlField *field,
-                                 long double *value);
+/* @row may be NULL. */
+PqValue ctl_ranking_get (const CtlRanking *self, const PqRow *row, const PqField *field);
 
 /* The rows that have results and pass the thresholds, highest first, whatever the limit. */
-GPtrArray *ctl_ranking_select (const CtlRanking *self, const CtlStatistics *statistics);
+GPtrArray *ctl_ranking_select (const CtlRanking *self, const PqStatistics *statistics);
 
 /* The CtlFields that a table of @rows has. */
 GArray *ctl_ranking_list_columns (const CtlRanking *self, GPtrArray *rows);
@@ -44,8 +43,8 @@ gboolean ctl_ranking_has_one_app (GPtrArray *rows);
 
 void ctl_ranking_add_cell (const CtlRanking *self,
                            CtlTable *table,
-                           const CtlRow *row,
-                           const CtlField *field);
+                           const PqRow *row,
+                           const PqField *field);
 CtlTable *ctl_ranking_make_table (const CtlRanking *self, GPtrArray *rows);
 
 /* A sentence on what the events' columns hold. */

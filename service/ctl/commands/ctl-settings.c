@@ -2,11 +2,11 @@
 
 /* enable, disable, set, sample-every and reset. */
 
-#include "ctl-apps.h"
 #include "ctl-commands.h"
 #include "ctl-output.h"
-#include "ctl-statistics.h"
 #include "pq-amount.h"
+#include "pq-apps.h"
+#include "pq-client-statistics.h"
 
 #define SHARED_OPTIONS (CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP)
 
@@ -20,15 +20,15 @@ typedef struct
 } Change;
 
 static gboolean
-call (GDBusConnection *bus,
-      const char *path,
-      const char *method,
-      GVariant *parameters,
-      guint32 *pending,
-      GError **error)
+call_control (GDBusConnection *bus,
+              const char *path,
+              const char *method,
+              GVariant *parameters,
+              guint32 *pending,
+              GError **error)
 {
   g_autoptr (GVariant) reply =
-      ctl_service_call (bus, path, PERFQ_CONTROL_INTERFACE, method, parameters, "(u)", error);
+      pq_client_call (bus, path, PERFQ_CONTROL_INTERFACE, method, parameters, "(u)", error);
 
   if (reply != NULL)
     g_variant_get (reply, "(u)", pending);
@@ -45,26 +45,27 @@ write_object (GDBusConnection *bus,
               GError **error)
 {
   if (change->reset)
-    return call (bus, path, "Reset", NULL, pending, error);
+    return call_control (bus, path, "Reset", NULL, pending, error);
   if (change->list != NULL &&
-      !call (bus, path, "SetEvents", g_variant_new ("(s)", change->list), pending, error))
+      !call_control (bus, path, "SetEvents", g_variant_new ("(s)", change->list), pending, error))
     return FALSE;
   if (change->sample_every != 0 &&
-      !call (bus, path, "SetSampleEvery", g_variant_new ("(u)", change->sample_every), pending,
-             error))
+      !call_control (bus, path, "SetSampleEvery", g_variant_new ("(u)", change->sample_every),
+                     pending, error))
     return FALSE;
   return change->enabled == NULL ||
-         call (bus, path, "SetEnabled", g_variant_new ("(b)", *change->enabled), pending, error);
+         call_control (bus, path, "SetEnabled", g_variant_new ("(b)", *change->enabled), pending,
+                       error);
 }
 
 static gboolean
 write_apps (GDBusConnection *bus,
-            const CtlFilter *filter,
+            const PqFilter *filter,
             const Change *change,
             guint32 *pending,
             GError **error)
 {
-  g_autoptr (GPtrArray) apps = ctl_apps_require (bus, filter, error);
+  g_autoptr (GPtrArray) apps = pq_apps_require (bus, filter, error);
   g_autoptr (GError) first = NULL;
 
   if (apps == NULL)
@@ -73,7 +74,7 @@ write_apps (GDBusConnection *bus,
   /* One process that refuses, or has just left, must not keep the change from the others. */
   for (guint i = 0; i < apps->len; i++)
     {
-      const CtlApp *app = apps->pdata[i];
+      const PqApp *app = apps->pdata[i];
       g_autoptr (GError) cause = NULL;
       guint32 late = 0;
 
@@ -99,7 +100,7 @@ print_json (GPtrArray *apps, guint32 pending)
   pq_json_begin_array (json, "apps");
   for (guint i = 0; i < apps->len; i++)
     {
-      const CtlApp *app = apps->pdata[i];
+      const PqApp *app = apps->pdata[i];
 
       pq_json_begin_object (json, NULL);
       pq_json_add_string (json, "app", app->name);
@@ -121,10 +122,10 @@ print_text (GPtrArray *apps)
 
   for (guint i = 0; i < apps->len;)
     {
-      const CtlSettings *settings = &((CtlApp *) apps->pdata[i])->settings;
-      g_autofree char *group = ctl_apps_take_group (apps, &i);
+      const PqSettings *settings = &((PqApp *) apps->pdata[i])->settings;
+      g_autofree char *group = pq_apps_take_group (apps, &i);
       g_autofree char *sampling = g_strdup_printf (", 1 query in %u", settings->sample_every);
-      g_autofree char *events = ctl_settings_format_events (settings);
+      g_autofree char *events = pq_settings_format_events (settings);
 
       ctl_print_paragraph (CTL_STYLE_PLAIN, 0, "%s: %s%s", group, settings->enabled ? "on" : "off",
                            settings->sample_every > 1 ? sampling : "");
@@ -137,7 +138,7 @@ check_refusals (GPtrArray *apps, GError **error)
 {
   for (guint i = 0; i < apps->len; i++)
     {
-      const CtlApp *app = apps->pdata[i];
+      const PqApp *app = apps->pdata[i];
 
       if (*app->settings_error != '\0')
         {
@@ -150,9 +151,9 @@ check_refusals (GPtrArray *apps, GError **error)
 }
 
 static gboolean
-apply (const CtlOptions *options, const Change *change, GError **error)
+apply_change (const CtlOptions *options, const Change *change, GError **error)
 {
-  g_autoptr (GDBusConnection) bus = ctl_service_connect (options, error);
+  g_autoptr (GDBusConnection) bus = pq_client_connect (&options->bus, error);
   g_autoptr (GPtrArray) apps = NULL;
   guint32 pending = 0;
 
@@ -162,7 +163,7 @@ apply (const CtlOptions *options, const Change *change, GError **error)
                                   : !write_object (bus, PERFQ_ROOT_PATH, change, &pending, error))
     return FALSE;
 
-  apps = ctl_apps_fetch_settings (bus, &options->filter, error);
+  apps = pq_apps_fetch_settings (bus, &options->filter, error);
   if (apps == NULL)
     return FALSE;
 
@@ -206,14 +207,14 @@ ctl_command_enable (CtlOptions *options, GError **error)
     return FALSE;
 
   change.list = list = ctl_options_join_list (options);
-  return apply (options, &change, error);
+  return apply_change (options, &change, error);
 }
 
 gboolean
 ctl_command_disable (CtlOptions *options, GError **error)
 {
   return ctl_options_parse (options, SHARED_OPTIONS, NULL, error) &&
-         apply (options, &(Change){ .enabled = &(gboolean){ FALSE } }, error);
+         apply_change (options, &(Change){ .enabled = &(gboolean){ FALSE } }, error);
 }
 
 gboolean
@@ -227,7 +228,7 @@ ctl_command_set (CtlOptions *options, GError **error)
   list = ctl_options_join_list (options);
   if (list == NULL)
     return ctl_usage_error (error, "Name the events, as in “perfqctl set cycles,page-faults”.");
-  return apply (options, &(Change){ .list = list }, error);
+  return apply_change (options, &(Change){ .list = list }, error);
 }
 
 gboolean
@@ -242,15 +243,15 @@ ctl_command_sample_every (CtlOptions *options, GError **error)
         error, "Give one number, as in “perfqctl sample-every 100”; 1 counts every query.");
 
   return parse_sample_every (options->arguments[0], &change, error) &&
-         apply (options, &change, error);
+         apply_change (options, &change, error);
 }
 
 /* Then naming the user removes the same rows, and needs no authorisation. */
 static gboolean
-is_all_own (const CtlStatistics *statistics, guint32 uid)
+is_all_own (const PqStatistics *statistics, guint32 uid)
 {
   for (guint i = 0; i < statistics->rows->len; i++)
-    if (((CtlRow *) statistics->rows->pdata[i])->uid != uid)
+    if (((PqRow *) statistics->rows->pdata[i])->uid != uid)
       return FALSE;
   return statistics->rows->len > 0;
 }
@@ -258,26 +259,26 @@ is_all_own (const CtlStatistics *statistics, guint32 uid)
 static gboolean
 reset_statistics (CtlOptions *options, GError **error)
 {
-  g_autoptr (GDBusConnection) bus = ctl_service_connect (options, error);
+  g_autoptr (GDBusConnection) bus = pq_client_connect (&options->bus, error);
   g_auto (GVariantDict) filter = G_VARIANT_DICT_INIT (NULL);
-  g_autoptr (CtlStatistics) statistics = NULL;
+  g_autoptr (PqStatistics) statistics = NULL;
   g_autoptr (GVariant) reply = NULL;
   guint32 uid;
 
-  if (bus == NULL || !ctl_apps_resolve_pid (bus, &options->filter, error))
+  if (bus == NULL || !pq_apps_resolve_pid (bus, &options->filter, error))
     return FALSE;
 
   if (options->filter.app != NULL)
     {
-      statistics = ctl_statistics_require (bus, &options->filter, error);
+      statistics = pq_statistics_require (bus, &options->filter, error);
       if (statistics == NULL)
         return FALSE;
       g_variant_dict_insert (&filter, "app", "s", options->filter.app);
       if (perfq_bus_get_own_uid (bus, &uid, NULL) && is_all_own (statistics, uid))
         g_variant_dict_insert (&filter, "uid", "u", uid);
     }
-  reply = ctl_service_call (bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "ResetStatistics",
-                            g_variant_new ("(@a{sv})", g_variant_dict_end (&filter)), "()", error);
+  reply = pq_client_call (bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "ResetStatistics",
+                          g_variant_new ("(@a{sv})", g_variant_dict_end (&filter)), "()", error);
   if (reply != NULL && !options->json)
     ctl_print_paragraph (CTL_STYLE_PLAIN, 0, "Emptied the statistics of %s.",
                          options->filter.app != NULL ? options->filter.app : "every application");
@@ -297,5 +298,5 @@ ctl_command_reset (CtlOptions *options, GError **error)
   if (!ctl_options_parse (options, SHARED_OPTIONS, entries, error))
     return FALSE;
   return statistics ? reset_statistics (options, error)
-                    : apply (options, &(Change){ .reset = TRUE }, error);
+                    : apply_change (options, &(Change){ .reset = TRUE }, error);
 }

@@ -1,29 +1,30 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "ctl-apps.h"
 #include "ctl-commands.h"
 #include "ctl-ranking.h"
-#include "ctl-row-json.h"
+#include "pq-apps.h"
 #include "pq-format.h"
+#include "pq-metric.h"
+#include "pq-row-json.h"
 
 #define TIME_FORMAT "%F %T"
 
 static void
-add_event_details (CtlTable *table, const CtlRow *row, const CtlRowEvent *event)
+add_event_details (CtlTable *table, const PqRow *row, const PqRowEvent *event)
 {
+  const PqField field = pq_field_for_event (event->name, event->unit, event->scale);
+
+  if (event->total.count == 0)
+    return;
+
   ctl_table_add (table, CTL_STYLE_PLAIN, event->name);
   for (gboolean use_self = FALSE; use_self <= TRUE; use_self++)
-    for (CtlAggregate aggregate = CTL_AGGREGATE_MEAN; aggregate <= CTL_AGGREGATE_MAX; aggregate++)
-      {
-        long double value = 0;
-        PerfEventStatus status = ctl_row_get_event (row, event->name, aggregate, use_self, &value);
-
-        ctl_table_add_value (table, (double) value, event->unit, status);
-      }
+    for (PqAggregate aggregate = PQ_AGGREGATE_MEAN; aggregate <= PQ_AGGREGATE_MAX; aggregate++)
+      ctl_table_add_field_value (table, &field, pq_row_get (row, &field, aggregate, use_self));
 }
 
 static void
-print_event_details (const CtlRow *row)
+print_event_details (const PqRow *row)
 {
   static const char *const titles[] = { "MEAN", "SUM", "MAX", "SELF MEAN", "SELF SUM", "SELF MAX" };
   g_autoptr (CtlTable) table = ctl_table_new ();
@@ -31,18 +32,18 @@ print_event_details (const CtlRow *row)
   ctl_table_add_column (table, "EVENT", CTL_COLUMN_TEXT);
   for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
     ctl_table_add_column (table, titles[i], CTL_COLUMN_NUMBER);
-  for (guint i = 0; i < row->events->len; i++)
-    add_event_details (table, row, &g_array_index (row->events, CtlRowEvent, i));
+  for (guint i = 0; i < row->n_events; i++)
+    add_event_details (table, row, &row->events[i]);
 
   for (const char *const *metric = perfq_list_metrics (); *metric != NULL; metric++)
     {
-      double value;
-      PerfEventStatus status = ctl_row_get_metric (row, *metric, &value);
+      PqValue value = pq_row_get_metric (row, *metric);
 
-      if (!pq_status_has_number (status))
+      if (!pq_status_has_number (value.status))
         continue;
       ctl_table_add (table, CTL_STYLE_PLAIN, *metric);
-      ctl_table_add_value (table, value, perfq_metric_get_unit (*metric), status);
+      ctl_table_add_value (table, (double) value.number, perfq_metric_get_unit (*metric),
+                           value.status);
       for (guint i = 1; i < G_N_ELEMENTS (titles); i++)
         ctl_table_add (table, CTL_STYLE_PLAIN, "");
     }
@@ -52,7 +53,7 @@ print_event_details (const CtlRow *row)
 }
 
 static void
-print_wall_details (const CtlRow *row)
+print_wall_details (const PqRow *row)
 {
   const struct
   {
@@ -79,9 +80,9 @@ print_wall_details (const CtlRow *row)
 }
 
 static void
-print_details (const CtlRow *row)
+print_details (const PqRow *row)
 {
-  g_autofree char *name = ctl_row_format_name (row);
+  g_autofree char *name = pq_row_format_name (row);
   g_autofree char *first = pq_format_time ((gint64) row->first_ns, TIME_FORMAT);
   g_autofree char *last = pq_format_time ((gint64) row->last_ns, TIME_FORMAT);
 
@@ -91,14 +92,15 @@ print_details (const CtlRow *row)
     ctl_print (" of about %" G_GUINT64_FORMAT, row->estimated_count);
   ctl_print (", first at %s, last at %s\n", first, last);
   print_wall_details (row);
-  if (row->events->len > 0)
+  /* The events that have had a number come first. */
+  if (row->n_events > 0 && row->events[0].total.count > 0)
     print_event_details (row);
   ctl_print ("\n");
 }
 
 static void
 print_text (const CtlRanking *ranking,
-            const CtlStatistics *statistics,
+            const PqStatistics *statistics,
             GPtrArray *rows,
             guint n_matching,
             gboolean details)
@@ -127,8 +129,8 @@ print_text (const CtlRanking *ranking,
 
 static gboolean
 explain_emptiness (GDBusConnection *bus,
-                   const CtlFilter *filter,
-                   const CtlStatistics *statistics,
+                   const PqFilter *filter,
+                   const PqStatistics *statistics,
                    GError **error)
 {
   g_autoptr (GPtrArray) apps = NULL;
@@ -140,10 +142,10 @@ explain_emptiness (GDBusConnection *bus,
       return TRUE;
     }
 
-  apps = ctl_apps_fetch (bus, filter, error);
+  apps = pq_apps_fetch (bus, filter, error);
   if (apps == NULL)
     return FALSE;
-  silence = ctl_apps_explain_silence (apps);
+  silence = pq_apps_explain_silence (apps);
   ctl_warn ("No results yet. %s", silence != NULL ? silence : "Counting is on.");
   return TRUE;
 }
@@ -163,8 +165,9 @@ ctl_command_stats (CtlOptions *options, GError **error)
     G_OPTION_ENTRY_NULL,
   };
   g_autoptr (GDBusConnection) bus = NULL;
-  g_autoptr (CtlStatistics) statistics = NULL;
+  g_autoptr (PqStatistics) statistics = NULL;
   g_autoptr (GPtrArray) rows = NULL;
+  g_autoptr (GString) line = g_string_new (NULL);
   guint n_matching;
 
   g_option_context_set_description (options->context,
@@ -174,11 +177,12 @@ ctl_command_stats (CtlOptions *options, GError **error)
     return FALSE;
   if (sum && max)
     return ctl_usage_error (error, "Give --sum or --max, not both.");
-  ranking.aggregate = sum ? CTL_AGGREGATE_SUM : max ? CTL_AGGREGATE_MAX : CTL_AGGREGATE_MEAN;
+  if (sum || max)
+    ranking.aggregate = sum ? PQ_AGGREGATE_SUM : PQ_AGGREGATE_MAX;
 
-  if ((bus = ctl_service_connect (options, error)) == NULL ||
-      !ctl_apps_resolve_pid (bus, &options->filter, error) ||
-      (statistics = ctl_statistics_require (bus, &options->filter, error)) == NULL)
+  if ((bus = pq_client_connect (&options->bus, error)) == NULL ||
+      !pq_apps_resolve_pid (bus, &options->filter, error) ||
+      (statistics = pq_statistics_require (bus, &options->filter, error)) == NULL)
     return FALSE;
   if (statistics->own_only)
     ctl_warn (CTL_OWN_ONLY_NOTE);
@@ -192,6 +196,6 @@ ctl_command_stats (CtlOptions *options, GError **error)
   if (!options->json)
     print_text (&ranking, statistics, rows, n_matching, details);
   for (guint i = 0; options->json && i < rows->len; i++)
-    ctl_row_print_json (rows->pdata[i], statistics);
+    ctl_print_json (pq_json_assign_row (line, rows->pdata[i], statistics));
   return TRUE;
 }

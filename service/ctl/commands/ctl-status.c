@@ -3,27 +3,27 @@
 #include <pwd.h>
 
 #include "ctl-commands.h"
-#include "ctl-refusals.h"
 #include "ctl-table.h"
+#include "pq-refusals.h"
 
 static gboolean
-overrides (const CtlRoot *root, const char *setting)
+is_overridden (const PqRoot *root, const char *setting)
 {
   return g_strv_contains (root->settings.overrides, setting);
 }
 
 static void
-print_root_json (const CtlRoot *root)
+print_root_json (const PqRoot *root)
 {
   g_autoptr (GString) json = pq_json_new ();
 
   pq_json_add_string (json, "type", "service");
   pq_json_add_string (json, "version", root->version);
-  if (overrides (root, "Enabled"))
+  if (is_overridden (root, "Enabled"))
     pq_json_add_boolean (json, "enabled", root->settings.enabled);
-  if (overrides (root, "Events"))
+  if (is_overridden (root, "Events"))
     pq_json_add_strv (json, "events", root->settings.events);
-  if (overrides (root, "SampleEvery"))
+  if (is_overridden (root, "SampleEvery"))
     pq_json_add_count (json, "sample_every", root->settings.sample_every);
   pq_json_add_count (json, "results_received", root->received);
   pq_json_add_count (json, "results_dropped", root->dropped);
@@ -40,7 +40,7 @@ print_root_json (const CtlRoot *root)
 }
 
 static void
-print_app_json (const CtlApp *app)
+print_app_json (const PqApp *app)
 {
   g_autoptr (GString) json = pq_json_new ();
 
@@ -63,10 +63,10 @@ print_app_json (const CtlApp *app)
   pq_json_begin_object (json, "event_status");
   for (guint i = 0; i < app->states->len; i++)
     {
-      const CtlEventState *state = &g_array_index (app->states, CtlEventState, i);
+      const PqEventState *state = &g_array_index (app->states, PqEventState, i);
 
       pq_json_begin_object (json, state->name);
-      ctl_event_state_add_json (state, json);
+      pq_event_state_add_json (state, json);
       pq_json_end_object (json);
     }
   pq_json_end_object (json);
@@ -74,7 +74,7 @@ print_app_json (const CtlApp *app)
 }
 
 static void
-print_refusal_json (const CtlRefusal *refusal)
+print_refusal_json (const PqRefusal *refusal)
 {
   g_autoptr (GString) json = pq_json_new ();
 
@@ -89,26 +89,26 @@ print_refusal_json (const CtlRefusal *refusal)
 }
 
 static void
-print_setting (const CtlRoot *root, const char *setting, const char *title, const char *value)
+print_setting (const PqRoot *root, const char *setting, const char *title, const char *value)
 {
-  if (overrides (root, setting))
+  if (is_overridden (root, setting))
     ctl_print_item (title, CTL_STYLE_PLAIN, value);
   else
     ctl_print_item (title, CTL_STYLE_DIM, "as each application chooses");
 }
 
 static char *
-format_sampling (const CtlSettings *settings)
+format_sampling (const PqSettings *settings)
 {
   return settings->sample_every == 1 ? g_strdup ("all")
                                      : g_strdup_printf ("1 in %u", settings->sample_every);
 }
 
 static void
-print_root (const CtlRoot *root)
+print_root (const PqRoot *root)
 {
   g_autofree char *sampling = format_sampling (&root->settings);
-  g_autofree char *events = ctl_settings_format_events (&root->settings);
+  g_autofree char *events = pq_settings_format_events (&root->settings);
   g_autofree char *results =
       g_strdup_printf ("%" G_GUINT64_FORMAT " received, %" G_GUINT64_FORMAT " dropped",
                        root->received, root->dropped);
@@ -153,7 +153,7 @@ print_apps (GPtrArray *apps)
 
   for (guint i = 0; i < apps->len; i++)
     {
-      const CtlApp *app = apps->pdata[i];
+      const PqApp *app = apps->pdata[i];
 
       ctl_table_add (table, CTL_STYLE_PLAIN, app->name);
       ctl_table_add_count (table, app->pid);
@@ -173,10 +173,10 @@ print_events (GPtrArray *apps)
 {
   for (guint i = 0; i < apps->len;)
     {
-      const CtlApp *app = apps->pdata[i];
-      g_autofree char *group = ctl_apps_take_group (apps, &i);
-      g_autofree char *events = ctl_settings_format_events (&app->settings);
-      g_autofree char *missing = ctl_event_states_join_missing (app->states);
+      const PqApp *app = apps->pdata[i];
+      g_autofree char *group = pq_apps_take_group (apps, &i);
+      g_autofree char *events = pq_settings_format_events (&app->settings);
+      g_autofree char *missing = pq_event_states_join_missing (app->states);
 
       ctl_print ("\n");
       ctl_print_paragraph (CTL_STYLE_BOLD, 0, "%s", group);
@@ -192,7 +192,7 @@ print_events (GPtrArray *apps)
 }
 
 static void
-print_refusal (const CtlRefusal *refusal)
+print_refusal (const PqRefusal *refusal)
 {
   ctl_print ("\n");
   ctl_print_paragraph (CTL_STYLE_BOLD, 0, "%s (%u), which perfqd has refused", refusal->name,
@@ -204,25 +204,25 @@ gboolean
 ctl_command_status (CtlOptions *options, GError **error)
 {
   g_autoptr (GDBusConnection) bus = NULL;
-  g_autoptr (CtlRoot) root = NULL;
+  g_autoptr (PqRoot) root = NULL;
   g_autoptr (GPtrArray) apps = NULL;
   g_autoptr (GArray) refusals = NULL;
 
   if (!ctl_options_parse (options, CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP, NULL,
                           error) ||
-      (bus = ctl_service_connect (options, error)) == NULL ||
-      (root = ctl_root_fetch (bus, error)) == NULL ||
-      (apps = ctl_refusals_require_apps (bus, root, &options->filter, error)) == NULL)
+      (bus = pq_client_connect (&options->bus, error)) == NULL ||
+      (root = pq_root_fetch (bus, error)) == NULL ||
+      (apps = pq_refusals_require_apps (bus, root, &options->filter, error)) == NULL)
     return FALSE;
 
-  refusals = ctl_refusals_list (root, &options->filter);
+  refusals = pq_refusals_list (root, &options->filter);
   if (options->json)
     {
       print_root_json (root);
       for (guint i = 0; i < apps->len; i++)
         print_app_json (apps->pdata[i]);
       for (guint i = 0; i < refusals->len; i++)
-        print_refusal_json (&g_array_index (refusals, CtlRefusal, i));
+        print_refusal_json (&g_array_index (refusals, PqRefusal, i));
       return TRUE;
     }
 
@@ -234,6 +234,6 @@ ctl_command_status (CtlOptions *options, GError **error)
     ctl_print ("No %sapplication is connected.\n", options->filter.app != NULL ? "such " : "");
   print_events (apps);
   for (guint i = 0; i < refusals->len; i++)
-    print_refusal (&g_array_index (refusals, CtlRefusal, i));
+    print_refusal (&g_array_index (refusals, PqRefusal, i));
   return TRUE;
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "ctl-apps.h"
 #include "ctl-commands.h"
 #include "ctl-screen.h"
 #include "ctl-top-view.h"
 #include "pq-amount.h"
+#include "pq-apps.h"
 
 #define DEFAULT_INTERVAL_MS 2000
 #define MIN_INTERVAL_MS 100
@@ -14,8 +14,8 @@ static void
 top_clear (CtlTop *self)
 {
   g_clear_object (&self->bus);
-  g_clear_pointer (&self->latest, ctl_statistics_free);
-  g_clear_pointer (&self->gain, ctl_statistics_free);
+  g_clear_pointer (&self->latest, pq_statistics_free);
+  g_clear_pointer (&self->gain, pq_statistics_free);
   g_free (self->absence);
 }
 
@@ -24,30 +24,30 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CtlTop, top_clear)
 static gboolean
 read_service (CtlTop *self, GError **error)
 {
-  CtlFilter *filter = &self->options->filter;
-  g_autoptr (CtlRoot) root = NULL;
+  PqFilter *filter = &self->options->filter;
+  g_autoptr (PqRoot) root = NULL;
   g_autoptr (GPtrArray) apps = NULL;
-  CtlStatistics *now;
+  PqStatistics *now;
 
-  if ((self->bus == NULL && (self->bus = ctl_service_connect (self->options, error)) == NULL) ||
-      !ctl_apps_resolve_pid (self->bus, filter, error) ||
-      (root = ctl_root_fetch (self->bus, error)) == NULL ||
-      (apps = ctl_apps_fetch (self->bus, filter, error)) == NULL)
+  if ((self->bus == NULL && (self->bus = pq_client_connect (&self->options->bus, error)) == NULL) ||
+      !pq_apps_resolve_pid (self->bus, filter, error) ||
+      (root = pq_root_fetch (self->bus, error)) == NULL ||
+      (apps = pq_apps_fetch (self->bus, filter, error)) == NULL)
     return FALSE;
 
-  now = self->latest == NULL ? ctl_statistics_require (self->bus, filter, error)
-                             : ctl_statistics_fetch (self->bus, filter, error);
+  now = self->latest == NULL ? pq_statistics_require (self->bus, filter, error)
+                             : pq_statistics_fetch (self->bus, filter, error);
   if (now == NULL)
     return FALSE;
 
-  g_clear_pointer (&self->gain, ctl_statistics_free);
+  g_clear_pointer (&self->gain, pq_statistics_free);
   if (self->latest != NULL)
     {
-      self->gain = ctl_statistics_new_gain (now, self->latest);
-      ctl_statistics_free (self->latest);
+      self->gain = pq_statistics_new_gain (now, self->latest);
+      pq_statistics_free (self->latest);
     }
   self->latest = now;
-  self->silence = ctl_apps_explain_silence (apps);
+  self->silence = pq_apps_explain_silence (apps);
   self->dropped = root->dropped;
   return TRUE;
 }
@@ -57,7 +57,7 @@ note_absence (CtlTop *self, const GError *cause)
 {
   gboolean known = self->absence != NULL;
 
-  ctl_service_disconnect (&self->bus);
+  pq_client_disconnect (&self->bus);
   g_free (self->absence);
   self->absence = g_strdup_printf ("Waiting: %s", cause->message);
   if (self->on_screen)
@@ -67,7 +67,7 @@ note_absence (CtlTop *self, const GError *cause)
 }
 
 static void
-refresh (CtlTop *self)
+refresh_report (CtlTop *self)
 {
   g_autoptr (GError) cause = NULL;
 
@@ -77,7 +77,7 @@ refresh (CtlTop *self)
       ctl_top_show (self);
       self->done |= --self->reports_left == 0;
     }
-  else if (ctl_service_is_away (cause))
+  else if (pq_client_is_away (cause))
     note_absence (self, cause);
   else
     {
@@ -107,7 +107,7 @@ wait_interval (CtlTop *self, guint interval_ms)
 }
 
 static gboolean
-run (CtlTop *self, guint interval_ms, GError **error)
+run_top (CtlTop *self, guint interval_ms, GError **error)
 {
   g_autoptr (CtlScreen) screen = NULL;
 
@@ -116,13 +116,13 @@ run (CtlTop *self, guint interval_ms, GError **error)
     return FALSE;
   if (self->latest->own_only && !self->on_screen)
     ctl_warn (CTL_OWN_ONLY_NOTE);
-  ctl_service_stop_activating ();
+  pq_client_stop_activating ();
 
   ctl_top_show (self);
   self->done |= --self->reports_left == 0;
 
   while (wait_interval (self, interval_ms))
-    refresh (self);
+    refresh_report (self);
 
   if (self->error == NULL)
     return TRUE;
@@ -155,19 +155,19 @@ needs_spread (const CtlTop *self)
   GArray *columns = self->ranking->columns;
 
   for (guint i = 0; i < conditions->len; i++)
-    if (g_array_index (conditions, CtlCondition, i).field.kind >= CTL_FIELD_P50)
+    if (g_array_index (conditions, PqCondition, i).field.kind >= PQ_FIELD_P50)
       return TRUE;
   for (guint i = 0; columns != NULL && i < columns->len; i++)
-    if (g_array_index (columns, CtlField, i).kind >= CTL_FIELD_P50)
+    if (g_array_index (columns, PqField, i).kind >= PQ_FIELD_P50)
       return TRUE;
-  return self->ranking->sort.kind >= CTL_FIELD_P50;
+  return self->ranking->sort.kind >= PQ_FIELD_P50;
 }
 
 gboolean
 ctl_command_top (CtlOptions *options, GError **error)
 {
   g_auto (CtlRanking) ranking = { .standard_columns = "count,sum,mean",
-                                  .aggregate = CTL_AGGREGATE_SUM,
+                                  .aggregate = PQ_AGGREGATE_SUM,
                                   .use_self = TRUE };
   g_auto (CtlTop) self = { options, &ranking, .reports_left = G_MAXUINT64 };
   g_autofree char *interval = NULL;
@@ -197,5 +197,5 @@ ctl_command_top (CtlOptions *options, GError **error)
   self.on_screen = !options->json && reports == NULL && ctl_output_get_size (NULL, NULL);
   if (!self.on_screen && interval == NULL && reports == NULL)
     self.reports_left = 1;
-  return run (&self, interval_ms, error);
+  return run_top (&self, interval_ms, error);
 }

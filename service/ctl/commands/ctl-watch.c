@@ -2,14 +2,13 @@
 
 #include <math.h>
 
-#include "ctl-apps.h"
-#include "ctl-batch-reader.h"
 #include "ctl-commands.h"
 #include "ctl-output.h"
-#include "ctl-record-json.h"
-#include "ctl-statistics.h"
 #include "ctl-watch-view.h"
 #include "pq-amount.h"
+#include "pq-apps.h"
+#include "pq-client-statistics.h"
+#include "pq-result-json.h"
 
 #define RETRY_US (250 * G_TIME_SPAN_MILLISECOND)
 
@@ -63,28 +62,26 @@ report_drops (Watch *self, guint64 total, guint64 *seen, const char *where, cons
 static void
 print_table (Watch *self, GVariant *table)
 {
-  const CtlFilter *filter = &self->options->filter;
+  const PqFilter *filter = &self->options->filter;
   g_autoptr (PqBatch) batch = pq_batch_new (table, &self->error);
   g_autoptr (GPtrArray) results = g_ptr_array_new ();
   g_autoptr (GString) line = g_string_new (NULL);
-  CtlBatchReader reader;
 
   if (batch == NULL)
     return;
 
-  ctl_batch_reader_init (&reader, batch);
   for (gsize i = 0; i < batch->n_results && self->results_left > 0; i++)
     {
-      const CtlRecord *record = ctl_batch_reader_get (&reader, &batch->results[i]);
+      const PqResult *result = &batch->results[i];
 
-      if (!ctl_filter_accepts_name (filter, record->name) ||
-          !ctl_record_passes (record, filter->conditions, self->use_self))
+      if (!pq_filter_accepts_name (filter, result->name) ||
+          !pq_result_passes (result, filter->conditions, self->use_self))
         continue;
       self->results_left--;
       if (self->view != NULL)
         g_ptr_array_add (results, &batch->results[i]);
       else
-        ctl_record_print_json (record, line);
+        ctl_print_json (pq_json_assign_result (line, result));
     }
   if (results->len > 0)
     ctl_watch_view_print (self->view, results);
@@ -161,7 +158,7 @@ on_signal (GDBusConnection *bus,
 /* perfqd leaves out what cannot pass, so that a rare match is not lost among the rest. Its
  * bounds are inclusive, whole and on totals, so every condition is applied here too. */
 static GVariant *
-make_subscription_options (const CtlFilter *filter)
+make_subscription_options (const PqFilter *filter)
 {
   g_auto (GVariantDict) options = G_VARIANT_DICT_INIT (NULL);
   g_auto (GVariantBuilder) values = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("a{st}"));
@@ -173,19 +170,19 @@ make_subscription_options (const CtlFilter *filter)
 
   for (guint i = 0; i < filter->conditions->len; i++)
     {
-      const CtlCondition *condition = &g_array_index (filter->conditions, CtlCondition, i);
+      const PqCondition *condition = &g_array_index (filter->conditions, PqCondition, i);
       long double count = floorl (condition->limit / condition->field.scale);
       guint64 least;
 
       if (*condition->relation != '>')
         continue;
-      if (condition->field.scale == 1 && !ctl_condition_holds (condition, count))
+      if (condition->field.scale == 1 && !pq_condition_holds (condition, count))
         count++;
 
       least = (guint64) MIN (count, G_MAXUINT64);
-      if (condition->field.kind == CTL_FIELD_WALL)
+      if (condition->field.kind == PQ_FIELD_WALL)
         g_variant_dict_insert (&options, "min-wall-ns", "t", least);
-      else if (condition->field.kind == CTL_FIELD_EVENT)
+      else if (condition->field.kind == PQ_FIELD_EVENT)
         g_variant_builder_add (&values, "{st}", condition->field.name, least);
     }
 
@@ -207,11 +204,11 @@ listen_for (Watch *self,
 }
 
 static void
-disconnect (Watch *self)
+drop_subscription (Watch *self)
 {
   for (guint i = 0; self->bus != NULL && i < G_N_ELEMENTS (self->handlers); i++)
     g_dbus_connection_signal_unsubscribe (self->bus, self->handlers[i]);
-  ctl_service_disconnect (&self->bus);
+  pq_client_disconnect (&self->bus);
 
   /* GDBus lets go of a connection from the main context. */
   while (g_main_context_iteration (NULL, FALSE))
@@ -219,17 +216,17 @@ disconnect (Watch *self)
 }
 
 static gboolean
-subscribe (Watch *self, GError **error)
+start_subscription (Watch *self, GError **error)
 {
-  const CtlFilter *filter = &self->options->filter;
-  g_autoptr (CtlRoot) root = NULL;
+  const PqFilter *filter = &self->options->filter;
+  g_autoptr (PqRoot) root = NULL;
   g_autoptr (GPtrArray) apps = NULL;
   g_autoptr (GVariant) reply = NULL;
   g_autoptr (GVariant) info = NULL;
   gboolean own_only = FALSE;
   const char *silence;
 
-  self->bus = ctl_service_connect (self->options, error);
+  self->bus = pq_client_connect (&self->options->bus, error);
   if (self->bus == NULL)
     return FALSE;
 
@@ -243,10 +240,10 @@ subscribe (Watch *self, GError **error)
       listen_for (self, PERFQ_BUS_NAME, PERFQ_ROOT_PATH, "org.freedesktop.DBus.Properties",
                   "PropertiesChanged", PERFQ_RESULTS_INTERFACE);
 
-  if ((root = ctl_root_fetch (self->bus, error)) == NULL ||
-      (apps = ctl_apps_fetch (self->bus, filter, error)) == NULL ||
-      (reply = ctl_service_call (self->bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "Subscribe",
-                                 make_subscription_options (filter), "(ua{sv})", error)) == NULL)
+  if ((root = pq_root_fetch (self->bus, error)) == NULL ||
+      (apps = pq_apps_fetch (self->bus, filter, error)) == NULL ||
+      (reply = pq_client_call (self->bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "Subscribe",
+                               make_subscription_options (filter), "(ua{sv})", error)) == NULL)
     return FALSE;
 
   self->dropped_by_apps = root->dropped;
@@ -254,7 +251,7 @@ subscribe (Watch *self, GError **error)
   if (g_variant_lookup (info, "own-only", "b", &own_only) && own_only)
     ctl_warn (CTL_OWN_ONLY_NOTE);
 
-  silence = ctl_apps_explain_silence (apps);
+  silence = pq_apps_explain_silence (apps);
   ctl_warn ("Watching. %s", silence != NULL ? silence : "Ctrl+C stops.");
   return TRUE;
 }
@@ -263,28 +260,28 @@ static void
 wait_for_service (Watch *self)
 {
   ctl_warn ("perfqd has gone. Waiting for it; results until then will be missed.");
-  ctl_service_stop_activating ();
+  pq_client_stop_activating ();
 
   do
     {
       g_clear_error (&self->error);
-      disconnect (self);
+      drop_subscription (self);
       g_usleep (RETRY_US);
     }
-  while (!subscribe (self, &self->error) && ctl_service_is_away (self->error));
+  while (!start_subscription (self, &self->error) && pq_client_is_away (self->error));
 }
 
 static gboolean
-run (Watch *self, GError **error)
+run_watch (Watch *self, GError **error)
 {
   ctl_output_watch_reader ();
-  subscribe (self, &self->error);
+  start_subscription (self, &self->error);
   while (!is_done (self) && ctl_output_check (&self->error))
     if (self->lost || (g_dbus_connection_is_closed (self->bus) && !g_main_context_pending (NULL)))
       wait_for_service (self);
     else
       g_main_context_iteration (NULL, TRUE);
-  disconnect (self);
+  drop_subscription (self);
 
   if (self->error == NULL)
     return TRUE;
@@ -314,10 +311,10 @@ ctl_command_watch (CtlOptions *options, GError **error)
                           entries, error) ||
       (limit != NULL && !pq_parse_limit (limit, G_MAXINT64, &self.results_left, error)) ||
       (columns_text != NULL &&
-       (columns = ctl_fields_parse_list (columns_text, FALSE, error)) == NULL))
+       (columns = pq_fields_parse_list (columns_text, FALSE, error)) == NULL))
     return FALSE;
 
   if (!options->json)
     self.view = view = ctl_watch_view_new (columns, self.use_self);
-  return run (&self, error);
+  return run_watch (&self, error);
 }

@@ -40,9 +40,9 @@ struct _CtlClickhouseRows
   GString *id; /* (owned) starts with the log's id */
   gsize id_prefix_length;
   GHashTable *translations; /* (owned) an interned name to its Translation */
-  const char *task_clock;   /* interned */
-  guint64 day;              /* of @date */
-  char *date;               /* (owned) (nullable) */
+
+  guint64 day; /* of @date */
+  char *date;  /* (owned) (nullable) */
   guint n_dates;
 };
 
@@ -53,8 +53,9 @@ ctl_clickhouse_rows_new (const char *log_id)
 
   self->id = g_string_append_c (g_string_new (log_id), '-');
   self->id_prefix_length = self->id->len;
-  self->translations = g_hash_table_new_full (NULL, NULL, NULL, g_free);
-  self->task_clock = g_intern_static_string ("task-clock");
+  self->translations =
+      g_hash_table_new_full (NULL, NULL, (GDestroyNotify) g_ref_string_release, g_free);
+
   return self;
 }
 
@@ -90,24 +91,24 @@ find_translation (const char *name)
 }
 
 static const Translation *
-translate (CtlClickhouseRows *self, const CtlRecordEvent *event)
+translate_event (CtlClickhouseRows *self, const PqEvent *event)
 {
-  Translation *translation = g_hash_table_lookup (self->translations, event->field.name);
+  Translation *translation = g_hash_table_lookup (self->translations, event->name);
 
   if (translation == NULL)
     {
       translation = g_new (Translation, 1);
-      *translation = find_translation (event->field.name);
-      g_hash_table_insert (self->translations, (gpointer) event->field.name, translation);
+      *translation = find_translation (event->name);
+      g_hash_table_insert (self->translations, g_ref_string_acquire (event->name), translation);
     }
   return translation;
 }
 
 static void
-add_times (CtlClickhouseRows *self, const CtlRecord *record, GString *body)
+add_times (CtlClickhouseRows *self, const PqResult *result, GString *body)
 {
-  guint64 start_ns = (guint64) record->start_ns;
-  guint64 end = MIN ((start_ns + record->wall_ns) / NS_PER_SECOND, LAST_SECOND);
+  guint64 start_ns = result->start_ns;
+  guint64 end = MIN ((start_ns + result->wall_ns) / NS_PER_SECOND, LAST_SECOND);
 
   if (self->date == NULL || self->day != end / SECONDS_PER_DAY)
     {
@@ -123,29 +124,27 @@ add_times (CtlClickhouseRows *self, const CtlRecord *record, GString *body)
   pq_json_add_string (body, "event_date", self->date);
   g_string_append_printf (body, ",\"event_time\":\"%010u\",\"query_start_time\":\"%010u\"",
                           (guint) end, (guint) MIN (start_ns / NS_PER_SECOND, LAST_SECOND));
-  pq_json_add_count (body, "query_duration_ms", record->wall_ns / 1000000);
+  pq_json_add_count (body, "query_duration_ms", result->wall_ns / 1000000);
   pq_json_add_count (body, "start_ns", start_ns);
-  pq_json_add_count (body, "wall_ns", record->wall_ns);
+  pq_json_add_count (body, "wall_ns", result->wall_ns);
 }
 
 /* The log has each coverage as a ratio, so the times are made to give the lowest one. A thread's
  * events are enabled while it is on a CPU. FALSE if no event has a number. */
 static gboolean
-get_enabled_times (CtlClickhouseRows *self,
-                   const CtlRecord *record,
-                   guint64 *enabled,
-                   guint64 *running)
+get_enabled_times (const PqResult *result, guint64 *enabled, guint64 *running)
 {
+  int clock = pq_schema_find (result->schema, "task-clock");
   double coverage = 1;
   gboolean found = FALSE;
 
-  *enabled = MAX (record->wall_ns, 1);
-  for (guint i = 0; i < record->n_events; i++)
-    if (pq_status_has_number (record->events[i].status))
+  *enabled = MAX (result->wall_ns, 1);
+  for (guint i = 0; i < result->schema->n_events; i++)
+    if (pq_values_have (&result->total, i))
       {
-        if (record->events[i].field.name == self->task_clock && record->values[i] > 0)
-          *enabled = record->values[i];
-        coverage = CLAMP (record->events[i].coverage, 0, coverage);
+        if ((int) i == clock && result->total.values[i] > 0)
+          *enabled = result->total.values[i];
+        coverage = CLAMP (pq_values_get_coverage (&result->total, i), 0, coverage);
         found = TRUE;
       }
   *running = (guint64) ((long double) *enabled * coverage + (coverage < 1 ? 0.5L : 0));
@@ -153,21 +152,22 @@ get_enabled_times (CtlClickhouseRows *self,
 }
 
 static void
-add_events (CtlClickhouseRows *self, const CtlRecord *record, gboolean is_self, GString *body)
+add_events (CtlClickhouseRows *self, const PqResult *result, gboolean is_self, GString *body)
 {
-  const char *names[CTL_RECORD_MAX_EVENTS + 2];
-  guint64 values[CTL_RECORD_MAX_EVENTS + 2];
+  const PqValues *counts = is_self ? &result->self : &result->total;
+  const char *names[PQ_MAX_EVENTS + 2];
+  guint64 values[PQ_MAX_EVENTS + 2];
   guint n = 0;
 
-  for (guint i = 0; i < record->n_events; i++)
-    if (pq_status_has_number (is_self ? record->events[i].self_status : record->events[i].status))
+  for (guint i = 0; i < result->schema->n_events; i++)
+    if (pq_values_have (counts, i))
       {
-        const Translation *event = translate (self, &record->events[i]);
+        const Translation *event = translate_event (self, &result->schema->events[i]);
 
         names[n] = event->name;
-        values[n++] = (is_self ? record->self_values : record->values)[i] / event->divisor;
+        values[n++] = counts->values[i] / event->divisor;
       }
-  if (!is_self && get_enabled_times (self, record, &values[n], &values[n + 1]))
+  if (!is_self && get_enabled_times (result, &values[n], &values[n + 1]))
     {
       names[n++] = "PerfMinEnabledTime";
       names[n++] = "PerfMinEnabledRunningTime";
@@ -184,32 +184,36 @@ add_events (CtlClickhouseRows *self, const CtlRecord *record, gboolean is_self, 
 }
 
 static void
-add_statuses (CtlClickhouseRows *self, const CtlRecord *record, GString *body)
+add_statuses (CtlClickhouseRows *self, const PqResult *result, GString *body)
 {
-  const CtlRecordEvent *events[CTL_RECORD_MAX_EVENTS];
+  const PqValues *total = &result->total;
+  guint noted[PQ_MAX_EVENTS];
   guint n = 0;
 
-  for (guint i = 0; i < record->n_events; i++)
-    if (record->events[i].status != PERF_EVENT_STATUS_COUNTED || record->events[i].flags != 0)
-      events[n++] = &record->events[i];
+  for (guint i = 0; i < result->schema->n_events; i++)
+    if (total->status[i] != PERF_EVENT_STATUS_COUNTED || total->flags[i] != 0)
+      noted[n++] = i;
 
   pq_json_begin_array (body, "EventStatus.Names");
   for (guint i = 0; i < n; i++)
-    pq_json_add_string (body, NULL, translate (self, events[i])->name);
+    pq_json_add_string (body, NULL,
+                        translate_event (self, &result->schema->events[noted[i]])->name);
   pq_json_end_array (body);
   pq_json_begin_array (body, "EventStatus.Status");
   for (guint i = 0; i < n; i++)
-    pq_json_add_string (body, NULL, perf_event_status_to_string (events[i]->status));
+    pq_json_add_string (body, NULL, perf_event_status_to_string (total->status[noted[i]]));
   pq_json_end_array (body);
   pq_json_begin_array (body, "EventStatus.Coverage");
   for (guint i = 0; i < n; i++)
     pq_json_add_double (body, NULL,
-                        pq_status_has_number (events[i]->status) ? events[i]->coverage : 0);
+                        pq_values_have (total, noted[i]) ? pq_values_get_coverage (total, noted[i])
+                                                         : 0);
   pq_json_end_array (body);
   pq_json_begin_array (body, "EventStatus.Flags");
   for (guint i = 0; i < n; i++)
     {
-      g_auto (GStrv) words = events[i]->flags != 0 ? pq_flags_to_strv (events[i]->flags) : NULL;
+      g_auto (GStrv) words =
+          total->flags[noted[i]] != 0 ? pq_flags_to_strv (total->flags[noted[i]]) : NULL;
       g_autofree char *flags = words != NULL ? g_strjoinv (",", words) : NULL;
 
       pq_json_add_string (body, NULL, flags != NULL ? flags : "");
@@ -218,13 +222,14 @@ add_statuses (CtlClickhouseRows *self, const CtlRecord *record, GString *body)
 }
 
 static void
-add_labels (const CtlRecord *record, GString *body)
+add_labels (const PqResult *result, GString *body)
 {
   for (guint side = 0; side < 2; side++)
     {
       pq_json_begin_array (body, side == 0 ? "Labels.Names" : "Labels.Values");
-      for (const char *const *pair = record->labels; pair != NULL && *pair != NULL; pair += 2)
-        pq_json_add_string (body, NULL, pair[side]);
+      for (guint i = 0; i < result->n_labels; i++)
+        pq_json_add_string (body, NULL,
+                            side == 0 ? result->labels[i].key : result->labels[i].value);
       pq_json_end_array (body);
     }
 }
@@ -240,26 +245,26 @@ add_query_id (GString *body, const char *key, gboolean exists, guint64 id)
 }
 
 void
-ctl_clickhouse_rows_append (CtlClickhouseRows *self, const CtlRecord *record, GString *body)
+ctl_clickhouse_rows_append (CtlClickhouseRows *self, const PqResult *result, GString *body)
 {
   pq_json_append_digits (g_string_truncate (self->id, self->id_prefix_length),
-                         (guint64) record->row);
+                         (guint64) result->row);
 
   pq_json_begin_object (body, NULL);
   pq_json_add_string (body, "id", self->id->str);
   pq_json_add_string (body, "hostname", g_get_host_name ());
-  pq_json_add_string (body, "app", record->app);
-  pq_json_add_count (body, "pid", record->pid);
-  pq_json_add_count (body, "uid", record->uid);
-  add_times (self, record, body);
-  pq_json_add_string (body, "query", record->name);
-  add_query_id (body, "query_id", TRUE, record->id);
-  add_query_id (body, "parent_query_id", record->parent_id != 0, record->parent_id);
-  pq_json_add_count (body, "is_initial_query", record->parent_id == 0);
-  pq_json_add_count (body, "sample_every", record->sample_every);
-  add_events (self, record, FALSE, body);
-  add_events (self, record, TRUE, body);
-  add_statuses (self, record, body);
-  add_labels (record, body);
+  pq_json_add_string (body, "app", result->app);
+  pq_json_add_count (body, "pid", result->pid);
+  pq_json_add_count (body, "uid", result->uid);
+  add_times (self, result, body);
+  pq_json_add_string (body, "query", result->name);
+  add_query_id (body, "query_id", TRUE, result->id);
+  add_query_id (body, "parent_query_id", result->parent_id != 0, result->parent_id);
+  pq_json_add_count (body, "is_initial_query", result->parent_id == 0);
+  pq_json_add_count (body, "sample_every", result->sample_every);
+  add_events (self, result, FALSE, body);
+  add_events (self, result, TRUE, body);
+  add_statuses (self, result, body);
+  add_labels (result, body);
   g_string_append (body, "}\n");
 }

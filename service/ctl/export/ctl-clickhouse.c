@@ -3,8 +3,8 @@
 #include "ctl-clickhouse.h"
 
 #include "ctl-clickhouse-row.h"
-#include "ctl-cursor.h"
 #include "ctl-follow.h"
+#include "ctl-log-source.h"
 #include "ctl-output.h"
 #include "ctl-place.h"
 
@@ -16,7 +16,7 @@
 
 typedef struct
 {
-  const CtlFilter *filter;
+  const PqFilter *filter;
   CtlClickhouseServer *server;
   gboolean from_start;
   CtlPlace *place; /* (owned) (nullable) */
@@ -32,7 +32,7 @@ typedef struct
 } RowEnd;
 
 static gboolean
-find_place (Export *self, CtlLogFile *file, GError **error)
+find_place (Export *self, PqLogFile *file, GError **error)
 {
   if (self->place == NULL || !g_str_equal (self->place->log_id, file->log_id))
     {
@@ -93,38 +93,38 @@ send_in_parts (Export *self, GString *body, const RowEnd *ends, guint n_rows, GE
 }
 
 static gboolean
-send_batch (Export *self, CtlLogFile *file, CtlCursor *cursor, GError **error)
+send_batch (Export *self, PqLogFile *file, PqCursor *cursor, GError **error)
 {
   g_autoptr (CtlClickhouseRows) rows = ctl_clickhouse_rows_new (file->log_id);
   g_autoptr (GString) body = g_string_new (NULL);
   g_autoptr (GArray) ends = g_array_new (FALSE, FALSE, sizeof (RowEnd));
-  const CtlRecord *record = NULL;
+  const PqResult *result = NULL;
 
   while (body->len < BATCH_BYTES && ctl_clickhouse_rows_count_dates (rows) < BATCH_DATES &&
-         (record = ctl_cursor_next (cursor)) != NULL)
+         (result = pq_cursor_next (cursor)) != NULL)
     {
-      ctl_clickhouse_rows_append (rows, record, body);
-      g_array_append_vals (ends, &(RowEnd){ record->row, body->len }, 1);
+      ctl_clickhouse_rows_append (rows, result, body);
+      g_array_append_vals (ends, &(RowEnd){ result->row, body->len }, 1);
     }
   if (!send_in_parts (self, body, (const RowEnd *) ends->data, ends->len, error))
     return FALSE;
 
   ctl_cursor_report_removed (cursor, "sent");
-  return ctl_cursor_check (cursor, error) &&
-         (record != NULL || ctl_place_move (self->place, file->last_id, error));
+  return pq_cursor_check (cursor, error) &&
+         (result != NULL || ctl_place_move (self->place, file->last_id, error));
 }
 
 static gboolean
-send_round (CtlLogFile *file, gpointer user_data, GError **error)
+send_round (PqLogFile *file, gpointer user_data, GError **error)
 {
   Export *self = user_data;
-  g_autoptr (CtlCursor) cursor = NULL;
+  g_autoptr (PqCursor) cursor = NULL;
 
   if (!find_place (self, file, error) || !ctl_clickhouse_server_prepare (self->server, error) ||
-      (cursor = ctl_cursor_new (file, self->filter, FALSE, error)) == NULL)
+      (cursor = pq_cursor_new (file, self->filter, FALSE, error)) == NULL)
     return FALSE;
 
-  ctl_cursor_seek (cursor, self->place->last_id + 1, file->last_id);
+  pq_cursor_seek (cursor, self->place->last_id + 1, file->last_id);
   while (self->place->last_id < file->last_id)
     if (!send_batch (self, file, cursor, error))
       return FALSE;

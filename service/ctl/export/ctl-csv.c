@@ -2,8 +2,8 @@
 
 #include "ctl-formats.h"
 #include "ctl-output.h"
-#include "ctl-record-json.h"
 #include "pq-format.h"
+#include "pq-result-json.h"
 #include "pq-text.h"
 
 /* Two columns each, and older spreadsheets have 1,024. */
@@ -71,54 +71,54 @@ add_time (GString *line, gint64 time_ns)
 
 /* "cycles: scaled 0.25 user-only; instructions: denied", of what is not plainly counted. */
 static void
-describe_statuses (GString *text, const CtlRecord *record)
+describe_statuses (GString *text, const PqResult *result)
 {
-  for (guint i = 0; i < record->n_events; i++)
+  for (guint i = 0; i < result->schema->n_events; i++)
     {
-      const CtlRecordEvent *event = &record->events[i];
-      g_auto (GStrv) flags = event->flags != 0 ? pq_flags_to_strv (event->flags) : NULL;
+      PqValue value = pq_result_get_event (result, &result->total, i);
+      g_auto (GStrv) flags = value.flags != 0 ? pq_flags_to_strv (value.flags) : NULL;
       char digits[G_ASCII_DTOSTR_BUF_SIZE];
 
-      if (event->status == PERF_EVENT_STATUS_COUNTED && flags == NULL)
+      if (value.status == PERF_EVENT_STATUS_COUNTED && flags == NULL)
         continue;
       g_string_append (text, text->len > 0 ? "; " : "");
-      g_string_append_printf (text, "%s: %s", event->field.name,
-                              perf_event_status_to_string (event->status));
-      if (event->coverage < 1)
+      g_string_append_printf (text, "%s: %s", result->schema->events[i].name,
+                              perf_event_status_to_string (value.status));
+      if (value.coverage < 1)
         g_string_append_printf (text, " %s",
-                                g_ascii_formatd (digits, sizeof digits, "%.6g", event->coverage));
+                                g_ascii_formatd (digits, sizeof digits, "%.6g", value.coverage));
       for (guint f = 0; flags != NULL && flags[f] != NULL; f++)
         g_string_append (g_string_append_c (text, ' '), flags[f]);
     }
 }
 
 static void
-write_row (GString *line, GString *scratch, const CtlRecord *record, GPtrArray *events)
+write_row (GString *line, GString *scratch, const PqResult *result, GPtrArray *events)
 {
-  pq_json_append_digits (g_string_truncate (line, 0), (guint64) record->row);
-  add_time (line, record->start_ns);
-  add_count (line, TRUE, (guint64) record->start_ns);
-  add_count (line, TRUE, record->wall_ns);
-  add_text (line, record->app);
-  add_count (line, TRUE, record->pid);
-  add_count (line, TRUE, record->uid);
-  add_text (line, record->name);
-  add_count (line, TRUE, record->id);
-  add_count (line, record->parent_id != 0, record->parent_id);
-  add_count (line, TRUE, record->sample_every);
-  describe_statuses (g_string_truncate (scratch, 0), record);
+  pq_json_append_digits (g_string_truncate (line, 0), (guint64) result->row);
+  add_time (line, (gint64) result->start_ns);
+  add_count (line, TRUE, result->start_ns);
+  add_count (line, TRUE, result->wall_ns);
+  add_text (line, result->app);
+  add_count (line, TRUE, result->pid);
+  add_count (line, TRUE, result->uid);
+  add_text (line, result->name);
+  add_count (line, TRUE, result->id);
+  add_count (line, result->parent_id != 0, result->parent_id);
+  add_count (line, TRUE, result->sample_every);
+  describe_statuses (g_string_truncate (scratch, 0), result);
   add_text (line, scratch->str);
-  ctl_record_add_labels (record, g_string_truncate (scratch, 0), NULL);
+  pq_json_add_labels (g_string_truncate (scratch, 0), NULL, result);
   add_text (line, scratch->str);
 
   for (guint column = 0; column < events->len; column++)
     {
-      int i = ctl_record_find_event (record, events->pdata[column]);
+      int i = pq_schema_find (result->schema, events->pdata[column]);
 
-      add_count (line, i >= 0 && pq_status_has_number (record->events[i].status),
-                 record->values[MAX (i, 0)]);
-      add_count (line, i >= 0 && pq_status_has_number (record->events[i].self_status),
-                 record->self_values[MAX (i, 0)]);
+      add_count (line, i >= 0 && pq_values_have (&result->total, i),
+                 result->total.values[MAX (i, 0)]);
+      add_count (line, i >= 0 && pq_values_have (&result->self, i),
+                 result->self.values[MAX (i, 0)]);
     }
   g_string_append (line, LINE_END);
   ctl_write (line->str, line->len);
@@ -140,20 +140,21 @@ write_titles (GString *line, GPtrArray *events)
 }
 
 gboolean
-ctl_write_csv (CtlCursor *cursor, gint64 last, GError **error)
+ctl_write_csv (PqCursor *cursor, gint64 last, GError **error)
 {
-  g_autoptr (GPtrArray) events = g_ptr_array_new ();
+  g_autoptr (GPtrArray) events =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) g_ref_string_release);
   g_autoptr (GString) line = g_string_new (NULL);
   g_autoptr (GString) scratch = g_string_new (NULL);
-  const CtlRecord *record;
+  const PqResult *result;
   gint64 first = last + 1;
 
-  while ((record = ctl_cursor_next (cursor)) != NULL && events->len <= MAX_EVENTS)
+  while ((result = pq_cursor_next (cursor)) != NULL && events->len <= MAX_EVENTS)
     {
-      first = MIN (first, record->row);
-      for (guint i = 0; i < record->n_events; i++)
-        if (!g_ptr_array_find (events, record->events[i].field.name, NULL))
-          g_ptr_array_add (events, (gpointer) record->events[i].field.name);
+      first = MIN (first, result->row);
+      for (guint i = 0; i < result->schema->n_events; i++)
+        if (!g_ptr_array_find (events, result->schema->events[i].name, NULL))
+          g_ptr_array_add (events, g_ref_string_acquire (result->schema->events[i].name));
     }
   if (events->len > MAX_EVENTS)
     {
@@ -163,12 +164,12 @@ ctl_write_csv (CtlCursor *cursor, gint64 last, GError **error)
                    MAX_EVENTS);
       return FALSE;
     }
-  if (!ctl_cursor_check (cursor, error))
+  if (!pq_cursor_check (cursor, error))
     return FALSE;
 
   write_titles (line, events);
-  ctl_cursor_seek (cursor, first, last);
-  while (ctl_output_check (NULL) && (record = ctl_cursor_next (cursor)) != NULL)
-    write_row (line, scratch, record, events);
+  pq_cursor_seek (cursor, first, last);
+  while (ctl_output_check (NULL) && (result = pq_cursor_next (cursor)) != NULL)
+    write_row (line, scratch, result, events);
   return TRUE;
 }

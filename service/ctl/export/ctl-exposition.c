@@ -65,9 +65,9 @@ add_seconds (GString *text, const char *name, const GString *labels, guint64 ns)
 
 /* @key is nullable. */
 static GString *
-row_labels (const CtlRow *row, const char *key, const char *value)
+row_labels (const PqRow *row, const char *key, const char *value)
 {
-  g_autofree char *name = ctl_row_format_name (row);
+  g_autofree char *name = pq_row_format_name (row);
   GString *labels = g_string_new (NULL);
 
   add_label (labels, "app", row->app);
@@ -78,10 +78,11 @@ row_labels (const CtlRow *row, const char *key, const char *value)
 }
 
 static void
-add_histogram (GString *text, const CtlRow *row, const GArray *bounds_ns)
+add_histogram (GString *text, const PqRow *row, const GArray *bounds_ns)
 {
   g_autoptr (GString) labels = row_labels (row, NULL, NULL);
   gsize length = labels->len;
+  guint64 n_faster = 0;
 
   for (guint i = 0; i <= bounds_ns->len; i++)
     {
@@ -89,9 +90,9 @@ add_histogram (GString *text, const CtlRow *row, const GArray *bounds_ns)
       g_autofree char *bound =
           last ? g_strdup ("+Inf") : format_seconds (g_array_index (bounds_ns, guint64, i));
 
+      n_faster = last ? row->count : n_faster + row->buckets[i];
       add_label (labels, "le", bound);
-      add_count (text, "perfq_query_duration_seconds_bucket", labels,
-                 last ? row->count : g_array_index (row->buckets, guint64, i));
+      add_count (text, "perfq_query_duration_seconds_bucket", labels, n_faster);
       g_string_truncate (labels, length);
     }
   add_seconds (text, "perfq_query_duration_seconds_sum", labels, row->wall_sum_ns);
@@ -121,7 +122,7 @@ static const char *const event_families[N_FAMILIES][2] = {
 };
 
 static EventFamily
-family_of (const CtlRowEvent *event)
+family_of (const PqRowEvent *event)
 {
   if (g_str_equal (event->unit, "ns"))
     return FAMILY_SECONDS;
@@ -129,7 +130,7 @@ family_of (const CtlRowEvent *event)
 }
 
 static void
-add_event (GString **families, const CtlRow *row, const CtlRowEvent *event)
+add_event (GString **families, const PqRow *row, const PqRowEvent *event)
 {
   g_autoptr (GString) labels = row_labels (row, "event", event->name);
   EventFamily family = family_of (event);
@@ -164,10 +165,10 @@ add_events (GString *text, GPtrArray *rows)
 
   for (guint r = 0; r < rows->len; r++)
     {
-      const CtlRow *row = rows->pdata[r];
+      const PqRow *row = rows->pdata[r];
 
-      for (guint e = 0; e < row->events->len; e++)
-        add_event (families, row, &g_array_index (row->events, CtlRowEvent, e));
+      for (guint e = 0; e < row->n_events; e++)
+        add_event (families, row, &row->events[e]);
     }
 
   for (guint i = 0; i < N_FAMILIES; i++)
@@ -188,13 +189,13 @@ add_lone (GString *text, const char *name, const char *help, guint64 value)
 void
 ctl_exposition_add_queries (GString *text, CtlSeries *series)
 {
-  const CtlStatistics *sums = ctl_series_get_sums (series);
+  const PqStatistics *sums = ctl_series_get_sums (series);
 
   add_family (text, "perfq_queries_total", "counter",
               "Queries that ran while counting was on; an estimate under sampling.");
   for (guint i = 0; i < sums->rows->len; i++)
     {
-      const CtlRow *row = sums->rows->pdata[i];
+      const PqRow *row = sums->rows->pdata[i];
       g_autoptr (GString) labels = row_labels (row, NULL, NULL);
 
       add_count (text, "perfq_queries_total", labels, row->estimated_count);
@@ -234,7 +235,7 @@ static const char *const app_families[N_APP_FAMILIES][3] = {
 
 /* A process may connect several times under one name, and must still be one series. */
 static guint64
-merge_app (guint64 value, const CtlApp *app, AppFamily family)
+merge_app (guint64 value, const PqApp *app, AppFamily family)
 {
   switch (family)
     {
@@ -248,7 +249,7 @@ merge_app (guint64 value, const CtlApp *app, AppFamily family)
       return value || app->settings.enabled;
     default:
       for (guint i = 0; i < app->states->len; i++)
-        value += ctl_event_state_is_missing (&g_array_index (app->states, CtlEventState, i));
+        value += pq_event_state_is_missing (&g_array_index (app->states, PqEventState, i));
       return value;
     }
 }
@@ -261,8 +262,8 @@ add_app_family (GString *text, GPtrArray *apps, AppFamily family)
   add_family (text, app_families[family][0], app_families[family][1], app_families[family][2]);
   for (guint i = 0; i < apps->len; i++)
     {
-      const CtlApp *app = apps->pdata[i];
-      const CtlApp *next = i + 1 < apps->len ? apps->pdata[i + 1] : NULL;
+      const PqApp *app = apps->pdata[i];
+      const PqApp *next = i + 1 < apps->len ? apps->pdata[i + 1] : NULL;
       g_autoptr (GString) labels = NULL;
 
       value = merge_app (value, app, family);
@@ -278,7 +279,7 @@ add_app_family (GString *text, GPtrArray *apps, AppFamily family)
 }
 
 void
-ctl_exposition_add_service (GString *text, const CtlRoot *root, GPtrArray *apps)
+ctl_exposition_add_service (GString *text, const PqRoot *root, GPtrArray *apps)
 {
   add_lone (text, "perfq_results_received_total", "Results that have reached perfqd.",
             root->received);

@@ -10,7 +10,7 @@
 
 /* A change here makes every export start again. */
 static char *
-make_name (const char *log_id, const char *destination, const CtlFilter *filter)
+make_name (const char *log_id, const char *destination, const PqFilter *filter)
 {
   g_autoptr (GString) key = g_string_new (NULL);
 
@@ -19,7 +19,7 @@ make_name (const char *log_id, const char *destination, const CtlFilter *filter)
                    filter->name != NULL ? filter->name : "");
   for (guint i = 0; i < filter->conditions->len; i++)
     {
-      const CtlCondition *condition = &g_array_index (filter->conditions, CtlCondition, i);
+      const PqCondition *condition = &g_array_index (filter->conditions, PqCondition, i);
       char limit[G_ASCII_DTOSTR_BUF_SIZE];
 
       g_string_append_printf (key, "\n%s%s%s", condition->field.name, condition->relation,
@@ -30,7 +30,7 @@ make_name (const char *log_id, const char *destination, const CtlFilter *filter)
 
 /* The place itself is replaced at each move, so the lock needs a file of its own. */
 static gboolean
-lock (CtlPlace *self, const char *folder, const char *destination, GError **error)
+lock_place (CtlPlace *self, const char *folder, const char *destination, GError **error)
 {
   g_autofree char *path = g_strconcat (self->path, ".lock", NULL);
 
@@ -49,7 +49,7 @@ lock (CtlPlace *self, const char *folder, const char *destination, GError **erro
 }
 
 static gboolean
-load (CtlPlace *self, GError **error)
+load_place (CtlPlace *self, GError **error)
 {
   g_autofree char *text = NULL;
 
@@ -67,7 +67,7 @@ load (CtlPlace *self, GError **error)
 }
 
 static gboolean
-save (CtlPlace *self, gint64 last_id, GError **error)
+save_place (CtlPlace *self, gint64 last_id, GError **error)
 {
   g_autofree char *text = g_strdup_printf ("%" G_GINT64_FORMAT "\n", last_id);
 
@@ -82,7 +82,7 @@ save (CtlPlace *self, gint64 last_id, GError **error)
 CtlPlace *
 ctl_place_open (const char *log_id,
                 const char *destination,
-                const CtlFilter *filter,
+                const PqFilter *filter,
                 gboolean from_start,
                 GError **error)
 {
@@ -93,8 +93,8 @@ ctl_place_open (const char *log_id,
   self->log_id = g_strdup (log_id);
   self->path = g_build_filename (folder, name, NULL);
   self->lock_fd = -1;
-  if (!lock (self, folder, destination, error) ||
-      !(from_start ? save (self, 0, error) : load (self, error)))
+  if (!lock_place (self, folder, destination, error) ||
+      !(from_start ? save_place (self, 0, error) : load_place (self, error)))
     return NULL;
   return g_steal_pointer (&self);
 }
@@ -117,5 +117,5 @@ ctl_place_move (CtlPlace *self, gint64 last_id, GError **error)
     return TRUE;
 
   self->last_id = last_id;
-  return save (self, last_id, error);
+  return save_place (self, last_id, error);
 }

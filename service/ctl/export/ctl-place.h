@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "ctl-filter.h"
+#include "pq-filter.h"
 
 /* How far one export has come in one log. It is kept in the user's state
  * directory, and only one process can have it at a time. */
@@ -18,7 +18,7 @@ typedef struct
  * Fails with G_IO_ERROR_BUSY if another process has it. */
 CtlPlace *ctl_place_open (const char *log_id,
                           const char *destination,
-                          const CtlFilter *filter,
+                          const PqFilter *filter,
                           gboolean from_start,
                           GError **error);
 void ctl_place_free (CtlPlace *self);

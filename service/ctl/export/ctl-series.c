@@ -8,16 +8,13 @@
 /* The sum, the results that had it, and those in which it was inexact. */
 #define SERIES_PER_EVENT 3
 
-/* As many as a row of perfqd's keeps. */
-#define MAX_EVENTS 128
-
 struct _CtlSeries
 {
   guint max_series;
   guint n_series; /* of every row but the last resort */
   guint n_folded;
-  CtlStatistics *sums;     /* (owned) its rows have uid 0, so all users share a name */
-  CtlStatistics *previous; /* (owned) (nullable) */
+  PqStatistics *sums;     /* (owned) its rows have uid 0, so all users share a name */
+  PqStatistics *previous; /* (owned) (nullable) */
 };
 
 CtlSeries *
@@ -26,19 +23,19 @@ ctl_series_new (guint max_series)
   CtlSeries *self = g_new0 (CtlSeries, 1);
 
   self->max_series = max_series;
-  self->sums = ctl_statistics_new ();
+  self->sums = pq_statistics_new ();
   return self;
 }
 
 void
 ctl_series_free (CtlSeries *self)
 {
-  ctl_statistics_free (self->sums);
-  g_clear_pointer (&self->previous, ctl_statistics_free);
+  pq_statistics_free (self->sums);
+  g_clear_pointer (&self->previous, pq_statistics_free);
   g_free (self);
 }
 
-const CtlStatistics *
+const PqStatistics *
 ctl_series_get_sums (CtlSeries *self)
 {
   return self->sums;
@@ -51,45 +48,45 @@ ctl_series_get_n_folded (CtlSeries *self)
 }
 
 static gboolean
-is_exported (const CtlRowEvent *event)
+is_exported (const PqRowEvent *event)
 {
   return event->self.count > 0 && !(event->flags & PERF_EVENT_FLAGS_MACHINE_WIDE);
 }
 
 /* These make the keys of sums, whose strings are borrowed. */
-static CtlRow
-get_own_key (const CtlRow *row)
+static PqRow
+get_own_key (const PqRow *row)
 {
-  return (CtlRow){ row->app, row->name, .overflow = row->overflow };
+  return (PqRow){ row->app, row->name, .overflow = row->overflow };
 }
 
-static CtlRow
+static PqRow
 get_overflow_key (const char *app)
 {
-  return (CtlRow){ (char *) app, (char *) CTL_ROW_OTHER, .overflow = TRUE };
+  return (PqRow){ app, PQ_ROW_OTHER, .overflow = TRUE };
 }
 
 static gboolean
-is_last_resort (const CtlRow *key)
+is_last_resort (const PqRow *key)
 {
-  return key->overflow && g_str_equal (key->app, CTL_ROW_OTHER);
+  return key->overflow && g_str_equal (key->app, PQ_ROW_OTHER);
 }
 
 static guint
-count_series (const CtlRow *row)
+count_series (const PqRow *row)
 {
-  return row->buckets->len + SERIES_PER_NAME + row->events->len * SERIES_PER_EVENT;
+  return row->n_buckets + SERIES_PER_NAME + row->n_events * SERIES_PER_EVENT;
 }
 
-static CtlRow *
-find_sum (CtlSeries *self, CtlRow key)
+static PqRow *
+find_sum (CtlSeries *self, PqRow key)
 {
   return g_hash_table_lookup (self->sums->index, &key);
 }
 
 /* Takes @cost series for a row of that name, if there is room. */
 static gboolean
-reserve_series (CtlSeries *self, const CtlRow *key, guint cost)
+reserve_series (CtlSeries *self, const PqRow *key, guint cost)
 {
   /* A tenth is kept back, so that the rest of each application can still be told apart. */
   guint limit = key->overflow ? self->max_series : self->max_series - self->max_series / 10;
@@ -104,16 +101,16 @@ reserve_series (CtlSeries *self, const CtlRow *key, guint cost)
 
 /* Adds all of @gain to the row of that name, or nothing: a mean divides an event by the count. */
 static gboolean
-add_whole (CtlSeries *self, CtlRow key, const CtlRow *gain)
+add_whole (CtlSeries *self, PqRow key, const PqRow *gain)
 {
-  CtlRow *sum = find_sum (self, key);
-  guint cost = sum == NULL ? gain->buckets->len + SERIES_PER_NAME : 0;
+  PqRow *sum = find_sum (self, key);
+  guint cost = sum == NULL ? gain->n_buckets + SERIES_PER_NAME : 0;
 
-  for (guint i = 0; i < gain->events->len; i++)
+  for (guint i = 0; i < gain->n_events; i++)
     {
-      const CtlRowEvent *event = &g_array_index (gain->events, CtlRowEvent, i);
+      const PqRowEvent *event = &gain->events[i];
 
-      if (is_exported (event) && (sum == NULL || ctl_row_find_event (sum, event->name) == NULL))
+      if (is_exported (event) && (sum == NULL || pq_row_find_event (sum, event->name) == NULL))
         cost += SERIES_PER_EVENT;
     }
   if (cost > 0 && !reserve_series (self, &key, cost))
@@ -121,40 +118,39 @@ add_whole (CtlSeries *self, CtlRow key, const CtlRow *gain)
 
   if (sum == NULL)
     {
-      sum = ctl_row_new (key.app, key.name);
-      sum->overflow = key.overflow;
-      ctl_statistics_add (self->sums, sum);
+      sum = pq_row_new (&key);
+      pq_statistics_add (self->sums, sum);
     }
-  ctl_row_add_wall (sum, gain);
-  for (guint i = 0; i < gain->events->len; i++)
+  pq_row_add_wall (sum, gain);
+  for (guint i = 0; i < gain->n_events; i++)
     {
-      const CtlRowEvent *event = &g_array_index (gain->events, CtlRowEvent, i);
-      gboolean fits = sum->events->len < MAX_EVENTS || !is_last_resort (&key);
+      const PqRowEvent *event = &gain->events[i];
+      gboolean fits = sum->n_events < PQ_ROW_MAX_EVENTS || !is_last_resort (&key);
 
-      if (is_exported (event) && (fits || ctl_row_find_event (sum, event->name) != NULL))
-        ctl_row_add_event (sum, event);
+      if (is_exported (event) && (fits || pq_row_find_event (sum, event->name) != NULL))
+        pq_row_add_event (sum, event);
     }
   return TRUE;
 }
 
 /* Makes room by ending the series of names that perfqd no longer has. */
 static void
-forget_departed (CtlSeries *self, const CtlStatistics *now)
+forget_departed (CtlSeries *self, const PqStatistics *now)
 {
   g_autoptr (GHashTable) alive = g_hash_table_new (NULL, NULL);
 
   for (guint i = 0; i < now->rows->len; i++)
     {
-      const CtlRow *row = now->rows->pdata[i];
+      const PqRow *row = now->rows->pdata[i];
 
       g_hash_table_add (alive, find_sum (self, get_own_key (row)));
       g_hash_table_add (alive, find_sum (self, get_overflow_key (row->app)));
     }
-  g_hash_table_add (alive, find_sum (self, get_overflow_key (CTL_ROW_OTHER)));
+  g_hash_table_add (alive, find_sum (self, get_overflow_key (PQ_ROW_OTHER)));
 
   for (guint i = self->sums->rows->len; i-- > 0;)
     {
-      CtlRow *sum = self->sums->rows->pdata[i];
+      PqRow *sum = self->sums->rows->pdata[i];
 
       if (g_hash_table_contains (alive, sum))
         continue;
@@ -167,9 +163,9 @@ forget_departed (CtlSeries *self, const CtlStatistics *now)
 void
 ctl_series_zero (CtlSeries *self)
 {
-  CtlStatistics *zeros = ctl_statistics_new_gain (self->sums, self->sums);
+  PqStatistics *zeros = pq_statistics_new_gain (self->sums, self->sums);
 
-  ctl_statistics_free (self->sums);
+  pq_statistics_free (self->sums);
   self->sums = zeros;
 }
 
@@ -183,22 +179,22 @@ same_bounds (const GArray *a, const GArray *b)
 static int
 compare_wall_times (gconstpointer a, gconstpointer b)
 {
-  guint64 left = (*(CtlRow *const *) a)->wall_sum_ns;
-  guint64 right = (*(CtlRow *const *) b)->wall_sum_ns;
+  guint64 left = (*(PqRow *const *) a)->wall_sum_ns;
+  guint64 right = (*(PqRow *const *) b)->wall_sum_ns;
 
   return (left < right) - (left > right);
 }
 
 void
-ctl_series_update (CtlSeries *self, CtlStatistics *now)
+ctl_series_update (CtlSeries *self, PqStatistics *now)
 {
-  g_autoptr (CtlStatistics) gains = ctl_statistics_new_gain (now, self->previous);
+  g_autoptr (PqStatistics) gains = pq_statistics_new_gain (now, self->previous);
 
   /* Histograms with other buckets, from another version of perfqd, cannot be added. */
   if (!same_bounds (self->sums->bounds_ns, now->bounds_ns))
     {
-      ctl_statistics_free (self->sums);
-      self->sums = ctl_statistics_new ();
+      pq_statistics_free (self->sums);
+      self->sums = pq_statistics_new ();
       self->n_series = 0;
       g_array_append_vals (self->sums->bounds_ns, now->bounds_ns->data, now->bounds_ns->len);
     }
@@ -210,7 +206,7 @@ ctl_series_update (CtlSeries *self, CtlStatistics *now)
   self->n_folded = 0;
   for (guint i = 0; i < gains->rows->len; i++)
     {
-      const CtlRow *gain = gains->rows->pdata[i];
+      const PqRow *gain = gains->rows->pdata[i];
 
       if (gain->count == 0)
         self->n_folded += find_sum (self, get_own_key (gain)) == NULL;
@@ -218,10 +214,10 @@ ctl_series_update (CtlSeries *self, CtlStatistics *now)
         {
           self->n_folded++;
           if (!add_whole (self, get_overflow_key (gain->app), gain))
-            add_whole (self, get_overflow_key (CTL_ROW_OTHER), gain);
+            add_whole (self, get_overflow_key (PQ_ROW_OTHER), gain);
         }
     }
 
-  g_clear_pointer (&self->previous, ctl_statistics_free);
+  g_clear_pointer (&self->previous, pq_statistics_free);
   self->previous = now;
 }

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "ctl-statistics.h"
+#include "pq-statistics.h"
 
 /* The counters that Prometheus sees. They are not perfqd's rows, but sums of what those have
  * gained between scrapes, so they rise only: whether names are folded, reset, or perfqd restarts.
@@ -16,10 +16,10 @@ void ctl_series_free (CtlSeries *self);
 void ctl_series_zero (CtlSeries *self);
 
 /* Takes @now. */
-void ctl_series_update (CtlSeries *self, CtlStatistics *now);
+void ctl_series_update (CtlSeries *self, PqStatistics *now);
 
 /* One row for each application and query name, without machine-wide events. */
-const CtlStatistics *ctl_series_get_sums (CtlSeries *self);
+const PqStatistics *ctl_series_get_sums (CtlSeries *self);
 
 /* How many of perfqd's rows had no series of their own at the last update. */
 guint ctl_series_get_n_folded (CtlSeries *self);

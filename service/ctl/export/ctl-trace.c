@@ -2,8 +2,8 @@
 
 #include "ctl-formats.h"
 #include "ctl-output.h"
-#include "ctl-record-json.h"
 #include "ctl-tracks.h"
+#include "pq-result-json.h"
 
 /* Naming a process again does no harm, so a small table of the recent ones is enough. */
 #define N_RECENT_PIDS 1024
@@ -15,42 +15,42 @@ typedef struct
   gboolean started;
 
   /* Viewers keep times as doubles, in which microseconds since 1970 lose the nanoseconds. */
-  gint64 origin_ns;
+  guint64 origin_ns;
   guint64 named[N_RECENT_PIDS]; /* a pid plus one */
 } Trace;
 
 static void
-open_event (Trace *self, const char *phase, const char *name, const CtlRecord *record)
+open_event (Trace *self, const char *phase, const char *name, const PqResult *result)
 {
   g_string_append (self->text, self->started ? ",\n{" : "\n{");
   self->started = TRUE;
   pq_json_add_string (self->text, "ph", phase);
   pq_json_add_string (self->text, "name", name);
-  pq_json_add_count (self->text, "pid", record->pid);
-  pq_json_add_count (self->text, "tid", record->pid);
+  pq_json_add_count (self->text, "pid", result->pid);
+  pq_json_add_count (self->text, "tid", result->pid);
 }
 
 static void
-name_process (Trace *self, const CtlRecord *record)
+name_process (Trace *self, const PqResult *result)
 {
-  guint64 *slot = &self->named[record->pid % N_RECENT_PIDS];
+  guint64 *slot = &self->named[result->pid % N_RECENT_PIDS];
 
-  if (*slot == (guint64) record->pid + 1)
+  if (*slot == (guint64) result->pid + 1)
     return;
 
-  *slot = (guint64) record->pid + 1;
-  open_event (self, "M", "process_name", record);
+  *slot = (guint64) result->pid + 1;
+  open_event (self, "M", "process_name", result);
   pq_json_begin_object (self->text, "args");
-  pq_json_add_string (self->text, "name", record->app);
+  pq_json_add_string (self->text, "name", result->app);
   g_string_append (self->text, "}}");
 }
 
 static void
-open_edge (Trace *self, const char *phase, const CtlRecord *record, gint64 track, guint64 time_ns)
+open_edge (Trace *self, const char *phase, const PqResult *result, gint64 track, guint64 time_ns)
 {
-  guint64 ns = time_ns - (guint64) self->origin_ns;
+  guint64 ns = time_ns - self->origin_ns;
 
-  open_event (self, phase, record->name, record);
+  open_event (self, phase, result->name, result);
   g_string_append_printf (self->text,
                           ",\"cat\":\"query\",\"id2\":{\"local\":\"0x%" G_GINT64_MODIFIER
                           "x\"},\"ts\":%" G_GUINT64_FORMAT ".%03u",
@@ -58,49 +58,49 @@ open_edge (Trace *self, const char *phase, const CtlRecord *record, gint64 track
 }
 
 static void
-write_record (Trace *self, const CtlRecord *record)
+write_result (Trace *self, const PqResult *result)
 {
   GString *text = g_string_truncate (self->text, 0);
-  CtlSlice slice = ctl_tracks_place (self->tracks, record);
+  CtlSlice slice = ctl_tracks_place (self->tracks, result);
 
-  name_process (self, record);
-  open_edge (self, "b", record, slice.track, slice.start_ns);
+  name_process (self, result);
+  open_edge (self, "b", result, slice.track, slice.start_ns);
   pq_json_begin_object (text, "args");
-  pq_json_add_count (text, "query_id", record->id);
-  if (record->parent_id != 0)
-    pq_json_add_count (text, "parent_query_id", record->parent_id);
-  pq_json_add_count (text, "sample_every", record->sample_every);
-  ctl_record_add_measurements (record, text);
+  pq_json_add_count (text, "query_id", result->id);
+  if (result->parent_id != 0)
+    pq_json_add_count (text, "parent_query_id", result->parent_id);
+  pq_json_add_count (text, "sample_every", result->sample_every);
+  pq_json_add_measurements (text, result);
   g_string_append (text, "}}");
 
-  open_edge (self, "e", record, slice.track, slice.end_ns);
+  open_edge (self, "e", result, slice.track, slice.end_ns);
   pq_json_end_object (text);
   ctl_write (text->str, text->len);
 }
 
 gboolean
-ctl_write_trace (CtlCursor *cursor, gint64 last, GError **error)
+ctl_write_trace (PqCursor *cursor, gint64 last, GError **error)
 {
   g_autoptr (GString) text = g_string_new (NULL);
   g_autoptr (CtlTracks) tracks = ctl_tracks_new ();
   Trace self = { text, tracks };
-  const CtlRecord *record;
+  const PqResult *result;
   gint64 first = last + 1;
 
-  while ((record = ctl_cursor_next (cursor)) != NULL)
+  while ((result = pq_cursor_next (cursor)) != NULL)
     {
-      self.origin_ns = first > last ? record->start_ns : MIN (self.origin_ns, record->start_ns);
-      first = MIN (first, record->row);
+      self.origin_ns = first > last ? result->start_ns : MIN (self.origin_ns, result->start_ns);
+      first = MIN (first, result->row);
     }
-  if (!ctl_cursor_check (cursor, error))
+  if (!pq_cursor_check (cursor, error))
     return FALSE;
 
-  ctl_print ("{\"displayTimeUnit\":\"ns\",\"otherData\":{\"start_ns\":\"%" G_GINT64_FORMAT
+  ctl_print ("{\"displayTimeUnit\":\"ns\",\"otherData\":{\"start_ns\":\"%" G_GUINT64_FORMAT
              "\"},\"traceEvents\":[",
              self.origin_ns);
-  ctl_cursor_seek_backward (cursor, first, last);
-  while (ctl_output_check (NULL) && (record = ctl_cursor_next (cursor)) != NULL)
-    write_record (&self, record);
+  pq_cursor_seek_backward (cursor, first, last);
+  while (ctl_output_check (NULL) && (result = pq_cursor_next (cursor)) != NULL)
+    write_result (&self, result);
   ctl_print ("\n]}\n");
   return TRUE;
 }

@@ -98,19 +98,19 @@ nest_if_it_fits (Parent *parent, CtlSlice *slice)
 }
 
 CtlSlice
-ctl_tracks_place (CtlTracks *self, const CtlRecord *record)
+ctl_tracks_place (CtlTracks *self, const PqResult *result)
 {
-  guint64 start_ns = (guint64) record->start_ns;
-  CtlSlice slice = { record->row, start_ns, start_ns + record->wall_ns };
-  Parent *parent = g_hash_table_lookup (self->parents, &(Parent){ record->pid, record->parent_id });
+  guint64 start_ns = result->start_ns;
+  CtlSlice slice = { result->row, start_ns, start_ns + result->wall_ns };
+  Parent *parent = g_hash_table_lookup (self->parents, &(Parent){ result->pid, result->parent_id });
   Parent own;
 
-  if (parent != NULL && record->parent_id != 0)
+  if (parent != NULL && result->parent_id != 0)
     nest_if_it_fits (parent, &slice);
 
   if (g_hash_table_size (self->parents) == MAX_PARENTS)
-    forget_latest (self, record->row);
-  own = (Parent){ record->pid, record->id, record->row, slice, slice.end_ns };
+    forget_latest (self, result->row);
+  own = (Parent){ result->pid, result->id, result->row, slice, slice.end_ns };
   g_hash_table_add (self->parents, g_memdup2 (&own, sizeof own));
   return slice;
 }

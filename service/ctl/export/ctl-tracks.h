@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "ctl-record.h"
+#include "pq-result.h"
 
 /* Where a query is drawn in a trace. */
 typedef struct
@@ -20,6 +20,6 @@ CtlTracks *ctl_tracks_new (void);
 void ctl_tracks_free (CtlTracks *self);
 
 /* Rows must come newest first, since a parent is logged after its children. */
-CtlSlice ctl_tracks_place (CtlTracks *self, const CtlRecord *record);
+CtlSlice ctl_tracks_place (CtlTracks *self, const PqResult *result);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CtlTracks, ctl_tracks_free)

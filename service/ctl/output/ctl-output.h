@@ -52,3 +52,5 @@ ctl_plural (guint64 count)
 {
   return count == 1 ? "" : "s";
 }
+
+#define CTL_OWN_ONLY_NOTE "Only your own applications are shown; the others need authorisation."

@@ -86,16 +86,16 @@ ctl_table_add_column (CtlTable *self, const char *title, CtlColumnKind kind)
 }
 
 void
-ctl_table_add_field_column (CtlTable *self, const CtlField *field, gboolean is_asked_for)
+ctl_table_add_field_column (CtlTable *self, const PqField *field, gboolean is_asked_for)
 {
-  gboolean is_named = field->kind == CTL_FIELD_EVENT || field->kind == CTL_FIELD_METRIC;
+  gboolean is_named = field->kind == PQ_FIELD_EVENT || field->kind == PQ_FIELD_METRIC;
   g_autofree char *title = is_named ? g_strdup (field->name) : g_ascii_strup (field->name, -1);
 
   ctl_table_add_column (self, title, CTL_COLUMN_NUMBER);
-  if (!is_asked_for && field->kind != CTL_FIELD_COUNT && field->kind != CTL_FIELD_WALL &&
-      field->kind != CTL_FIELD_MEAN)
+  if (!is_asked_for && field->kind != PQ_FIELD_COUNT && field->kind != PQ_FIELD_WALL &&
+      field->kind != PQ_FIELD_MEAN)
     column_at (self, self->columns->len - 1)->need =
-        is_named || field->kind == CTL_FIELD_P95 ? NEED_OPTIONAL : NEED_SPARE;
+        is_named || field->kind == PQ_FIELD_P95 ? NEED_OPTIONAL : NEED_SPARE;
 }
 
 void
@@ -145,6 +145,15 @@ ctl_table_add_value (CtlTable *self, double value, const char *unit, PerfEventSt
     style = status == PERF_EVENT_STATUS_COUNTED ? CTL_STYLE_PLAIN : CTL_STYLE_WARNING;
   self->statuses |= 1U << MIN (status, PERF_EVENT_STATUS_NOT_COUNTED);
   ctl_table_take (self, style, pq_format_value (value, unit, status));
+}
+
+void
+ctl_table_add_field_value (CtlTable *self, const PqField *field, PqValue value)
+{
+  if (field->kind == PQ_FIELD_COUNT)
+    ctl_table_add_count (self, (guint64) value.number);
+  else
+    ctl_table_add_value (self, (double) value.number, field->unit, value.status);
 }
 
 void

@@ -4,8 +4,8 @@
 
 #include <perfq.h>
 
-#include "ctl-field.h"
 #include "ctl-output.h"
+#include "pq-field.h"
 
 typedef enum
 {
@@ -25,7 +25,7 @@ void ctl_table_add_column (CtlTable *self, const char *title, CtlColumnKind kind
 
 /* A narrow terminal keeps the columns that the user asked for, the count and the wall time; then
  * one percentile and the events; then the rest. */
-void ctl_table_add_field_column (CtlTable *self, const CtlField *field, gboolean is_asked_for);
+void ctl_table_add_field_column (CtlTable *self, const PqField *field, gboolean is_asked_for);
 
 /* It gives way to the events when it is the same in every row. */
 void ctl_table_add_app_column (CtlTable *self, gboolean is_constant);
@@ -36,6 +36,7 @@ void ctl_table_add_count (CtlTable *self, guint64 count);
 void ctl_table_add_duration (CtlTable *self, double ns);
 
 /* With its unit and mark; "-" when @status has no number. */
+void ctl_table_add_field_value (CtlTable *self, const PqField *field, PqValue value);
 void ctl_table_add_value (CtlTable *self, double value, const char *unit, PerfEventStatus status);
 
 /* Cuts lines at the terminal's edge, for a screen that must not scroll. */

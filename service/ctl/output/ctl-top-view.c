@@ -2,9 +2,9 @@
 
 #include "ctl-top-view.h"
 
-#include "ctl-row-json.h"
 #include "ctl-screen.h"
 #include "pq-format.h"
+#include "pq-row-json.h"
 
 /* Names in a report, where no window sets the number. */
 #define DEFAULT_LIMIT 20
@@ -12,8 +12,8 @@
 /* Lines that are not rows: three above the titles, the titles, the legend and the cursor's. */
 #define FRAME_LINES 7
 
-static const CtlStatistics *
-shown (const CtlTop *self)
+static const PqStatistics *
+get_shown (const CtlTop *self)
 {
   return self->all || self->gain == NULL ? self->latest : self->gain;
 }
@@ -21,7 +21,7 @@ shown (const CtlTop *self)
 static char *
 format_heading (const CtlTop *self, GPtrArray *rows)
 {
-  const CtlStatistics *statistics = shown (self);
+  const PqStatistics *statistics = get_shown (self);
   g_autofree char *now = pq_format_time ((gint64) statistics->now_ns, "%T");
   g_autofree char *since = pq_format_time ((gint64) statistics->since_ns, "%F %T");
   g_autofree char *length =
@@ -30,7 +30,7 @@ format_heading (const CtlTop *self, GPtrArray *rows)
   guint64 count = 0;
 
   for (guint i = 0; i < rows->len; i++)
-    count += ((CtlRow *) rows->pdata[i])->count;
+    count += ((PqRow *) rows->pdata[i])->count;
 
   g_string_append_printf (heading, "  %" G_GUINT64_FORMAT " result%s of %u name%s ", count,
                           ctl_plural (count), rows->len, ctl_plural (rows->len));
@@ -94,8 +94,9 @@ print_report (const CtlTop *self, GPtrArray *rows, guint limit)
 void
 ctl_top_show (CtlTop *self)
 {
-  g_autoptr (GPtrArray) rows = ctl_ranking_select (self->ranking, shown (self));
+  g_autoptr (GPtrArray) rows = ctl_ranking_select (self->ranking, get_shown (self));
   guint limit = self->ranking->limit_text != NULL ? self->ranking->limit : DEFAULT_LIMIT;
+  g_autoptr (GString) line = g_string_new (NULL);
   guint height;
 
   if (self->on_screen && ctl_output_get_size (NULL, &height))
@@ -107,7 +108,7 @@ ctl_top_show (CtlTop *self)
   if (!self->options->json)
     print_report (self, rows, limit);
   for (guint i = 0; self->options->json && i < MIN (rows->len, limit); i++)
-    ctl_row_print_json (rows->pdata[i], shown (self));
+    ctl_print_json (pq_json_assign_row (line, rows->pdata[i], get_shown (self)));
   if (!self->options->json && !self->on_screen && self->reports_left > 1)
     ctl_print ("\n");
 
@@ -118,16 +119,16 @@ ctl_top_show (CtlTop *self)
 static void
 move_sort (CtlTop *self, int step)
 {
-  g_autoptr (GPtrArray) rows = ctl_ranking_select (self->ranking, shown (self));
+  g_autoptr (GPtrArray) rows = ctl_ranking_select (self->ranking, get_shown (self));
   g_autoptr (GArray) fields = ctl_ranking_list_columns (self->ranking, rows);
   int n = (int) fields->len;
   int at = 0;
 
   while (at < n &&
-         !g_str_equal (g_array_index (fields, CtlField, at).name, self->ranking->sort.name))
+         !g_str_equal (g_array_index (fields, PqField, at).name, self->ranking->sort.name))
     at++;
   if (n > 0)
-    self->ranking->sort = g_array_index (fields, CtlField, (at + step + n) % n);
+    self->ranking->sort = g_array_index (fields, PqField, (at + step + n) % n);
 }
 
 void
@@ -150,7 +151,7 @@ ctl_top_on_key (char key, gpointer user_data)
       break;
     case 'm':
       ranking->aggregate =
-          ranking->aggregate == CTL_AGGREGATE_SUM ? CTL_AGGREGATE_MEAN : CTL_AGGREGATE_SUM;
+          ranking->aggregate == PQ_AGGREGATE_SUM ? PQ_AGGREGATE_MEAN : PQ_AGGREGATE_SUM;
       break;
     case 's':
       ranking->use_self = !ranking->use_self;

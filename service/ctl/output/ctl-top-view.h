@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "ctl-options.h"
 #include "ctl-ranking.h"
 
 /* One run of "top". ctl-top.c keeps it up to date, and the view draws it. */
@@ -13,10 +14,10 @@ typedef struct
   gboolean on_screen;
   guint64 reports_left;
 
-  GDBusConnection *bus;  /* (owned) (nullable) */
-  CtlStatistics *latest; /* (owned) */
-  CtlStatistics *gain;   /* (owned) (nullable) over the last interval */
-  const char *silence;   /* (nullable) why nothing is coming */
+  GDBusConnection *bus; /* (owned) (nullable) */
+  PqStatistics *latest; /* (owned) */
+  PqStatistics *gain;   /* (owned) (nullable) over the last interval */
+  const char *silence;  /* (nullable) why nothing is coming */
   guint64 dropped;
   char *absence; /* (owned) (nullable) why perfqd could not be read last time */
 

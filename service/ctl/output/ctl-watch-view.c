@@ -2,10 +2,10 @@
 
 #include "ctl-watch-view.h"
 
-#include "ctl-batch-reader.h"
 #include "ctl-caveats.h"
 #include "ctl-table.h"
 #include "pq-format.h"
+#include "pq-metric.h"
 
 /* Two whole event lists. Applications that have left cannot take their columns away. */
 #define MAX_COLUMNS 128
@@ -15,7 +15,7 @@
 
 typedef struct
 {
-  CtlField field;
+  PqField field;
   guint supplier; /* a hash of the path of the application that last had it */
 } Column;
 
@@ -37,8 +37,8 @@ ctl_watch_view_new (GArray *columns, gboolean use_self)
   self->chosen = columns != NULL;
   self->use_self = use_self;
   for (guint i = 0; columns != NULL && i < columns->len; i++)
-    if (g_array_index (columns, CtlField, i).kind != CTL_FIELD_WALL)
-      g_array_append_vals (self->columns, &(Column){ g_array_index (columns, CtlField, i) }, 1);
+    if (g_array_index (columns, PqField, i).kind != PQ_FIELD_WALL)
+      g_array_append_vals (self->columns, &(Column){ g_array_index (columns, PqField, i) }, 1);
   return self;
 }
 
@@ -57,34 +57,16 @@ column_at (CtlWatchView *self, guint i)
   return &g_array_index (self->columns, Column, i);
 }
 
-/* The number of events if the batch lacks it. */
-static gsize
-find_event (const PqBatch *batch, const char *name)
-{
-  gsize i = 0;
-
-  while (i < batch->n_events && !g_str_equal (batch->events[i], name))
-    i++;
-  return i;
-}
-
 static gboolean
-any_value (const char *event, guint64 *value, gpointer batch)
+list_can_supply (const PqSchema *schema, const PqField *field)
 {
-  *value = 1;
-  return find_event (batch, event) < ((PqBatch *) batch)->n_events;
-}
-
-static gboolean
-list_can_supply (PqBatch *batch, const CtlField *field)
-{
-  long double value;
-
-  return ctl_field_get (field, 1, any_value, batch, &value);
+  if (field->kind == PQ_FIELD_METRIC)
+    return pq_schema_allows_metric (schema, field->name);
+  return pq_schema_find (schema, field->name) >= 0;
 }
 
 static void
-supply_column (CtlWatchView *self, CtlField field, guint supplier)
+supply_column (CtlWatchView *self, PqField field, guint supplier)
 {
   guint at = 0;
 
@@ -107,39 +89,40 @@ supply_column (CtlWatchView *self, CtlField field, guint supplier)
 }
 
 static void
+offer_column (CtlWatchView *self, GPtrArray *results, PqField field, guint supplier)
+{
+  for (guint i = 0; i < results->len; i++)
+    if (pq_status_has_number (pq_result_get (results->pdata[i], &field, FALSE).status))
+      {
+        supply_column (self, field, supplier);
+        return;
+      }
+}
+
+static void
 follow_event_list (CtlWatchView *self, GPtrArray *results)
 {
-  PqBatch *batch = ((PqResult *) results->pdata[0])->batch;
-  guint supplier = g_str_hash (batch->app_path);
-  double value;
+  const PqResult *first = results->pdata[0];
+  const PqSchema *schema = first->schema;
+  guint supplier = g_str_hash (first->app_path);
 
   for (guint i = self->columns->len; i-- > 0;)
     if (column_at (self, i)->supplier == supplier &&
-        !list_can_supply (batch, &column_at (self, i)->field))
+        !list_can_supply (schema, &column_at (self, i)->field))
       {
         g_array_remove_index (self->columns, i);
         g_clear_pointer (&self->table, ctl_table_free);
       }
 
-  for (gsize e = 0; e < batch->n_events; e++)
-    for (guint r = 0; r < results->len; r++)
-      if (pq_status_has_number (pq_result_get_total (results->pdata[r], e).status))
-        {
-          supply_column (self,
-                         ctl_field_for_event (batch->events[e], batch->units[e], batch->scales[e]),
-                         supplier);
-          break;
-        }
+  for (const PqEvent *event = schema->events; event < schema->events + schema->n_events; event++)
+    offer_column (self, results, pq_field_for_event (event->name, event->unit, event->scale),
+                  supplier);
 
   /* Metrics are of the totals, and would mislead beside self values. */
   for (const char *const *metric = perfq_list_metrics (); *metric != NULL && !self->use_self;
        metric++)
-    for (guint r = 0; r < results->len; r++)
-      if (pq_status_has_number (pq_result_get_metric (results->pdata[r], *metric, &value)))
-        {
-          supply_column (self, ctl_field_for_metric (*metric), supplier);
-          break;
-        }
+    if (pq_schema_allows_metric (schema, *metric))
+      offer_column (self, results, pq_field_for_metric (*metric), supplier);
 }
 
 static void
@@ -167,9 +150,7 @@ void
 ctl_watch_view_print (CtlWatchView *self, GPtrArray *results)
 {
   g_autofree char *caveats = NULL;
-  CtlBatchReader reader;
 
-  ctl_batch_reader_init (&reader, ((PqResult *) results->pdata[0])->batch);
   if (!self->chosen)
     follow_event_list (self, results);
   if (self->table == NULL)
@@ -177,15 +158,17 @@ ctl_watch_view_print (CtlWatchView *self, GPtrArray *results)
 
   for (guint r = 0; r < results->len; r++)
     {
-      const CtlRecord *record = ctl_batch_reader_get (&reader, results->pdata[r]);
+      const PqResult *result = results->pdata[r];
 
-      ctl_table_take (self->table, CTL_STYLE_DIM, pq_format_time (record->start_ns, "%T"));
-      ctl_table_add (self->table, CTL_STYLE_PLAIN, record->app);
-      ctl_table_add_duration (self->table, (double) record->wall_ns);
+      ctl_table_take (self->table, CTL_STYLE_DIM, pq_format_time ((gint64) result->start_ns, "%T"));
+      ctl_table_add (self->table, CTL_STYLE_PLAIN, result->app);
+      ctl_table_add_duration (self->table, (double) result->wall_ns);
       for (guint i = 0; i < self->columns->len; i++)
-        ctl_record_add_cell (record, self->table, &column_at (self, i)->field, self->use_self);
-      ctl_table_add (self->table, CTL_STYLE_PLAIN, record->name);
-      ctl_caveats_add_record (&self->caveats, record);
+        ctl_table_add_field_value (
+            self->table, &column_at (self, i)->field,
+            pq_result_get (result, &column_at (self, i)->field, self->use_self));
+      ctl_table_add (self->table, CTL_STYLE_PLAIN, result->name);
+      ctl_caveats_add_result (&self->caveats, result);
     }
 
   caveats = ctl_caveats_take_new (&self->caveats);

@@ -2,13 +2,13 @@
 
 #pragma once
 
-#include "ctl-field.h"
 #include "pq-batch.h"
+#include "pq-field.h"
 
 /* Prints a stream of results as a table whose columns follow the event lists. */
 typedef struct _CtlWatchView CtlWatchView;
 
-/* @columns (nullable) is of CtlField; otherwise each event and metric that has a number is one. */
+/* @columns (nullable) is of PqField; otherwise each event and metric that has a number is one. */
 CtlWatchView *ctl_watch_view_new (GArray *columns, gboolean use_self);
 void ctl_watch_view_free (CtlWatchView *self);
 

@@ -4,8 +4,8 @@
 
 #include "perfd-event-status.h"
 #include "perfd-old-list.h"
-#include "perfd-schema.h"
 #include "perfq-bus.h"
+#include "pq-text.h"
 
 #define MAX_LIST_BYTES 8192
 #define MAX_ERROR_BYTES 1024
@@ -20,13 +20,14 @@ perfd_app_new (PerfdBus *bus, const char *name, guint64 number, const PerfdCalle
 
   self->bus = bus;
   self->peer = g_strdup (caller->peer);
-  self->origin = perfd_origin_new (name, path, caller->pid, caller->uid);
-  self->decoder = perfd_decoder_new (self->origin);
+  self->origin = (PerfdOrigin){ pq_text_cut (name, PERFD_MAX_APP_BYTES), g_strdup (path),
+                                caller->pid, caller->uid };
+  self->decoder = perfd_decoder_new (&self->origin);
   self->facts = perfq_dbus_app_skeleton_new ();
   self->control = perfq_dbus_control_skeleton_new ();
   self->object = perfq_dbus_object_skeleton_new (path);
 
-  g_object_set (self->facts, "name", self->origin->app, "pid", caller->pid, "uid", caller->uid,
+  g_object_set (self->facts, "name", self->origin.app, "pid", caller->pid, "uid", caller->uid,
                 "event-status", g_variant_new ("aa{sv}", NULL), NULL);
   perfq_dbus_control_set_sample_every (self->control, 1);
   perfq_dbus_object_skeleton_set_app (self->object, self->facts);
@@ -45,7 +46,8 @@ perfd_app_free (PerfdApp *self)
   g_object_unref (self->control);
   g_object_unref (self->facts);
   perfd_decoder_free (self->decoder);
-  perfd_origin_unref (self->origin);
+  g_free (self->origin.app);
+  g_free (self->origin.path);
   g_free (self->peer);
   g_free (self);
 }
@@ -59,7 +61,7 @@ take_text (GVariant *state, const char *key, gsize max_bytes, gpointer skeleton)
 
   if (!g_variant_lookup (state, key, "&s", &text))
     return;
-  cut = perfd_cut_text (text, max_bytes);
+  cut = pq_text_cut (text, max_bytes);
   g_object_set (skeleton, key, cut, NULL);
 }
 
@@ -74,7 +76,7 @@ copy_events (GVariant *state, const char *key, gsize max_events)
 static void
 take_settings (PerfdApp *self, GVariant *state)
 {
-  g_autoptr (GVariant) events = copy_events (state, "events", PERFD_MAX_EVENTS);
+  g_autoptr (GVariant) events = copy_events (state, "events", PQ_MAX_EVENTS);
   gboolean enabled;
   guint32 sample_every;
 
@@ -146,7 +148,7 @@ perfd_app_set_held (PerfdApp *self, gboolean held)
 }
 
 static void
-merge (GVariantDict *earlier, GVariant *later)
+merge_settings (GVariantDict *earlier, GVariant *later)
 {
   GVariantIter iter;
   const char *key;
@@ -174,7 +176,7 @@ perfd_app_configure (PerfdApp *self, GVariant *settings)
 
   if (self->waiting == NULL)
     self->waiting = g_variant_dict_new (NULL);
-  merge (self->waiting, settings);
+  merge_settings (self->waiting, settings);
   if (self->has_old_lists && g_variant_lookup (settings, "event-list", "&s", &list))
     g_variant_dict_insert_value (self->waiting, "event-list",
                                  g_variant_new_take_string (perfd_old_list_translate (list)));
@@ -212,6 +214,6 @@ perfd_app_resend_settings (PerfdApp *self)
   /* Even with no change it must answer, as it takes no signal until it has had this reply. */
   perfd_app_configure (self, nothing);
   waiting = take_waiting (self);
-  merge (all, waiting);
+  merge_settings (all, waiting);
   return self->sent = g_variant_ref_sink (g_variant_dict_end (all));
 }

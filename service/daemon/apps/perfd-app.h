@@ -12,7 +12,7 @@
 typedef struct
 {
   char *peer;                      /* (owned) */
-  PerfdOrigin *origin;             /* (owned) */
+  PerfdOrigin origin;              /* (owned) its strings */
   PerfdDecoder *decoder;           /* (owned) */
   PerfqDBusObjectSkeleton *object; /* (owned) */
   PerfqDBusApp *facts;             /* (owned) */

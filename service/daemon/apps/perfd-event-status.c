@@ -10,6 +10,7 @@
 #define DESCRIPTION_BYTES 256
 
 #define MAX_FLAGS_BYTES 64
+#define MAX_CAUSE_BYTES 32
 
 typedef struct
 {
@@ -19,7 +20,7 @@ typedef struct
 } Room;
 
 static gboolean
-spend (gsize *room, gsize size)
+spend_room (gsize *room, gsize size)
 {
   if (size > *room)
     return FALSE;
@@ -40,7 +41,7 @@ static gboolean
 copy_event (GVariant *event, Room *room, GVariantBuilder *copies)
 {
   g_autoptr (GVariant) flags = g_variant_lookup_value (event, "flags", G_VARIANT_TYPE_STRING_ARRAY);
-  const char *name, *unit, *status, *description, *reason;
+  const char *name, *unit, *status, *description, *cause, *reason;
   double scale;
 
   if (!g_variant_lookup (event, "name", "&s", &name) ||
@@ -48,7 +49,7 @@ copy_event (GVariant *event, Room *room, GVariantBuilder *copies)
       !g_variant_lookup (event, "scale", "d", &scale) ||
       !g_variant_lookup (event, "status", "&s", &status) || !is_status (status) || flags == NULL ||
       g_variant_get_size (flags) > MAX_FLAGS_BYTES ||
-      !spend (&room->names, strlen (name) + strlen (unit)))
+      !spend_room (&room->names, strlen (name) + strlen (unit)))
     return FALSE;
 
   g_variant_builder_open (copies, G_VARIANT_TYPE_VARDICT);
@@ -58,9 +59,12 @@ copy_event (GVariant *event, Room *room, GVariantBuilder *copies)
   g_variant_builder_add (copies, "{sv}", "status", g_variant_new_string (status));
   g_variant_builder_add (copies, "{sv}", "flags", flags);
   if (g_variant_lookup (event, "description", "&s", &description) &&
-      spend (&room->descriptions, strlen (description)))
+      spend_room (&room->descriptions, strlen (description)))
     g_variant_builder_add (copies, "{sv}", "description", g_variant_new_string (description));
-  if (g_variant_lookup (event, "reason", "&s", &reason) && spend (&room->reasons, strlen (reason)))
+  if (g_variant_lookup (event, "cause", "&s", &cause) && strlen (cause) <= MAX_CAUSE_BYTES)
+    g_variant_builder_add (copies, "{sv}", "cause", g_variant_new_string (cause));
+  if (g_variant_lookup (event, "reason", "&s", &reason) &&
+      spend_room (&room->reasons, strlen (reason)))
     g_variant_builder_add (copies, "{sv}", "reason", g_variant_new_string (reason));
   g_variant_builder_close (copies);
   return TRUE;

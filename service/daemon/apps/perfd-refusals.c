@@ -2,8 +2,9 @@
 
 #include "perfd-refusals.h"
 
-#include "perfd-dict.h"
-#include "perfd-schema.h"
+#include "perfd-decoder.h"
+#include "pq-columns.h"
+#include "pq-text.h"
 
 #define MAX_REFUSALS 32
 
@@ -57,12 +58,12 @@ publish_list (gpointer user_data)
       const Refusal *refusal = self->list->pdata[i];
 
       g_variant_builder_open (&list, G_VARIANT_TYPE_VARDICT);
-      perfd_dict_add (&list, "name", g_variant_new_string (refusal->name));
-      perfd_dict_add (&list, "pid", g_variant_new_uint32 (refusal->pid));
-      perfd_dict_add (&list, "uid", g_variant_new_uint32 (refusal->uid));
-      perfd_dict_add (&list, "last-ns", g_variant_new_uint64 (refusal->last_ns));
-      perfd_dict_add (&list, "cause", g_variant_new_string (refusal->cause));
-      perfd_dict_add (&list, "reason", g_variant_new_string (refusal->reason));
+      pq_dict_add (&list, "name", g_variant_new_string (refusal->name));
+      pq_dict_add (&list, "pid", g_variant_new_uint32 (refusal->pid));
+      pq_dict_add (&list, "uid", g_variant_new_uint32 (refusal->uid));
+      pq_dict_add (&list, "last-ns", g_variant_new_uint64 (refusal->last_ns));
+      pq_dict_add (&list, "cause", g_variant_new_string (refusal->cause));
+      pq_dict_add (&list, "reason", g_variant_new_string (refusal->reason));
       g_variant_builder_close (&list);
     }
   perfq_dbus_results_set_refused_apps (self->skeleton, g_variant_builder_end (&list));
@@ -110,7 +111,7 @@ on_connected (PerfdRefusals *self)
 void
 perfd_refusals_remove (PerfdRefusals *self, const PerfdCaller *caller, const char *name)
 {
-  g_autofree char *cut = perfd_cut_text (name, PERFD_MAX_APP_BYTES);
+  g_autofree char *cut = pq_text_cut (name, PERFD_MAX_APP_BYTES);
 
   /* A process may try again on a new connection. */
   for (guint i = self->list->len; i-- > 0;)
@@ -139,7 +140,7 @@ perfd_refusals_add (PerfdRefusals *self,
   *refusal = (Refusal){
     .refusals = self,
     .peer = g_strdup (caller->peer),
-    .name = perfd_cut_text (name, PERFD_MAX_APP_BYTES),
+    .name = pq_text_cut (name, PERFD_MAX_APP_BYTES),
     .pid = caller->pid,
     .uid = caller->uid,
     .last_ns = (guint64) g_get_real_time () * 1000,

@@ -2,7 +2,7 @@
 
 #include "perfd-roster.h"
 
-#include "perfd-dict.h"
+#include "pq-columns.h"
 
 /* Applications that compare equal are in one group. */
 static int
@@ -12,7 +12,7 @@ compare_settings (gconstpointer a, gconstpointer b)
   guint left_every = perfq_dbus_control_get_sample_every (left->control);
   guint right_every = perfq_dbus_control_get_sample_every (right->control);
   const int orders[] = {
-    strcmp (left->origin->app, right->origin->app),
+    strcmp (left->origin.app, right->origin.app),
     perfq_dbus_control_get_enabled (left->control) -
         perfq_dbus_control_get_enabled (right->control),
     (left_every > right_every) - (left_every < right_every),
@@ -33,16 +33,16 @@ add_settings (GVariantBuilder *group, const PerfdApp *app)
 {
   const char *const *events = perfq_dbus_control_get_events (app->control);
 
-  perfd_dict_add (group, "name", g_variant_new_string (app->origin->app));
-  perfd_dict_add (group, "enabled",
-                  g_variant_new_boolean (perfq_dbus_control_get_enabled (app->control)));
-  perfd_dict_add (group, "event-list",
-                  g_variant_new_string (perfq_dbus_control_get_event_list (app->control) ?: ""));
-  perfd_dict_add (group, "events", g_variant_new_strv (events, events != NULL ? -1 : 0));
-  perfd_dict_add (group, "sample-every",
-                  g_variant_new_uint32 (perfq_dbus_control_get_sample_every (app->control)));
-  perfd_dict_add (group, "settings-error",
-                  g_variant_new_string (perfq_dbus_app_get_settings_error (app->facts) ?: ""));
+  pq_dict_add (group, "name", g_variant_new_string (app->origin.app));
+  pq_dict_add (group, "enabled",
+               g_variant_new_boolean (perfq_dbus_control_get_enabled (app->control)));
+  pq_dict_add (group, "event-list",
+               g_variant_new_string (perfq_dbus_control_get_event_list (app->control) ?: ""));
+  pq_dict_add (group, "events", g_variant_new_strv (events, events != NULL ? -1 : 0));
+  pq_dict_add (group, "sample-every",
+               g_variant_new_uint32 (perfq_dbus_control_get_sample_every (app->control)));
+  pq_dict_add (group, "settings-error",
+               g_variant_new_string (perfq_dbus_app_get_settings_error (app->facts) ?: ""));
 }
 
 /* Returns the link after the group that starts at @link. */
@@ -57,14 +57,14 @@ add_group (GVariantBuilder *groups, GList *link)
     {
       const PerfdApp *app = link->data;
 
-      g_variant_builder_add (&paths, "o", app->origin->path);
-      g_variant_builder_add (&pids, "u", app->origin->pid);
+      g_variant_builder_add (&paths, "o", app->origin.path);
+      g_variant_builder_add (&pids, "u", app->origin.pid);
     }
 
   g_variant_builder_open (groups, G_VARIANT_TYPE_VARDICT);
   add_settings (groups, first);
-  perfd_dict_add (groups, "paths", g_variant_builder_end (&paths));
-  perfd_dict_add (groups, "pids", g_variant_builder_end (&pids));
+  pq_dict_add (groups, "paths", g_variant_builder_end (&paths));
+  pq_dict_add (groups, "pids", g_variant_builder_end (&pids));
   g_variant_builder_close (groups);
   return link;
 }

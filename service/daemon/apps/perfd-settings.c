@@ -37,7 +37,7 @@ struct _PerfdSettings
 };
 
 static void
-load (PerfdSettings *self)
+load_settings (PerfdSettings *self)
 {
   g_autoptr (GKeyFile) file = g_key_file_new ();
   g_autoptr (GError) error = NULL;
@@ -59,7 +59,7 @@ load (PerfdSettings *self)
 }
 
 static void
-save (PerfdSettings *self)
+save_settings (PerfdSettings *self)
 {
   g_autoptr (GKeyFile) file = g_key_file_new ();
   g_autofree char *folder = g_path_get_dirname (self->path);
@@ -90,7 +90,7 @@ perfd_settings_new (const char *path)
   PerfdSettings *self = g_new0 (PerfdSettings, 1);
 
   self->path = g_strdup (path);
-  load (self);
+  load_settings (self);
   return self;
 }
 
@@ -125,7 +125,7 @@ perfd_settings_change (PerfdSettings *self, const char *key, GVariant *value)
         self->generations[i] = self->generation;
       }
 
-  save (self);
+  save_settings (self);
   return self->generation;
 }
 

@@ -33,7 +33,7 @@ perfd_access_trusts (guint32 uid)
 }
 
 static GError *
-explain (const Check *check, gboolean is_challenge, GError *failure)
+explain_refusal (const Check *check, gboolean is_challenge, GError *failure)
 {
   g_autofree char *why = NULL;
 
@@ -64,7 +64,7 @@ on_verdict (GObject *connection, GAsyncResult *result, gpointer user_data)
   if (reply != NULL)
     g_variant_get (reply, "((bba{ss}))", &authorized, &is_challenge, NULL);
   if (!authorized)
-    check->caller.doubt = doubt = explain (check, is_challenge, failure);
+    check->caller.doubt = doubt = explain_refusal (check, is_challenge, failure);
   check->func (check->invocation, &check->caller, check->user_data);
 }
 

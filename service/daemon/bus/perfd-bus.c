@@ -99,7 +99,7 @@ request_name (PerfdBus *self, GBusNameOwnerFlags flags, GError **error)
 static void on_stalled (GDBusConnection *fresh, gpointer user_data);
 
 static void
-adopt (PerfdBus *self, GDBusConnection *connection)
+adopt_connection (PerfdBus *self, GDBusConnection *connection)
 {
   drop_connection (self);
   self->connection = g_object_ref (connection);
@@ -120,7 +120,7 @@ on_stalled (GDBusConnection *fresh, gpointer user_data)
 
   g_message ("The bus has stopped reading from perfqd, as it does when a stopped client holds too "
              "many of its messages. Going on with a new connection.");
-  adopt (self, fresh);
+  adopt_connection (self, fresh);
   if (!request_name (self, G_BUS_NAME_OWNER_FLAGS_REPLACE, &error))
     g_signal_emit (self, lost_signal, 0, error->message);
 }
@@ -140,7 +140,7 @@ perfd_bus_open (PerfdBus *self, GError **error)
   /* A bus that knows no users, as over TCP, has no caller whom we could trust. */
   if (perfq_bus_get_own_uid (connection, &uid, NULL))
     perfd_access_set_own_uid (uid);
-  adopt (self, connection);
+  adopt_connection (self, connection);
   return request_name (self, G_BUS_NAME_OWNER_FLAGS_NONE, error);
 }
 

@@ -122,7 +122,7 @@ count_apps_of (PerfdCollector *self, guint32 uid)
 
   g_hash_table_iter_init (&iter, self->apps);
   while (g_hash_table_iter_next (&iter, NULL, &app))
-    n += ((PerfdApp *) app)->origin->uid == uid;
+    n += ((PerfdApp *) app)->origin.uid == uid;
   return n;
 }
 
@@ -211,7 +211,7 @@ register_caller (GDBusMethodInvocation *invocation, const PerfdCaller *caller, g
   settings = g_variant_dict_new (perfd_app_resend_settings (app));
   if (known)
     g_variant_dict_insert (settings, "delivered", "t", app->n_delivered);
-  perfq_dbus_collector_complete_register (self->skeleton, invocation, app->origin->path,
+  perfq_dbus_collector_complete_register (self->skeleton, invocation, app->origin.path,
                                           g_variant_dict_end (settings));
 }
 
@@ -270,7 +270,7 @@ on_peer_gone (PerfdCollector *self, const char *peer)
 
   perfd_app_publish (app);
   perfd_results_publish (self->results);
-  g_dbus_object_manager_server_unexport (self->manager, app->origin->path);
+  g_dbus_object_manager_server_unexport (self->manager, app->origin.path);
   g_hash_table_remove (self->stale, app);
   g_hash_table_remove (self->apps, peer);
   g_signal_emit (self, answered_signal, 0, peer);

@@ -52,7 +52,7 @@ is_for_root (GDBusMethodInvocation *invocation)
 static gboolean
 has_path (gpointer peer, gpointer app, gpointer path)
 {
-  return g_str_equal (((PerfdApp *) app)->origin->path, path);
+  return g_str_equal (((PerfdApp *) app)->origin.path, path);
 }
 
 /* Answers the call if its application has gone. */
@@ -69,7 +69,7 @@ find_app (PerfdControl *self, GDBusMethodInvocation *invocation)
 }
 
 static void
-answer (PerfdControl *self, GDBusMethodInvocation *invocation, guint n_pending)
+answer_call (PerfdControl *self, GDBusMethodInvocation *invocation, guint n_pending)
 {
   const char *key = get_key (invocation);
   const char *refusal = NULL;
@@ -93,11 +93,11 @@ answer (PerfdControl *self, GDBusMethodInvocation *invocation, guint n_pending)
 }
 
 static gboolean
-finish (gpointer user_data)
+finish_waiting (gpointer user_data)
 {
   g_autofree Change *change = user_data;
 
-  answer (change->control, change->invocation, g_hash_table_size (change->pending));
+  answer_call (change->control, change->invocation, g_hash_table_size (change->pending));
   g_queue_remove (&change->control->changes, change);
   g_source_remove (change->timer);
   g_hash_table_unref (change->pending);
@@ -118,7 +118,7 @@ on_answered (PerfdControl *self, const char *peer)
       if (serial != NULL && (app == NULL || app->applied >= *serial))
         g_hash_table_remove (change->pending, peer);
       if (g_hash_table_size (change->pending) == 0)
-        finish (change);
+        finish_waiting (change);
     }
 
   if (app != NULL)
@@ -139,7 +139,7 @@ send_change (PerfdControl *self, GDBusMethodInvocation *invocation, PerfdApp *on
     .invocation = invocation,
     .pending = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
     .timer = g_timeout_add (g_str_equal (get_key (invocation), "probe") ? PROBE_MS : APPLY_MS,
-                            finish, change),
+                            finish_waiting, change),
   };
   g_queue_push_tail (&self->changes, change);
 
@@ -154,7 +154,7 @@ send_change (PerfdControl *self, GDBusMethodInvocation *invocation, PerfdApp *on
         perfd_app_send_settings (app);
       }
   if (g_hash_table_size (change->pending) == 0)
-    finish (change);
+    finish_waiting (change);
 }
 
 /* The new value of the call's setting. */
@@ -230,13 +230,13 @@ handle_call (PerfdControl *self, GDBusMethodInvocation *invocation)
   PerfdApp *app = NULL;
 
   if (is_for_root (invocation) || (app = find_app (self, invocation)) != NULL)
-    perfd_access_check (invocation, PERFQ_ACTION_CONTROL,
-                        app != NULL ? app->origin->uid : PERFD_ANY, make_change, self);
+    perfd_access_check (invocation, PERFQ_ACTION_CONTROL, app != NULL ? app->origin.uid : PERFD_ANY,
+                        make_change, self);
   return G_DBUS_METHOD_INVOCATION_HANDLED;
 }
 
 static void
-serve (PerfdControl *self, PerfqDBusControl *control)
+serve_control (PerfdControl *self, PerfqDBusControl *control)
 {
   static const char *const signals[] = { "handle-set-enabled", "handle-set-events",
                                          "handle-set-sample-every", "handle-reset" };
@@ -248,7 +248,7 @@ serve (PerfdControl *self, PerfqDBusControl *control)
 static void
 on_app_added (PerfdControl *self, PerfdApp *app)
 {
-  serve (self, app->control);
+  serve_control (self, app->control);
   g_signal_connect_swapped (app->facts, "handle-probe-events", G_CALLBACK (handle_call), self);
 }
 
@@ -262,7 +262,7 @@ perfd_control_new (PerfdBus *bus, PerfdSettings *settings, PerfdCollector *colle
   self->apps = perfd_collector_get_apps (collector);
   self->root = perfq_dbus_control_skeleton_new ();
   perfd_settings_show (settings, self->root);
-  serve (self, self->root);
+  serve_control (self, self->root);
   perfd_bus_export (bus, self->root);
   g_signal_connect_swapped (collector, "app-added", G_CALLBACK (on_app_added), self);
   g_signal_connect_swapped (collector, "answered", G_CALLBACK (on_answered), self);
@@ -273,7 +273,7 @@ void
 perfd_control_free (PerfdControl *self)
 {
   while (self->changes.head != NULL)
-    finish (self->changes.head->data);
+    finish_waiting (self->changes.head->data);
   g_signal_handlers_disconnect_by_data (self->collector, self);
   g_object_unref (self->root);
   g_free (self);

@@ -41,7 +41,7 @@ set_balance (const char *sender, gsize balance)
 }
 
 static void
-refund (gpointer data)
+refund_charge (gpointer data)
 {
   Charge *charge = data;
 
@@ -54,7 +54,7 @@ refund (gpointer data)
 
 /* The charge lasts for as long as the message does. */
 static gboolean
-admit (GDBusMessage *message, const char *sender, gsize size)
+admit_message (GDBusMessage *message, const char *sender, gsize size)
 {
   Charge *charge;
   gboolean fits;
@@ -73,12 +73,12 @@ admit (GDBusMessage *message, const char *sender, gsize size)
 
   charge = g_new (Charge, 1);
   *charge = (Charge){ g_strdup (sender), size };
-  g_object_set_data_full (G_OBJECT (message), "perfd-charge", charge, refund);
+  g_object_set_data_full (G_OBJECT (message), "perfd-charge", charge, refund_charge);
   return TRUE;
 }
 
 static void
-refuse (GDBusConnection *connection, GDBusMessage *call, gsize size)
+refuse_message (GDBusConnection *connection, GDBusMessage *call, gsize size)
 {
   g_autoptr (GDBusMessage) reply = NULL;
 
@@ -98,7 +98,10 @@ refuse (GDBusConnection *connection, GDBusMessage *call, gsize size)
 
 /* In GDBus's thread. */
 static GDBusMessage *
-filter (GDBusConnection *connection, GDBusMessage *message, gboolean incoming, gpointer user_data)
+filter_message (GDBusConnection *connection,
+                GDBusMessage *message,
+                gboolean incoming,
+                gpointer user_data)
 {
   const char *sender = g_dbus_message_get_sender (message);
   GDBusMessageType type = g_dbus_message_get_message_type (message);
@@ -115,9 +118,9 @@ filter (GDBusConnection *connection, GDBusMessage *message, gboolean incoming, g
     return message;
 
   size = CALL_BYTES + (body != NULL ? g_variant_get_size (body) : 0);
-  if (!admit (message, sender, size))
+  if (!admit_message (message, sender, size))
     {
-      refuse (connection, message, size);
+      refuse_message (connection, message, size);
       g_clear_object (&message);
     }
   return message;
@@ -126,5 +129,5 @@ filter (GDBusConnection *connection, GDBusMessage *message, gboolean incoming, g
 void
 perfd_gate_install (GDBusConnection *connection)
 {
-  g_dbus_connection_add_filter (connection, filter, NULL, NULL);
+  g_dbus_connection_add_filter (connection, filter_message, NULL, NULL);
 }

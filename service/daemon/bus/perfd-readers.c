@@ -35,17 +35,17 @@ is_process_of_another (PerfdReaders *self, guint64 pid, guint32 uid)
 
   g_hash_table_iter_init (&iter, perfd_collector_get_apps (self->collector));
   while (g_hash_table_iter_next (&iter, NULL, &app))
-    if (((PerfdApp *) app)->origin->pid == pid && ((PerfdApp *) app)->origin->uid != uid)
+    if (((PerfdApp *) app)->origin.pid == pid && ((PerfdApp *) app)->origin.uid != uid)
       return TRUE;
   return FALSE;
 }
 
 /* The call's filter, narrowed to what the caller may read; or NULL once it has been refused. */
 static PerfdFilter *
-confine (PerfdReaders *self,
-         GDBusMethodInvocation *invocation,
-         const PerfdCaller *caller,
-         GVariantDict *info)
+confine_filter (PerfdReaders *self,
+                GDBusMethodInvocation *invocation,
+                const PerfdCaller *caller,
+                GVariantDict *info)
 {
   g_autoptr (PerfdFilter) filter = g_object_steal_data (G_OBJECT (invocation), "filter");
   gboolean names_another = (filter->uid != PERFD_ANY && filter->uid != caller->uid) ||
@@ -61,11 +61,11 @@ confine (PerfdReaders *self,
 }
 
 static void
-subscribe (GDBusMethodInvocation *invocation, const PerfdCaller *caller, gpointer user_data)
+add_subscription (GDBusMethodInvocation *invocation, const PerfdCaller *caller, gpointer user_data)
 {
   g_auto (GVariantDict) info = G_VARIANT_DICT_INIT (NULL);
   PerfdReaders *self = user_data;
-  PerfdFilter *filter = confine (self, invocation, caller, &info);
+  PerfdFilter *filter = confine_filter (self, invocation, caller, &info);
   GError *error = NULL;
   guint id;
 
@@ -84,7 +84,7 @@ static guint64
 send_page (PerfdReaders *self, GDBusMethodInvocation *invocation, const PerfdCaller *caller)
 {
   g_auto (GVariantDict) info = G_VARIANT_DICT_INIT (NULL);
-  g_autoptr (PerfdFilter) filter = confine (self, invocation, caller, &info);
+  g_autoptr (PerfdFilter) filter = confine_filter (self, invocation, caller, &info);
   guint64 cursor = 0;
   GVariant *rows;
 
@@ -143,11 +143,11 @@ reset_statistics (GDBusMethodInvocation *invocation, const PerfdCaller *caller, 
 
 /* Leaves the filter on @invocation for @func. */
 static gboolean
-begin (PerfdReaders *self,
-       GDBusMethodInvocation *invocation,
-       const char *const *allowed,
-       const char *action,
-       PerfdCallerFunc func)
+begin_request (PerfdReaders *self,
+               GDBusMethodInvocation *invocation,
+               const char *const *allowed,
+               const char *action,
+               PerfdCallerFunc func)
 {
   g_autoptr (GVariant) options =
       g_variant_get_child_value (g_dbus_method_invocation_get_parameters (invocation), 0);
@@ -176,23 +176,23 @@ begin (PerfdReaders *self,
 static gboolean
 handle_subscribe (PerfdReaders *self, GDBusMethodInvocation *invocation)
 {
-  return begin (self, invocation, subscribe_options, PERFQ_ACTION_READ, subscribe);
+  return begin_request (self, invocation, subscribe_options, PERFQ_ACTION_READ, add_subscription);
 }
 
 static gboolean
 handle_get_statistics (PerfdReaders *self, GDBusMethodInvocation *invocation)
 {
-  return begin (self, invocation, statistics_options, PERFQ_ACTION_READ, begin_pass);
+  return begin_request (self, invocation, statistics_options, PERFQ_ACTION_READ, begin_pass);
 }
 
 static gboolean
 handle_reset_statistics (PerfdReaders *self, GDBusMethodInvocation *invocation)
 {
-  return begin (self, invocation, reset_options, PERFQ_ACTION_CONTROL, reset_statistics);
+  return begin_request (self, invocation, reset_options, PERFQ_ACTION_CONTROL, reset_statistics);
 }
 
 static gboolean
-complete (GDBusMethodInvocation *invocation, GError *error)
+complete_call (GDBusMethodInvocation *invocation, GError *error)
 {
   if (error != NULL)
     g_dbus_method_invocation_take_error (invocation, error);
@@ -208,7 +208,7 @@ handle_acknowledge (PerfdReaders *self, GDBusMethodInvocation *invocation, guint
 
   perfd_subscriptions_acknowledge (self->results->subscriptions,
                                    g_dbus_method_invocation_get_sender (invocation), id, &error);
-  return complete (invocation, error);
+  return complete_call (invocation, error);
 }
 
 static gboolean
@@ -218,7 +218,7 @@ handle_unsubscribe (PerfdReaders *self, GDBusMethodInvocation *invocation, guint
 
   perfd_subscriptions_remove (self->results->subscriptions,
                               g_dbus_method_invocation_get_sender (invocation), id, &error);
-  return complete (invocation, error);
+  return complete_call (invocation, error);
 }
 
 static gboolean

@@ -2,8 +2,8 @@
 
 #include "perfd-subscriptions.h"
 
-#include "perfd-table.h"
 #include "perfq-bus.h"
+#include "pq-batch.h"
 
 #define MAX_SUBSCRIPTIONS 64
 #define MAX_SUBSCRIPTIONS_OF_USER 16
@@ -23,9 +23,9 @@ typedef struct
   guint32 uid;
   PerfdFilter *filter; /* (owned) */
 
-  GQueue tables;    /* (owned) (element-type GVariant) finished, oldest first */
-  gsize backlog;    /* their bytes */
-  PerfdTable *open; /* (owned) (nullable) */
+  GQueue tables;       /* (owned) (element-type GVariant) finished, oldest first */
+  gsize backlog;       /* their bytes */
+  PqBatchWriter *open; /* (owned) (nullable) */
   guint64 n_dropped;
   guint64 n_dropped_told;
   gboolean unacknowledged;
@@ -44,7 +44,7 @@ subscription_free (gpointer data)
   Subscription *subscription = data;
 
   g_queue_clear_full (&subscription->tables, (GDestroyNotify) g_variant_unref);
-  g_clear_pointer (&subscription->open, perfd_table_free);
+  g_clear_pointer (&subscription->open, pq_batch_writer_free);
   perfd_filter_free (subscription->filter);
   g_free (subscription->peer);
   g_free (subscription);
@@ -118,7 +118,7 @@ perfd_subscriptions_add (PerfdSubscriptions *self,
 }
 
 static Subscription *
-find (PerfdSubscriptions *self, const char *peer, guint id, GError **error)
+find_subscription (PerfdSubscriptions *self, const char *peer, guint id, GError **error)
 {
   for (guint i = 0; i < self->all->len; i++)
     {
@@ -136,7 +136,7 @@ find (PerfdSubscriptions *self, const char *peer, guint id, GError **error)
 gboolean
 perfd_subscriptions_remove (PerfdSubscriptions *self, const char *peer, guint id, GError **error)
 {
-  Subscription *subscription = find (self, peer, id, error);
+  Subscription *subscription = find_subscription (self, peer, id, error);
 
   return subscription != NULL && g_ptr_array_remove (self->all, subscription);
 }
@@ -144,13 +144,13 @@ perfd_subscriptions_remove (PerfdSubscriptions *self, const char *peer, guint id
 static void
 finish_table (Subscription *subscription)
 {
-  g_autoptr (PerfdTable) table = g_steal_pointer (&subscription->open);
+  g_autoptr (PqBatchWriter) table = g_steal_pointer (&subscription->open);
   GVariant *description;
 
   if (table == NULL)
     return;
 
-  description = perfd_table_describe (table);
+  description = pq_batch_writer_describe (table);
   subscription->backlog += g_variant_get_size (description);
   g_queue_push_tail (&subscription->tables, description);
 }
@@ -190,7 +190,7 @@ perfd_subscriptions_acknowledge (PerfdSubscriptions *self,
                                  guint id,
                                  GError **error)
 {
-  Subscription *subscription = find (self, peer, id, error);
+  Subscription *subscription = find_subscription (self, peer, id, error);
 
   if (subscription == NULL)
     return FALSE;
@@ -201,7 +201,7 @@ perfd_subscriptions_acknowledge (PerfdSubscriptions *self,
 }
 
 void
-perfd_subscriptions_offer (PerfdSubscriptions *self, const PerfdResult *result)
+perfd_subscriptions_offer (PerfdSubscriptions *self, const PqResult *result)
 {
   for (guint i = 0; i < self->all->len; i++)
     {
@@ -210,8 +210,9 @@ perfd_subscriptions_offer (PerfdSubscriptions *self, const PerfdResult *result)
       if (!perfd_filter_match (subscription->filter, result))
         continue;
 
-      if (subscription->open != NULL && (!perfd_table_accepts (subscription->open, result) ||
-                                         perfd_table_get_size (subscription->open) >= TABLE_BYTES))
+      if (subscription->open != NULL &&
+          (!pq_batch_writer_accepts (subscription->open, result) ||
+           pq_batch_writer_get_size (subscription->open) >= TABLE_BYTES))
         finish_table (subscription);
 
       if (subscription->open == NULL &&
@@ -222,8 +223,8 @@ perfd_subscriptions_offer (PerfdSubscriptions *self, const PerfdResult *result)
         }
 
       if (subscription->open == NULL)
-        subscription->open = perfd_table_new (result);
-      perfd_table_add (subscription->open, result);
+        subscription->open = pq_batch_writer_new (result);
+      pq_batch_writer_add (subscription->open, result);
     }
 }
 

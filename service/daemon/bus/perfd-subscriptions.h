@@ -24,6 +24,6 @@ gboolean perfd_subscriptions_acknowledge (PerfdSubscriptions *self,
                                           guint id,
                                           GError **error);
 
-void perfd_subscriptions_offer (PerfdSubscriptions *self, const PerfdResult *result);
+void perfd_subscriptions_offer (PerfdSubscriptions *self, const PqResult *result);
 /* Sends what has been offered to those who are ready for it. */
 void perfd_subscriptions_flush (PerfdSubscriptions *self);

@@ -162,7 +162,10 @@ send_ping (gpointer user_data)
 
 /* In GDBus's thread. */
 static GDBusMessage *
-filter (GDBusConnection *connection, GDBusMessage *message, gboolean incoming, gpointer user_data)
+filter_message (GDBusConnection *connection,
+                GDBusMessage *message,
+                gboolean incoming,
+                gpointer user_data)
 {
   PerfdWatchdog *self = user_data;
 
@@ -185,8 +188,8 @@ perfd_watchdog_new (GDBusConnection *connection,
   self->address = address;
   self->stalled = stalled;
   self->user_data = user_data;
-  self->filter = g_dbus_connection_add_filter (connection, filter, g_atomic_rc_box_acquire (self),
-                                               g_atomic_rc_box_release);
+  self->filter = g_dbus_connection_add_filter (
+      connection, filter_message, g_atomic_rc_box_acquire (self), g_atomic_rc_box_release);
   return self;
 }
 

@@ -5,6 +5,7 @@
 #include <glib/gstdio.h>
 
 #include "perfd-log-totals.h"
+#include "pq-log-schema.h"
 
 /* The WAL's share of the cap. A transaction starts in its first half and takes a quarter, and
  * what is left covers the row and the removal that run over. */
@@ -56,7 +57,7 @@ perfd_log_cap_init (PerfdLogCap *self, PerfdLogDb *db, guint64 max_bytes)
 }
 
 static int
-checkpoint (PerfdLogCap *self, int mode)
+checkpoint_wal (PerfdLogCap *self, int mode)
 {
   int code = sqlite3_wal_checkpoint_v2 (self->db->sqlite, "main", mode, NULL, NULL);
 
@@ -72,7 +73,7 @@ perfd_log_cap_truncate_wal (PerfdLogCap *self)
 {
   if (self->db != NULL && self->db->sqlite != NULL && self->db->error == NULL &&
       perfd_log_db_check_files (self->db) != PERFD_LOG_FILES_CUT)
-    checkpoint (self, SQLITE_CHECKPOINT_TRUNCATE);
+    checkpoint_wal (self, SQLITE_CHECKPOINT_TRUNCATE);
 }
 
 static void
@@ -81,9 +82,9 @@ make_room_in_wal (PerfdLogCap *self)
   int code = SQLITE_OK;
 
   if (self->frames >= self->max_frames / 2)
-    code = checkpoint (self, SQLITE_CHECKPOINT_RESTART);
+    code = checkpoint_wal (self, SQLITE_CHECKPOINT_RESTART);
   else if (self->frames >= self->max_frames / 4)
-    checkpoint (self, SQLITE_CHECKPOINT_PASSIVE);
+    checkpoint_wal (self, SQLITE_CHECKPOINT_PASSIVE);
 
   if ((code & 0xff) == SQLITE_BUSY)
     g_set_error_literal (&self->db->error, PERFD_LOG_ERROR, PERFD_LOG_ERROR_PASSING,
@@ -94,7 +95,7 @@ make_room_in_wal (PerfdLogCap *self)
 
 /* Charges what has changed to the part that was being written. Returns the file's pages. */
 static gint64
-measure (PerfdLogCap *self)
+measure_file (PerfdLogCap *self)
 {
   gint64 pages = perfd_log_db_query (self->db, "PRAGMA page_count", 0);
   gint64 used = pages - perfd_log_db_query (self->db, "PRAGMA freelist_count", 0);
@@ -131,13 +132,13 @@ perfd_log_cap_begin (PerfdLogCap *self)
   self->totals_pages = perfd_log_db_query (self->db, "SELECT totals_pages FROM state", 0);
   self->part = PERFD_LOG_PART_ROWS;
   self->unmeasured_bytes = MEASURE_BYTES;
-  measure (self);
+  measure_file (self);
 }
 
 void
 perfd_log_cap_commit (PerfdLogCap *self)
 {
-  measure (self);
+  measure_file (self);
   perfd_log_db_query (self->db, "UPDATE state SET totals_pages = ?1", self->totals_pages);
   perfd_log_db_exec (self->db, "COMMIT");
 }
@@ -175,7 +176,7 @@ remove_oldest (PerfdLogCap *self, gboolean is_over)
       row.id_and_time);
   if (row.exists && self->doomed_minute_ns < 0 &&
       (!total.exists || self->totals_pages < self->max_pages / 2 ||
-       row.id_and_time[1] - PERFD_LOG_MINUTE_NS < total.id_and_time[1]))
+       row.id_and_time[1] - PQ_MINUTE_NS < total.id_and_time[1]))
     {
       gint64 end = row.id_and_time[0] + self->rows_per_step;
 
@@ -190,7 +191,7 @@ remove_oldest (PerfdLogCap *self, gboolean is_over)
       self->part = PERFD_LOG_PART_TOTALS;
       self->doomed_minute_ns = total.id_and_time[1];
       perfd_log_db_query (db, "UPDATE removals SET until_ns = ?1 WHERE until_ns < ?1",
-                          self->doomed_minute_ns + PERFD_LOG_MINUTE_NS);
+                          self->doomed_minute_ns + PQ_MINUTE_NS);
       perfd_log_db_query (db, "DELETE FROM minute_events WHERE minute = ?1", total.id_and_time[0]);
       perfd_log_db_query (db, "DELETE FROM minutes WHERE id = ?1", total.id_and_time[0]);
       return TRUE;
@@ -215,7 +216,7 @@ perfd_log_cap_reserve (PerfdLogCap *self, PerfdLogPart part, gsize bytes)
     }
 
   self->unmeasured_bytes = MEASURE_BYTES;
-  pages = measure (self);
+  pages = measure_file (self);
   is_over = self->used_pages > self->max_pages;
   if ((is_over || self->doomed_minute_ns >= 0) && remove_oldest (self, is_over))
     return FALSE;

@@ -128,9 +128,9 @@ perfd_log_db_check_version (PerfdLogDb *self)
   gint64 version = perfd_log_db_query (self, "PRAGMA user_version", 0);
   gint64 application = perfd_log_db_query (self, "PRAGMA application_id", 0);
 
-  if (application != PERFD_LOG_APPLICATION_ID || version < 1)
+  if (application != PQ_LOG_APPLICATION_ID || version < 1)
     set_error (self, PERFD_LOG_ERROR_REFUSED, "it is another program's database. " WAY_OUT);
-  else if (version > PERFD_LOG_VERSION)
+  else if (version > PQ_LOG_VERSION)
     set_error (self, PERFD_LOG_ERROR_REFUSED, "it was written by a newer perfq. " WAY_OUT);
 }
 
@@ -187,8 +187,8 @@ create_tables (PerfdLogDb *self, const char *path)
   /* Another perfqd may have got here first. */
   if (is_blank (self))
     perfd_log_db_exec (self, "%s PRAGMA application_id = %d; PRAGMA user_version = %d",
-                       PERFD_LOG_SCHEMA PERFD_LOG_COMPLETION ("TABLE", "VIEW"),
-                       PERFD_LOG_APPLICATION_ID, PERFD_LOG_VERSION);
+                       PQ_LOG_SCHEMA PQ_LOG_COMPLETION ("TABLE", "VIEW"), PQ_LOG_APPLICATION_ID,
+                       PQ_LOG_VERSION);
   perfd_log_db_exec (self, "COMMIT");
 }
 
@@ -196,10 +196,10 @@ static void
 complete_schema (PerfdLogDb *self)
 {
   perfd_log_db_exec (self, "BEGIN IMMEDIATE");
-  if (!perfd_log_db_query (self, PERFD_LOG_IS_COMPLETE, 0))
+  if (!perfd_log_db_query (self, PQ_LOG_IS_COMPLETE, 0))
     perfd_log_db_exec (self,
                        "DROP VIEW log_info; DROP VIEW query_totals; DROP VIEW event_totals; %s",
-                       PERFD_LOG_COMPLETION ("TABLE", "VIEW"));
+                       PQ_LOG_COMPLETION ("TABLE", "VIEW"));
   perfd_log_db_exec (self, "COMMIT");
 }
 

@@ -14,15 +14,6 @@
 #define SELECT_USAGE                                                                               \
   "SELECT count(*), sum(length(CAST(app || name AS BLOB))) FROM minutes WHERE minute_ns = ?1"
 
-typedef struct
-{
-  gint64 minute_ns;
-  guint32 uid;
-  const char *app;
-  const char *name;
-  gboolean overflow;
-} Key;
-
 void
 perfd_log_minutes_forget (PerfdLogMinutes *self)
 {
@@ -32,34 +23,33 @@ perfd_log_minutes_forget (PerfdLogMinutes *self)
 gsize
 perfd_log_minutes_estimate (const PerfdLogTotal *total)
 {
-  gsize n_events = total->schema != NULL ? total->schema->n_events : 0;
 
-  return TOTAL_BYTES (1 + n_events / 4, total->name_length);
+  return TOTAL_BYTES (1 + total->row.n_events / 4, strlen (total->row.name));
 }
 
 /* @sql may use only the first parts of the key. */
 static gboolean
 run_with_key (PerfdLogMinutes *self,
               const char *sql,
-              const Key *key,
+              const PerfdLogTotal *key,
               guint n_columns,
               gint64 *columns)
 {
   sqlite3_stmt *statement = perfd_log_db_prepare (self->db, sql);
 
   sqlite3_bind_int64 (statement, 1, key->minute_ns);
-  sqlite3_bind_int64 (statement, 2, key->uid);
-  perfd_log_bind_text (statement, 3, key->app);
+  sqlite3_bind_int64 (statement, 2, key->row.uid);
+  perfd_log_bind_text (statement, 3, key->row.app);
   /* The schema says why. */
-  if (!key->overflow && g_str_equal (key->name, PERFD_LOG_OTHER))
-    sqlite3_bind_blob (statement, 4, key->name, (int) strlen (key->name), SQLITE_STATIC);
+  if (!key->row.overflow && g_str_equal (key->row.name, PQ_ROW_OTHER))
+    sqlite3_bind_blob (statement, 4, key->row.name, (int) strlen (key->row.name), SQLITE_STATIC);
   else
-    perfd_log_bind_text (statement, 4, key->name);
+    perfd_log_bind_text (statement, 4, key->row.name);
   return perfd_log_db_run (self->db, statement, n_columns, columns);
 }
 
 static PerfdLogUsage
-get_usage (PerfdLogMinutes *self, const char *sql, const Key *key)
+get_usage (PerfdLogMinutes *self, const char *sql, const PerfdLogTotal *key)
 {
   gint64 columns[2];
 
@@ -68,25 +58,25 @@ get_usage (PerfdLogMinutes *self, const char *sql, const Key *key)
 }
 
 static void
-update_usage (PerfdLogMinutes *self, const Key *key)
+update_usage (PerfdLogMinutes *self, const PerfdLogTotal *key)
 {
   if (self->app == NULL || self->minute_ns != key->minute_ns)
     self->minute_usage = get_usage (self, SELECT_USAGE, key);
-  else if (self->uid == key->uid && g_str_equal (self->app, key->app))
+  else if (self->uid == key->row.uid && g_str_equal (self->app, key->row.app))
     return;
 
   self->app_usage = get_usage (self, SELECT_USAGE " AND uid = ?2 AND app = ?3", key);
   self->minute_ns = key->minute_ns;
-  self->uid = key->uid;
+  self->uid = key->row.uid;
   g_free (self->app);
-  self->app = g_strdup (key->app);
+  self->app = g_strdup (key->row.app);
 }
 
 /* Returns the id of the file's total, or 0 if there is none and @may_create is FALSE. */
 static gint64
-find_total (PerfdLogMinutes *self, const Key *key, gboolean may_create)
+find_total (PerfdLogMinutes *self, const PerfdLogTotal *key, gboolean may_create)
 {
-  gint64 bytes = TOTAL_BYTES (1, (gint64) (strlen (key->app) + strlen (key->name)));
+  gint64 bytes = TOTAL_BYTES (1, (gint64) (strlen (key->row.app) + strlen (key->row.name)));
   gint64 id;
 
   if (run_with_key (self,
@@ -107,7 +97,7 @@ find_total (PerfdLogMinutes *self, const Key *key, gboolean may_create)
 static gint64
 choose_total (PerfdLogMinutes *self, const PerfdLogTotal *total)
 {
-  Key key = { total->minute_ns, total->uid, total->app, total->name, total->overflow };
+  PerfdLogTotal key = *total;
   gint64 id = find_total (self, &key, FALSE);
   gint64 left;
 
@@ -119,21 +109,18 @@ choose_total (PerfdLogMinutes *self, const PerfdLogTotal *total)
   if (self->app_usage.n_totals < PERFD_LOG_NAMES_PER_MINUTE && self->app_usage.bytes < left)
     return find_total (self, &key, TRUE);
 
-  key.name = PERFD_LOG_OTHER;
-  key.overflow = TRUE;
+  key.row.name = PQ_ROW_OTHER;
+  key.row.overflow = TRUE;
   if ((id = find_total (self, &key, left > 0 || self->app_usage.n_totals > 0)) != 0)
     return id;
 
-  key.app = PERFD_LOG_OTHER;
-  key.uid = PERFD_LOG_OTHER_UID;
+  key.row.app = PQ_ROW_OTHER;
+  key.row.uid = PERFD_LOG_OTHER_UID;
   return find_total (self, &key, TRUE);
 }
 
 static void
-add_event_total (PerfdLogMinutes *self,
-                 gint64 id,
-                 const PerfdEvent *kind,
-                 const PerfdLogEventTotal *event)
+add_event_total (PerfdLogMinutes *self, gint64 id, const PqRowEvent *event)
 {
   /* clang-format off */
   sqlite3_stmt *statement = perfd_log_db_prepare (self->db,
@@ -144,26 +131,26 @@ add_event_total (PerfdLogMinutes *self,
   /* clang-format on */
 
   sqlite3_bind_int64 (statement, 1, id);
-  perfd_log_bind_text (statement, 2, kind->name);
-  perfd_log_bind_count (statement, 3, event->count);
-  perfd_log_bind_count (statement, 4, event->sum);
-  perfd_log_bind_count (statement, 5, event->max);
-  perfd_log_bind_count (statement, 6, event->self_count);
-  perfd_log_bind_count (statement, 7, event->self_sum);
-  perfd_log_bind_count (statement, 8, event->scaled);
-  perfd_log_bind_count (statement, 9, event->partial);
+  perfd_log_bind_text (statement, 2, event->name);
+  perfd_log_bind_count (statement, 3, event->total.count);
+  perfd_log_bind_count (statement, 4, event->total.sum);
+  perfd_log_bind_count (statement, 5, event->total.max);
+  perfd_log_bind_count (statement, 6, event->self.count);
+  perfd_log_bind_count (statement, 7, event->self.sum);
+  perfd_log_bind_count (statement, 8, event->n_scaled);
+  perfd_log_bind_count (statement, 9, event->n_partial);
   perfd_log_bind_text (statement, 10,
                        event->missing ? perf_event_status_to_string (event->missing) : NULL);
   perfd_log_bind_count (statement, 11, event->flags);
-  perfd_log_bind_text (statement, 12, kind->unit);
-  sqlite3_bind_double (statement, 13, kind->scale);
+  perfd_log_bind_text (statement, 12, event->unit);
+  sqlite3_bind_double (statement, 13, event->scale);
   perfd_log_db_run (self->db, statement, 0, NULL);
 }
 
 void
 perfd_log_minutes_add (PerfdLogMinutes *self, const PerfdLogTotal *total)
 {
-  guint n_events = total->schema != NULL ? total->schema->n_events : 0;
+  const PqRow *row = &total->row;
   gint64 id = choose_total (self, total);
   sqlite3_stmt *statement;
 
@@ -173,12 +160,12 @@ perfd_log_minutes_add (PerfdLogMinutes *self, const PerfdLogTotal *total)
     ADD ("wall_sum_ns", "?4") ", wall_max_ns = max(wall_max_ns, ?5) WHERE id = ?1");
   /* clang-format on */
   sqlite3_bind_int64 (statement, 1, id);
-  perfd_log_bind_count (statement, 2, total->count);
-  perfd_log_bind_count (statement, 3, total->estimated_count);
-  perfd_log_bind_count (statement, 4, total->wall_ns);
-  perfd_log_bind_count (statement, 5, total->max_wall_ns);
+  perfd_log_bind_count (statement, 2, row->count);
+  perfd_log_bind_count (statement, 3, row->estimated_count);
+  perfd_log_bind_count (statement, 4, row->wall_sum_ns);
+  perfd_log_bind_count (statement, 5, row->wall_max_ns);
   perfd_log_db_run (self->db, statement, 0, NULL);
 
-  for (guint i = 0; i < n_events; i++)
-    add_event_total (self, id, &total->schema->events[i], &total->events[i]);
+  for (guint i = 0; i < row->n_events; i++)
+    add_event_total (self, id, &row->events[i]);
 }

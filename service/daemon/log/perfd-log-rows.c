@@ -7,15 +7,17 @@
 /* What a run of rows has in common. */
 typedef struct
 {
-  PerfdSchema *schema; /* (owned) */
-  gpointer previous;   /* the chunk's Sender before this one */
+  PqSchema *schema;  /* (owned) */
+  gpointer previous; /* the chunk's Sender before this one */
   guint32 pid;
   guint32 uid;
   guint sample_every;
   char app[];
 } Sender;
 
-/* Records grow from the chunk's start; senders and texts from its end. */
+/* A result of 8 events takes 152 bytes like this, and over 400 as a copy of a PqResult, which would
+ * leave room for about a third of the burst. Records grow from the chunk's start; senders and texts
+ * from its end. */
 typedef struct
 {
   const Sender *sender;
@@ -60,7 +62,7 @@ void
 perfd_log_chunk_free (PerfdLogChunk *self)
 {
   for (Sender *sender = self->sender; sender != NULL; sender = sender->previous)
-    perfd_schema_unref (sender->schema);
+    pq_schema_unref (sender->schema);
   g_free (self);
 }
 
@@ -86,48 +88,50 @@ take_from_end (PerfdLogChunk *self, gsize size, gsize reserved)
 }
 
 static const Sender *
-add_sender (PerfdLogChunk *self, const PerfdResult *result, gsize reserved)
+add_sender (PerfdLogChunk *self, const PqResult *result, gsize reserved)
 {
-  const PerfdOrigin *origin = result->origin;
+
   Sender *sender = self->sender;
   gsize app_size;
 
-  if (sender != NULL && sender->schema == result->schema && sender->pid == origin->pid &&
-      sender->uid == origin->uid && sender->sample_every == result->sample_every &&
-      g_str_equal (sender->app, origin->app))
+  if (sender != NULL && sender->schema == result->schema && sender->pid == result->pid &&
+      sender->uid == result->uid && sender->sample_every == result->sample_every &&
+      g_str_equal (sender->app, result->app))
     return sender;
 
-  app_size = strlen (origin->app) + 1;
+  app_size = strlen (result->app) + 1;
   sender = take_from_end (self, sizeof (Sender) + app_size, reserved);
   if (sender == NULL)
     return NULL;
 
-  *sender = (Sender){ perfd_schema_ref (result->schema), self->sender, origin->pid, origin->uid,
+  *sender = (Sender){ pq_schema_ref (result->schema), self->sender, result->pid, result->uid,
                       result->sample_every };
-  memcpy (sender->app, origin->app, app_size);
+  memcpy (sender->app, result->app, app_size);
   return self->sender = sender;
 }
 
 static const char *
-add_name (PerfdLogChunk *self, const PerfdResult *result, PerfdLogSharedName *shared)
+add_name (PerfdLogChunk *self, const PqResult *result, PerfdLogSharedName *shared)
 {
+  gsize size;
   char *name;
 
   if (shared != NULL && shared->chunk == self->serial)
     return shared->text;
 
-  name = take_from_end (self, result->name_length + 1, 0);
+  size = strlen (result->name) + 1;
+  name = take_from_end (self, size, 0);
   if (name == NULL)
     return NULL;
 
-  *(char *) mempcpy (name, result->name, result->name_length) = '\0';
+  memcpy (name, result->name, size);
   if (shared != NULL)
     *shared = (PerfdLogSharedName){ self->serial, name };
   return name;
 }
 
 static const char *
-add_labels (PerfdLogChunk *self, const PerfdResult *result, gsize reserved)
+add_labels (PerfdLogChunk *self, const PqResult *result, gsize reserved)
 {
   gsize size = 0;
   char *labels;
@@ -142,13 +146,18 @@ add_labels (PerfdLogChunk *self, const PerfdResult *result, gsize reserved)
   return labels;
 }
 
+static gboolean
+bytes_differ (gconstpointer a, gconstpointer b, gsize size)
+{
+  return a != b && memcmp (a, b, size) != 0;
+}
+
 gboolean
-perfd_log_chunk_add (PerfdLogChunk *self, const PerfdResult *result, PerfdLogSharedName *shared)
+perfd_log_chunk_add (PerfdLogChunk *self, const PqResult *result, PerfdLogSharedName *shared)
 {
   gsize n = result->schema->n_events;
-  gboolean has_self = result->self.have != result->total.have ||
-                      (result->self.values != result->total.values &&
-                       memcmp (result->self.values, result->total.values, 8 * n) != 0);
+  gboolean has_self = bytes_differ (result->self.status, result->total.status, n) ||
+                      bytes_differ (result->self.values, result->total.values, 8 * n);
   gboolean has_coverage = result->total.coverage != NULL;
   gsize size = record_size (n, has_self, has_coverage);
   const char *name = add_name (self, result, shared);
@@ -187,11 +196,12 @@ perfd_log_chunk_add (PerfdLogChunk *self, const PerfdResult *result, PerfdLogSha
 }
 
 gboolean
-perfd_log_chunk_next (PerfdLogChunk *self, PerfdLogRow *row)
+perfd_log_chunk_next (PerfdLogChunk *self, PqResult *row, PqLabel labels[PQ_MAX_LABELS])
 {
   const Record *record = (const Record *) self->next;
   const guint64 *coverage;
   const guint8 *status;
+  const char *text;
   gsize n;
 
   if (self->next == self->low)
@@ -200,7 +210,7 @@ perfd_log_chunk_next (PerfdLogChunk *self, PerfdLogRow *row)
   n = record->sender->schema->n_events;
   coverage = record->values + n * (1 + record->has_self);
   status = (const guint8 *) (coverage + n * record->has_coverage);
-  *row = (PerfdLogRow){
+  *row = (PqResult){
     .app = record->sender->app,
     .pid = record->sender->pid,
     .uid = record->sender->uid,
@@ -211,15 +221,19 @@ perfd_log_chunk_next (PerfdLogChunk *self, PerfdLogRow *row)
     .parent_id = record->parent_id,
     .start_ns = record->start_ns,
     .wall_ns = record->wall_ns,
-    .status = status,
-    .self_status = status + n,
-    .flags = status + 2 * n,
-    .values = record->values,
-    .self_values = record->has_self ? record->values + n : NULL,
-    .coverage = record->has_coverage ? (const double *) coverage : NULL,
+    .total = { record->values, status, status + 2 * n,
+               record->has_coverage ? (const double *) coverage : NULL },
+    .self = { record->values + n * record->has_self, status + n, status + 2 * n },
     .n_labels = record->n_labels,
-    .labels = record->labels,
+    .labels = labels,
   };
+
+  text = record->labels;
+  for (guint i = 0; i < record->n_labels; i++)
+    {
+      labels[i] = (PqLabel){ text, strchr (text, '\0') + 1 };
+      text = strchr (labels[i].value, '\0') + 1;
+    }
   self->next += record_size (n, record->has_self, record->has_coverage);
   return TRUE;
 }

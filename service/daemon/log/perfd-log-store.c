@@ -5,8 +5,8 @@
 #include <glib/gstdio.h>
 
 #include "perfd-log-cap.h"
-#include "perfd-log-json.h"
 #include "perfd-log-minutes.h"
+#include "pq-result-json.h"
 
 struct _PerfdLogStore
 {
@@ -28,8 +28,8 @@ struct _PerfdLogStore
   /* These hold within a transaction. */
   gboolean in_transaction;
   gint64 last_id;
-  GHashTable *shapes;    /* (owned) status and units to the id of each shape in use */
-  PerfdLogRow shape_row; /* a row of the current chunk that has @shape, if its schema is set */
+  GHashTable *shapes; /* (owned) status and units to the id of each shape in use */
+  PqResult shape_row; /* a row of the current chunk that has @shape, if its schema is set */
   gint64 shape;
 
   GString *events; /* (owned) these five are scratch space */
@@ -80,7 +80,7 @@ perfd_log_store_get_progress (PerfdLogStore *self)
 }
 
 static void
-begin (PerfdLogStore *self)
+begin_transaction (PerfdLogStore *self)
 {
   perfd_log_cap_begin (&self->cap);
   self->in_transaction = TRUE;
@@ -91,7 +91,7 @@ begin (PerfdLogStore *self)
 }
 
 static void
-commit (PerfdLogStore *self)
+commit_transaction (PerfdLogStore *self)
 {
   perfd_log_db_query (&self->db, "UPDATE state SET last_id = ?1", self->last_id);
   perfd_log_db_query (&self->db, "UPDATE shapes SET last_id = ?1 WHERE last_id > ?1",
@@ -146,10 +146,10 @@ open_file (PerfdLogStore *self)
   if (self->db.error != NULL)
     return;
 
-  begin (self);
+  begin_transaction (self);
   if (self->was_cut && self->log_id != NULL && self->db.error == NULL)
     account_for_losses (self);
-  commit (self);
+  commit_transaction (self);
   if (self->db.error != NULL)
     {
       self->cap.db = NULL;
@@ -163,16 +163,16 @@ open_file (PerfdLogStore *self)
 
 /* Leaves a transaction open that has room for about @bytes. */
 static gboolean
-reserve (PerfdLogStore *self, PerfdLogPart part, gsize bytes)
+reserve_room (PerfdLogStore *self, PerfdLogPart part, gsize bytes)
 {
   while (self->db.error == NULL)
     {
       if (!self->in_transaction && perfd_log_db_check_files (&self->db) != PERFD_LOG_FILES_SOUND)
         open_file (self);
       else if (!self->in_transaction)
-        begin (self);
+        begin_transaction (self);
       else if (perfd_log_cap_must_commit (&self->cap))
-        commit (self);
+        commit_transaction (self);
       else if (perfd_log_cap_reserve (&self->cap, part, bytes))
         break;
     }
@@ -190,7 +190,7 @@ gboolean
 perfd_log_store_finish (PerfdLogStore *self, GError **error)
 {
   if (self->in_transaction)
-    commit (self);
+    commit_transaction (self);
   if (self->db.error == NULL)
     return TRUE;
 
@@ -259,8 +259,8 @@ perfd_log_store_open (PerfdLogStore *self, GError **error)
   open_file (self);
 
   /* Shrinks a file that is over the cap, before any row comes. */
-  if (reserve (self, PERFD_LOG_PART_ROWS, 0))
-    commit (self);
+  if (reserve_room (self, PERFD_LOG_PART_ROWS, 0))
+    commit_transaction (self);
   perfd_log_cap_truncate_wal (&self->cap);
   return perfd_log_store_finish (self, error);
 }
@@ -281,7 +281,7 @@ bind_json (sqlite3_stmt *statement, int index, const GString *json)
 gboolean
 perfd_log_store_add_total (PerfdLogStore *self, const PerfdLogTotal *total)
 {
-  if (!reserve (self, PERFD_LOG_PART_TOTALS, perfd_log_minutes_estimate (total)))
+  if (!reserve_room (self, PERFD_LOG_PART_TOTALS, perfd_log_minutes_estimate (total)))
     return FALSE;
 
   perfd_log_minutes_add (&self->minutes, total);
@@ -290,31 +290,32 @@ perfd_log_store_add_total (PerfdLogStore *self, const PerfdLogTotal *total)
 }
 
 static gboolean
-has_own_status (const PerfdLogRow *row)
+has_own_status (const PqResult *row)
 {
-  return row->coverage != NULL;
+  return row->total.coverage != NULL;
 }
 
 /* Coverage differs from row to row, so a row that has any keeps its status to itself. */
 static gint64
-find_shape (PerfdLogStore *self, const PerfdLogRow *row)
+find_shape (PerfdLogStore *self, const PqResult *row)
 {
-  const PerfdLogRow *last = &self->shape_row;
+  const PqResult *last = &self->shape_row;
   const char *status = "";
   g_autofree char *key = NULL;
   sqlite3_stmt *statement;
 
+  /* In a chunk the self statuses and the flags follow the statuses directly. */
   if (last->schema == row->schema && has_own_status (last) == has_own_status (row) &&
       (has_own_status (row) ||
-       memcmp (last->status, row->status, 3 * (gsize) row->schema->n_events) == 0))
+       memcmp (last->total.status, row->total.status, 3 * (gsize) row->schema->n_events) == 0))
     return self->shape;
 
   if (!has_own_status (row))
     {
-      perfd_log_json_status (self->status, row);
+      pq_json_add_log_status (g_string_truncate (self->status, 0), row);
       status = self->status->str;
     }
-  perfd_log_json_units (self->units, row->schema);
+  pq_json_add_units (g_string_truncate (self->units, 0), NULL, row);
   key = g_strconcat (status, self->units->str, NULL);
   self->shape_row = *row;
   self->shape = (gint64) GPOINTER_TO_SIZE (g_hash_table_lookup (self->shapes, key));
@@ -334,7 +335,7 @@ find_shape (PerfdLogStore *self, const PerfdLogRow *row)
 }
 
 static void
-add_row (PerfdLogStore *self, const PerfdLogRow *row)
+add_row (PerfdLogStore *self, const PqResult *row)
 {
   sqlite3_stmt *statement;
   gint64 shape;
@@ -342,17 +343,17 @@ add_row (PerfdLogStore *self, const PerfdLogRow *row)
   g_string_truncate (self->self_events, 0);
   g_string_truncate (self->status, 0);
   g_string_truncate (self->labels, 0);
-  perfd_log_json_values (self->events, row->schema, row->values, row->status);
-  if (row->self_values != NULL)
-    perfd_log_json_values (self->self_events, row->schema, row->self_values, row->self_status);
+  pq_json_add_counts (g_string_truncate (self->events, 0), NULL, row, FALSE);
+  if (row->self.values != row->total.values)
+    pq_json_add_counts (self->self_events, NULL, row, TRUE);
   if (has_own_status (row))
-    perfd_log_json_status (self->status, row);
+    pq_json_add_log_status (self->status, row);
   if (row->n_labels > 0)
-    perfd_log_json_labels (self->labels, row);
+    pq_json_add_labels (self->labels, NULL, row);
 
-  if (!reserve (self, PERFD_LOG_PART_ROWS,
-                64 + strlen (row->app) + strlen (row->name) + self->events->len +
-                    self->self_events->len + self->status->len + self->labels->len))
+  if (!reserve_room (self, PERFD_LOG_PART_ROWS,
+                     64 + strlen (row->app) + strlen (row->name) + self->events->len +
+                         self->self_events->len + self->status->len + self->labels->len))
     return;
 
   shape = find_shape (self, row);
@@ -381,10 +382,11 @@ add_row (PerfdLogStore *self, const PerfdLogRow *row)
 gboolean
 perfd_log_store_add_chunk (PerfdLogStore *self, PerfdLogChunk *chunk)
 {
-  PerfdLogRow row;
+  PqLabel labels[PQ_MAX_LABELS];
+  PqResult row;
 
   self->shape_row.schema = NULL;
-  while (self->db.error == NULL && perfd_log_chunk_next (chunk, &row))
+  while (self->db.error == NULL && perfd_log_chunk_next (chunk, &row, labels))
     add_row (self, &row);
   return self->db.error == NULL;
 }

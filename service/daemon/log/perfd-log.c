@@ -76,7 +76,7 @@ take_quota (PerfdLog *self, PerfdLogQuota *quota)
 }
 
 static gboolean
-queue_row (PerfdLog *self, const PerfdResult *result, PerfdLogSharedName *name)
+queue_row (PerfdLog *self, const PqResult *result, PerfdLogSharedName *name)
 {
   PerfdLogChunk *chunk = self->chunks.tail != NULL ? self->chunks.tail->data : NULL;
 
@@ -94,7 +94,7 @@ queue_row (PerfdLog *self, const PerfdResult *result, PerfdLogSharedName *name)
 }
 
 void
-perfd_log_add (PerfdLog *self, PerfdLogQuota *quota, const PerfdResult *result)
+perfd_log_add (PerfdLog *self, PerfdLogQuota *quota, const PqResult *result)
 {
   PerfdLogTotal *total;
 

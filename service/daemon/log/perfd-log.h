@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "perfd-result.h"
+#include "pq-result.h"
 
 #define PERFD_LOG_DEFAULT_SIZE (G_GUINT64_CONSTANT (256) * 1000 * 1000)
 #define PERFD_LOG_DEFAULT_RATE 1000
@@ -44,7 +44,7 @@ void perfd_log_free (PerfdLog *self);
 /* Absolute. */
 const char *perfd_log_get_path (PerfdLog *self);
 
-void perfd_log_add (PerfdLog *self, PerfdLogQuota *quota, const PerfdResult *result);
+void perfd_log_add (PerfdLog *self, PerfdLogQuota *quota, const PqResult *result);
 
 /* A size cap as people type it: "256MB", "1.5 GiB", "10m", "5000000". */
 gboolean perfd_log_parse_size (const char *text, guint64 *bytes, GError **error);

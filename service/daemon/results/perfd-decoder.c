@@ -2,15 +2,15 @@
 
 #include "perfd-decoder.h"
 
-#include "perfd-schema.h"
 #include "perfq-batch.h"
 #include "perfq-bus.h"
+#include "pq-text.h"
 
 #include <math.h>
 
 /* The library's own limits. */
 #define MAX_TEXT_BYTES 1024
-#define MAX_LABELS 16
+
 #define MAX_THREADS 256
 /* A list has 4,096 bytes, but its names may be spelt longer, and have units. */
 #define MAX_EVENT_TEXT_BYTES 8192
@@ -20,11 +20,11 @@
 
 struct _PerfdDecoder
 {
-  PerfdOrigin *origin; /* (owned) */
+  const PerfdOrigin *origin;
 
   /* The last list, which nearly every batch repeats. */
   GBytes *events_record; /* (owned) (nullable) */
-  PerfdSchema *schema;   /* (owned) (nullable) */
+  PqSchema *schema;      /* (owned) (nullable) */
 };
 
 /* One pass over a batch. */
@@ -37,10 +37,10 @@ typedef struct
 
   const guint8 *at;
   gsize left;
-  PerfdSchema *schema; /* (nullable) */
+  PqSchema *schema; /* (nullable) */
   const PerfMarksRecord *marks;
-  PerfdValues marked; /* what @marks says, around @widened */
-  guint64 widened[PERFD_MAX_EVENTS];
+  PqValues marked; /* what @marks says, around @widened */
+  guint64 widened[PQ_MAX_EVENTS];
 } Pass;
 
 PerfdDecoder *
@@ -48,21 +48,21 @@ perfd_decoder_new (const PerfdOrigin *origin)
 {
   PerfdDecoder *self = g_new0 (PerfdDecoder, 1);
 
-  self->origin = perfd_origin_ref (origin);
+  self->origin = origin;
   return self;
 }
 
 void
 perfd_decoder_free (PerfdDecoder *self)
 {
-  perfd_origin_unref (self->origin);
+
   g_clear_pointer (&self->events_record, g_bytes_unref);
-  g_clear_pointer (&self->schema, perfd_schema_unref);
+  g_clear_pointer (&self->schema, pq_schema_unref);
   g_free (self);
 }
 
 static gboolean
-advance (Pass *pass, gsize size)
+skip_bytes (Pass *pass, gsize size)
 {
   if (size > pass->left)
     return FALSE;
@@ -84,10 +84,10 @@ next_string (const char **text, const char *end, gsize max_bytes)
   return start;
 }
 
-static PerfdSchema *
+static PqSchema *
 parse_schema (const PerfEventsRecord *record)
 {
-  g_autoptr (PerfdSchema) schema = perfd_schema_new (record->n_events);
+  g_autoptr (PqSchema) schema = pq_schema_new (record->n_events);
   const double *scales = (const double *) (record + 1);
   const char *text = (const char *) (scales + record->n_events);
   const char *end = text + record->text_length;
@@ -98,10 +98,9 @@ parse_schema (const PerfEventsRecord *record)
       const char *unit = next_string (&text, end, MAX_EVENT_TEXT_BYTES);
 
       if (name == NULL || unit == NULL || *name == '\0' || !isfinite (scales[i]) ||
-          perfd_schema_find (schema, name) >= 0)
+          pq_schema_find (schema, name) >= 0)
         return NULL;
-      schema->events[i] =
-          (PerfdEvent){ g_ref_string_new_intern (name), g_ref_string_new_intern (unit), scales[i] };
+      pq_schema_append (schema, name, unit, scales[i]);
     }
   return text == end ? g_steal_pointer (&schema) : NULL;
 }
@@ -113,15 +112,15 @@ read_events (Pass *pass)
   gsize size = perf_events_record_size (record->n_events, record->text_length);
   PerfdDecoder *self = pass->decoder;
 
-  if (record->n_events == 0 || record->n_events > PERFD_MAX_EVENTS ||
-      record->text_length > MAX_EVENT_TEXT_BYTES || !advance (pass, size))
+  if (record->n_events == 0 || record->n_events > PQ_MAX_EVENTS ||
+      record->text_length > MAX_EVENT_TEXT_BYTES || !skip_bytes (pass, size))
     return FALSE;
 
   if (self->schema == NULL || g_bytes_get_size (self->events_record) != size ||
       memcmp (g_bytes_get_data (self->events_record, NULL), record, size) != 0)
     {
       g_clear_pointer (&self->events_record, g_bytes_unref);
-      g_clear_pointer (&self->schema, perfd_schema_unref);
+      g_clear_pointer (&self->schema, pq_schema_unref);
       self->events_record = g_bytes_new (record, size);
       self->schema = parse_schema (record);
     }
@@ -132,17 +131,14 @@ read_events (Pass *pass)
 }
 
 static gboolean
-read_status_and_flags (const guint8 *bytes, guint n_events, PerfdValues *values)
+read_status_and_flags (const guint8 *bytes, guint n_events, PqValues *values)
 {
-  values->have = 0;
+
   values->status = bytes;
   values->flags = bytes + n_events;
   for (guint i = 0; i < n_events; i++)
-    {
-      if (values->status[i] > PERF_EVENT_STATUS_NO_DESCRIPTORS || values->flags[i] & ~KNOWN_FLAGS)
-        return FALSE;
-      values->have |= (guint64) (values->status[i] <= PERF_EVENT_STATUS_PARTIAL) << i;
-    }
+    if (values->status[i] > PERF_EVENT_STATUS_NO_DESCRIPTORS || values->flags[i] & ~KNOWN_FLAGS)
+      return FALSE;
   return TRUE;
 }
 
@@ -153,24 +149,28 @@ read_marks (Pass *pass)
 
   pass->marks = (const PerfMarksRecord *) pass->at;
   pass->marked.values = pass->widened;
-  return advance (pass, perf_marks_record_size (n_events)) && pass->marks->sample_every > 0 &&
+  return skip_bytes (pass, perf_marks_record_size (n_events)) && pass->marks->sample_every > 0 &&
          read_status_and_flags ((const guint8 *) (pass->marks + 1), n_events, &pass->marked);
 }
 
 /* A name is whatever bytes the application had, so it is repaired, not refused. */
 static void
-deliver (Pass *pass, PerfdResult *result)
+deliver_result (Pass *pass, PqResult *result, gsize name_length)
 {
+  const PerfdOrigin *origin = pass->decoder->origin;
   g_autofree char *repaired = NULL;
 
-  if (G_UNLIKELY (!g_utf8_validate_len (result->name, result->name_length, NULL)))
+  if (G_UNLIKELY (!g_utf8_validate_len (result->name, name_length, NULL)))
     {
-      g_autofree char *valid = g_utf8_make_valid (result->name, (gssize) result->name_length);
+      g_autofree char *valid = g_utf8_make_valid (result->name, (gssize) name_length);
 
-      result->name = repaired = perfd_cut_text (valid, MAX_TEXT_BYTES);
-      result->name_length = strlen (repaired);
+      result->name = repaired = pq_text_cut (valid, MAX_TEXT_BYTES);
     }
-  result->origin = pass->decoder->origin;
+
+  result->app = origin->app;
+  result->app_path = origin->path;
+  result->pid = origin->pid;
+  result->uid = origin->uid;
   result->schema = pass->schema;
   pass->func (result, pass->data);
 }
@@ -181,10 +181,12 @@ read_short (Pass *pass)
   const PerfShortRecord *record = (const PerfShortRecord *) pass->at;
   guint n_events = pass->schema->n_events;
   const char *name;
+  PqResult result;
+  PqThread thread;
 
   /* Its first 8 bytes are there, and hold the length. */
   if (pass->marks == NULL || record->name_length > MAX_TEXT_BYTES ||
-      !advance (pass, perf_short_record_size (n_events, record->name_length)))
+      !skip_bytes (pass, perf_short_record_size (n_events, record->name_length)))
     return FALSE;
 
   name = (const char *) (record->values + n_events);
@@ -197,24 +199,25 @@ read_short (Pass *pass)
 
   for (guint i = 0; i < n_events; i++)
     pass->widened[i] = record->values[i];
-  deliver (pass, &(PerfdResult){
-                     .name = name,
-                     .name_length = record->name_length,
-                     .id = record->id,
-                     .parent_id = record->parent_id,
-                     .start_ns = record->start_ns,
-                     .wall_ns = record->wall_ns,
-                     .sample_every = pass->marks->sample_every,
-                     .total = pass->marked,
-                     .self = pass->marked,
-                     .n_threads = 1,
-                     .threads = &(PerfdThread){ record->thread_id, pass->marked },
-                 });
+  thread = (PqThread){ record->thread_id, pass->marked };
+  result = (PqResult){
+    .name = name,
+    .id = record->id,
+    .parent_id = record->parent_id,
+    .start_ns = record->start_ns,
+    .wall_ns = record->wall_ns,
+    .sample_every = pass->marks->sample_every,
+    .total = pass->marked,
+    .self = pass->marked,
+    .n_threads = 1,
+    .threads = &thread,
+  };
+  deliver_result (pass, &result, record->name_length);
   return TRUE;
 }
 
 static gboolean
-read_tally (const guint8 **at, guint n_events, PerfdValues *values)
+read_tally (const guint8 **at, guint n_events, PqValues *values)
 {
   const double *coverage = (const double *) (*at + n_events * sizeof (guint64));
 
@@ -228,14 +231,14 @@ read_tally (const guint8 **at, guint n_events, PerfdValues *values)
     {
       if (!(coverage[i] >= 0 && coverage[i] <= 1))
         return FALSE;
-      if (coverage[i] < 1 && perfd_values_have (values, i))
+      if (coverage[i] < 1 && pq_values_have (values, i))
         values->coverage = coverage;
     }
   return TRUE;
 }
 
 static gboolean
-read_labels (const char *text, const PerfFullRecord *record, PerfdLabel *labels)
+read_labels (const char *text, const PerfFullRecord *record, PqLabel *labels)
 {
   const char *end = text + record->labels_length;
 
@@ -254,20 +257,19 @@ read_full (Pass *pass)
 {
   const PerfFullRecord *record = (const PerfFullRecord *) pass->at;
   guint n_events = pass->schema->n_events;
-  PerfdThread threads[MAX_THREADS];
-  PerfdLabel labels[MAX_LABELS];
+  PqThread threads[MAX_THREADS];
+  PqLabel labels[PQ_MAX_LABELS];
   const gint32 *thread_ids;
-  PerfdResult result;
+  PqResult result;
   const guint8 *at;
 
   if (pass->left < sizeof *record || record->name_length > MAX_TEXT_BYTES ||
-      record->n_labels > MAX_LABELS || record->labels_length > pass->left ||
+      record->n_labels > PQ_MAX_LABELS || record->labels_length > pass->left ||
       record->n_threads > MAX_THREADS || record->sample_every == 0 ||
-      !advance (pass, perf_full_record_size (record, n_events)))
+      !skip_bytes (pass, perf_full_record_size (record, n_events)))
     return FALSE;
 
-  result = (PerfdResult){
-    .name_length = record->name_length,
+  result = (PqResult){
     .id = record->id,
     .parent_id = record->parent_id,
     .start_ns = record->start_ns,
@@ -290,19 +292,19 @@ read_full (Pass *pass)
   at += PERF_BATCH_ALIGN (result.n_threads * sizeof (gint32));
   for (guint i = 0; i < result.n_threads; i++)
     {
-      threads[i] = (PerfdThread){ thread_ids[i], result.self };
+      threads[i] = (PqThread){ thread_ids[i], result.self };
       if (result.n_threads > 1 && !read_tally (&at, n_events, &threads[i].values))
         return FALSE;
     }
 
   result.name = (const char *) at;
-  if (result.name[result.name_length] != '\0' ||
-      !read_labels (result.name + result.name_length + 1, record, labels))
+  if (result.name[record->name_length] != '\0' ||
+      !read_labels (result.name + record->name_length + 1, record, labels))
     return FALSE;
 
   pass->n_results++;
   if (pass->func != NULL)
-    deliver (pass, &result);
+    deliver_result (pass, &result, record->name_length);
   return TRUE;
 }
 

@@ -2,13 +2,26 @@
 
 #pragma once
 
-#include "perfd-result.h"
+#include "pq-result.h"
+
+#define PERFD_MAX_APP_BYTES 255
+
+/* An application, as each of its results names it. */
+typedef struct
+{
+  char *app;  /* valid UTF-8 of PERFD_MAX_APP_BYTES at most */
+  char *path; /* of its object */
+  guint32 pid;
+  guint32 uid;
+} PerfdOrigin;
 
 /* Reads the batches of one application, whose bytes are not to be trusted. */
 typedef struct _PerfdDecoder PerfdDecoder;
 
-typedef void (*PerfdResultFunc) (const PerfdResult *result, gpointer user_data);
+/* All the text of @result is valid UTF-8 of 1,024 bytes at most, and its events are distinct. */
+typedef void (*PerfdResultFunc) (const PqResult *result, gpointer user_data);
 
+/* @origin must outlive it. */
 PerfdDecoder *perfd_decoder_new (const PerfdOrigin *origin);
 void perfd_decoder_free (PerfdDecoder *self);
 

@@ -2,14 +2,14 @@
 
 #include "perfd-filter.h"
 
-#include "perfd-schema.h"
 #include "perfq-bus.h"
+#include "pq-text.h"
 
 /* No name is longer, and matching a pattern can cost its length times the name's. */
 #define MAX_TEXT_BYTES 1024
 
 static gboolean
-refuse (GError **error, const char *key, const char *wanted)
+refuse_option (GError **error, const char *key, const char *wanted)
 {
   g_set_error (error, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_INVALID_ARGUMENT,
                "The option “%s” must be %s", key, wanted);
@@ -26,7 +26,7 @@ perfd_check_options (GVariant *options, const char *const *allowed, GError **err
   while (g_variant_iter_next (&iter, "{&sv}", &key, NULL))
     if (!g_strv_contains (allowed, key))
       {
-        g_autofree char *shown = perfd_cut_text (key, 100);
+        g_autofree char *shown = pq_text_cut (key, 100);
         g_autofree char *known = g_strjoinv (", ", (char **) allowed);
 
         g_set_error (error, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_INVALID_ARGUMENT,
@@ -80,8 +80,8 @@ take_number (GVariant *options, const char *key, guint64 max, guint64 *number, G
 
   if (value == NULL || (read_number (value, number) && *number <= max))
     return TRUE;
-  return refuse (error, key,
-                 max == G_MAXUINT64 ? "an integer, 0 or more" : "an integer from 0 to 4294967295");
+  return refuse_option (
+      error, key, max == G_MAXUINT64 ? "an integer, 0 or more" : "an integer from 0 to 4294967295");
 }
 
 static gboolean
@@ -93,7 +93,7 @@ take_text (GVariant *options, const char *key, char **text, GError **error)
     return TRUE;
   if (!g_variant_is_of_type (value, G_VARIANT_TYPE_STRING) ||
       g_variant_get_size (value) > MAX_TEXT_BYTES + 1)
-    return refuse (error, key, "a string of 1,024 bytes at most");
+    return refuse_option (error, key, "a string of 1,024 bytes at most");
   *text = g_variant_dup_string (value, NULL);
   return TRUE;
 }
@@ -107,8 +107,8 @@ take_thresholds (GVariant *options, GArray *thresholds, GError **error)
   if (values == NULL)
     return TRUE;
   if (!g_variant_is_of_type (values, G_VARIANT_TYPE ("a{s*}")) ||
-      g_variant_n_children (values) > PERFD_MAX_EVENTS)
-    return refuse (error, "min-values", wanted);
+      g_variant_n_children (values) > PQ_MAX_EVENTS)
+    return refuse_option (error, "min-values", wanted);
 
   for (gsize i = 0; i < g_variant_n_children (values); i++)
     {
@@ -123,7 +123,7 @@ take_thresholds (GVariant *options, GArray *thresholds, GError **error)
       if (g_variant_is_of_type (value, G_VARIANT_TYPE_VARIANT))
         inner = g_variant_get_variant (value);
       if (!read_number (inner ?: value, &threshold.value))
-        return refuse (error, "min-values", wanted);
+        return refuse_option (error, "min-values", wanted);
 
       event = perf_event_info_lookup (spelling, &unknown);
       if (event == NULL)
@@ -187,23 +187,22 @@ perfd_filter_match_names (const PerfdFilter *self, guint32 uid, const char *app,
 }
 
 gboolean
-perfd_filter_match (PerfdFilter *self, const PerfdResult *result)
+perfd_filter_match (PerfdFilter *self, const PqResult *result)
 {
   PerfdThreshold *thresholds = (PerfdThreshold *) (gpointer) self->thresholds->data;
 
-  if (result->wall_ns < self->min_wall_ns ||
-      (self->pid != PERFD_ANY && self->pid != result->origin->pid))
+  if (result->wall_ns < self->min_wall_ns || (self->pid != PERFD_ANY && self->pid != result->pid))
     return FALSE;
 
   if (self->schema_serial != result->schema->serial)
     for (guint i = 0; i < self->thresholds->len; i++)
-      thresholds[i].index = perfd_schema_find (result->schema, thresholds[i].event);
+      thresholds[i].index = pq_schema_find (result->schema, thresholds[i].event);
   self->schema_serial = result->schema->serial;
 
   for (guint i = 0; i < self->thresholds->len; i++)
-    if (thresholds[i].index < 0 || !perfd_values_have (&result->total, thresholds[i].index) ||
+    if (thresholds[i].index < 0 || !pq_values_have (&result->total, thresholds[i].index) ||
         result->total.values[thresholds[i].index] < thresholds[i].value)
       return FALSE;
 
-  return perfd_filter_match_names (self, result->origin->uid, result->origin->app, result->name);
+  return perfd_filter_match_names (self, result->uid, result->app, result->name);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "perfd-access.h"
-#include "perfd-result.h"
+#include "pq-result.h"
 
 typedef struct
 {
@@ -33,6 +33,6 @@ void perfd_filter_free (PerfdFilter *self);
 
 gboolean
 perfd_filter_match_names (const PerfdFilter *self, guint32 uid, const char *app, const char *name);
-gboolean perfd_filter_match (PerfdFilter *self, const PerfdResult *result);
+gboolean perfd_filter_match (PerfdFilter *self, const PqResult *result);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PerfdFilter, perfd_filter_free)

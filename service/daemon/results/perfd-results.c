@@ -56,7 +56,7 @@ perfd_results_open_log (PerfdResults *self, const char *path, guint64 max_bytes,
 }
 
 static void
-add_result (const PerfdResult *result, gpointer user_data)
+add_result (const PqResult *result, gpointer user_data)
 {
   const Delivery *delivery = user_data;
   PerfdResults *self = delivery->results;

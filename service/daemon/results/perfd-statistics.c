@@ -2,14 +2,12 @@
 
 #include "perfd-statistics.h"
 
-#include "perfd-hash.h"
-#include "perfd-row.h"
+#include "pq-row.h"
 
 #define MAX_ROWS 10000
 /* So that one user whose names never repeat leaves some to the others. */
 #define MAX_ROWS_OF_USER 7500
 #define MAX_APP_OVERFLOW_ROWS 1000
-#define OVERFLOW_NAME "(other)"
 
 /* Named rows stop at the first. The rest is for their growth, and for the overflow rows. */
 #define NAMED_BYTES ((gsize) 24 * 1024 * 1024)
@@ -19,44 +17,35 @@
  * that lies unread counts against our connection. */
 #define PAGE_BYTES ((gsize) 64 * 1024)
 
+typedef struct
+{
+  PqRow row;
+  guint64 serial; /* what a cursor names */
+} Entry;
+
 struct _PerfdStatistics
 {
-  GPtrArray *rows;   /* (owned) (element-type PerfdRow) by serial */
-  GHashTable *index; /* (owned) the same, as a set of PerfdRowKey */
+  GPtrArray *rows;   /* (owned) (element-type Entry) by serial */
+  GHashTable *index; /* (owned) the same, as a set */
   GHashTable *users; /* (owned) the number of named rows, by uid */
-  guint64 seed;
+
   guint n_overflow;
   guint64 last_serial;
   guint64 since_ns;
-  PerfdRowBudget budget;
+  PqRowBudget budget;
 };
-
-static guint
-get_hash (gconstpointer key)
-{
-  return ((const PerfdRowKey *) key)->hash;
-}
-
-static gboolean
-equal_keys (gconstpointer a, gconstpointer b)
-{
-  const PerfdRowKey *one = a, *other = b;
-
-  return one->uid == other->uid && one->overflow == other->overflow &&
-         strcmp (one->name, other->name) == 0 && strcmp (one->app, other->app) == 0;
-}
 
 PerfdStatistics *
 perfd_statistics_new (void)
 {
   PerfdStatistics *self = g_new0 (PerfdStatistics, 1);
 
-  self->rows = g_ptr_array_new_with_free_func ((GDestroyNotify) perfd_row_free);
-  self->index = g_hash_table_new (get_hash, equal_keys);
+  self->rows = g_ptr_array_new_with_free_func ((GDestroyNotify) pq_row_free);
+  self->index = g_hash_table_new (pq_row_hash, pq_row_equal);
   self->users = g_hash_table_new (NULL, NULL);
-  self->seed = perfd_hash_new_seed ();
+
   self->since_ns = g_get_real_time () * 1000;
-  self->budget = (PerfdRowBudget){ .limit = ALL_BYTES, .texts = g_hash_table_new (NULL, NULL) };
+  self->budget = (PqRowBudget){ .limit = ALL_BYTES, .texts = g_hash_table_new (NULL, NULL) };
   return self;
 }
 
@@ -77,22 +66,21 @@ count_rows_of (PerfdStatistics *self, guint32 uid)
 }
 
 static void
-keep_row (PerfdStatistics *self, PerfdRow *row)
+keep_row (PerfdStatistics *self, PqRow *row)
 {
-  const PerfdRowKey *key = (const PerfdRowKey *) row;
 
   g_ptr_array_add (self->rows, row);
   g_hash_table_add (self->index, row);
-  if (key->overflow)
+  if (row->overflow)
     self->n_overflow++;
   else
-    g_hash_table_insert (self->users, GUINT_TO_POINTER (key->uid),
-                         GUINT_TO_POINTER (count_rows_of (self, key->uid) + 1));
-  perfd_row_charge (row, &self->budget);
+    g_hash_table_insert (self->users, GUINT_TO_POINTER (row->uid),
+                         GUINT_TO_POINTER (count_rows_of (self, row->uid) + 1));
+  pq_row_charge (row, &self->budget);
 }
 
 static gboolean
-has_room_for (PerfdStatistics *self, const PerfdRowKey *key)
+has_room_for (PerfdStatistics *self, const PqRow *key)
 {
   if (key->overflow)
     return self->n_overflow < MAX_APP_OVERFLOW_ROWS && self->budget.used < ALL_BYTES;
@@ -101,56 +89,47 @@ has_room_for (PerfdStatistics *self, const PerfdRowKey *key)
 }
 
 /* Adds the row if it is new, and there is room or it is the @last_resort. */
-static PerfdRow *
-find_row (PerfdStatistics *self, PerfdRowKey *key, gboolean last_resort)
+static PqRow *
+find_row (PerfdStatistics *self, const PqRow *key, gboolean last_resort)
 {
-  guint64 hash = perfd_hash_text (self->seed + key->uid, key->app, strlen (key->app));
-  PerfdRow *row;
+  Entry *entry = g_hash_table_lookup (self->index, key);
 
-  key->hash = (guint) perfd_hash_text (hash, key->name, strlen (key->name));
-  row = g_hash_table_lookup (self->index, key);
-  if (row == NULL && (last_resort || has_room_for (self, key)))
+  if (entry == NULL && (last_resort || has_room_for (self, key)))
     {
-      row = perfd_row_new (key, ++self->last_serial);
-      keep_row (self, row);
+      entry = pq_row_alloc (key, sizeof (Entry));
+      entry->serial = ++self->last_serial;
+      pq_row_make_whole (&entry->row);
+      keep_row (self, &entry->row);
     }
-  return row;
+  return (PqRow *) entry;
 }
 
 void
-perfd_statistics_add (PerfdStatistics *self, const PerfdResult *result)
+perfd_statistics_add (PerfdStatistics *self, const PqResult *result)
 {
-  PerfdRowKey key = { result->origin->app, result->name, result->origin->uid, FALSE };
-  PerfdRow *row = find_row (self, &key, FALSE);
+  PqRow key = { result->app, result->name, result->uid, FALSE };
+  PqRow *row = find_row (self, &key, FALSE);
 
   if (row == NULL)
     {
-      key.name = OVERFLOW_NAME;
+      key.name = PQ_ROW_OTHER;
       key.overflow = TRUE;
       row = find_row (self, &key, FALSE);
     }
   if (row == NULL)
     {
-      key.app = OVERFLOW_NAME;
+      key.app = PQ_ROW_OTHER;
       row = find_row (self, &key, TRUE);
     }
 
-  perfd_row_add (row, result, &self->budget);
-}
-
-static gboolean
-row_matches (const PerfdRow *row, const PerfdFilter *filter)
-{
-  const PerfdRowKey *key = (const PerfdRowKey *) row;
-
-  return perfd_filter_match_names (filter, key->uid, key->app, key->name);
+  pq_row_add_result (row, result, &self->budget);
 }
 
 void
 perfd_statistics_reset (PerfdStatistics *self, const PerfdFilter *filter)
 {
   gsize n_rows;
-  g_autofree PerfdRow **rows = (PerfdRow **) g_ptr_array_steal (self->rows, &n_rows);
+  g_autofree PqRow **rows = (PqRow **) g_ptr_array_steal (self->rows, &n_rows);
 
   g_hash_table_remove_all (self->index);
   g_hash_table_remove_all (self->users);
@@ -159,8 +138,8 @@ perfd_statistics_reset (PerfdStatistics *self, const PerfdFilter *filter)
   self->n_overflow = 0;
 
   for (gsize i = 0; i < n_rows; i++)
-    if (row_matches (rows[i], filter))
-      perfd_row_free (rows[i]);
+    if (perfd_filter_match_names (filter, rows[i]->uid, rows[i]->app, rows[i]->name))
+      pq_row_free (rows[i]);
     else
       keep_row (self, rows[i]);
 
@@ -176,23 +155,27 @@ perfd_statistics_describe (PerfdStatistics *self, const PerfdFilter *filter, GVa
 
   for (guint i = 0; i < self->rows->len; i++)
     {
-      const PerfdRow *row = self->rows->pdata[i];
+      const Entry *entry = self->rows->pdata[i];
+      const PqRow *row = &entry->row;
       GVariant *description;
 
-      if (perfd_row_get_serial (row) < filter->cursor || !row_matches (row, filter))
+      if (entry->serial < filter->cursor ||
+          !perfd_filter_match_names (filter, row->uid, row->app, row->name))
         continue;
       if (size >= PAGE_BYTES)
         {
-          g_variant_dict_insert (info, "cursor", "t", perfd_row_get_serial (row));
+          g_variant_dict_insert (info, "cursor", "t", entry->serial);
           break;
         }
 
-      description = perfd_row_describe (row);
+      description = pq_row_to_variant (row);
       size += g_variant_get_size (description);
       g_variant_builder_add_value (&rows, description);
     }
 
   g_variant_dict_insert (info, "since-ns", "t", self->since_ns);
-  g_variant_dict_insert_value (info, "bucket-bounds-ns", perfd_row_describe_bounds ());
+  g_variant_dict_insert_value (info, "bucket-bounds-ns",
+                               g_variant_new_fixed_array (G_VARIANT_TYPE_UINT64, pq_row_bounds,
+                                                          PQ_N_BOUNDS, sizeof (guint64)));
   return g_variant_builder_end (&rows);
 }

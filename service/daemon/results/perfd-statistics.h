@@ -10,7 +10,7 @@ typedef struct _PerfdStatistics PerfdStatistics;
 PerfdStatistics *perfd_statistics_new (void);
 void perfd_statistics_free (PerfdStatistics *self);
 
-void perfd_statistics_add (PerfdStatistics *self, const PerfdResult *result);
+void perfd_statistics_add (PerfdStatistics *self, const PqResult *result);
 void perfd_statistics_reset (PerfdStatistics *self, const PerfdFilter *filter);
 
 /* One page of GetStatistics: returns its `rows`, and adds to its `info`. */

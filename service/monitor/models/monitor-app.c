@@ -2,7 +2,6 @@
 
 #include "monitor-app.h"
 
-#include "pq-format.h"
 #include "pq-text.h"
 
 /* Far more than any catalogue, so that only an application which invents names meets it. */
@@ -13,20 +12,11 @@ static guint changed_signal;
 G_DEFINE_FINAL_TYPE (MonitorApp, monitor_app, G_TYPE_OBJECT)
 
 static void
-availability_free (gpointer data)
-{
-  MonitorAvailability *availability = data;
-
-  g_free (availability->reason);
-  g_free (availability);
-}
-
-static void
 monitor_app_finalize (GObject *object)
 {
   MonitorApp *self = MONITOR_APP (object);
 
-  g_hash_table_unref (self->availability);
+  g_array_unref (self->states);
   g_object_unref (self->control);
   g_object_unref (self->info);
   g_free (self->path);
@@ -45,7 +35,7 @@ monitor_app_class_init (MonitorAppClass *klass)
 static void
 monitor_app_init (MonitorApp *self)
 {
-  self->availability = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, availability_free);
+  self->states = pq_event_states_new ();
 }
 
 static void
@@ -55,30 +45,26 @@ emit_changed (MonitorApp *self)
 }
 
 static void
-learn (MonitorApp *self, GVariant *events)
+learn_states (MonitorApp *self, GVariant *events)
 {
-  if (g_hash_table_size (self->availability) > MAX_KNOWN_EVENTS)
-    g_hash_table_remove_all (self->availability);
+  g_autoptr (GArray) told = events != NULL ? pq_event_states_from_variant (events) : NULL;
 
-  for (gsize i = 0; events != NULL && i < g_variant_n_children (events); i++)
+  if (self->states->len > MAX_KNOWN_EVENTS)
+    g_array_set_size (self->states, 0);
+
+  for (guint i = 0; told != NULL && i < told->len; i++)
     {
-      g_autoptr (GVariant) event = g_variant_get_child_value (events, i);
-      MonitorAvailability found = { 0 };
-      const char *name;
-      const char *status;
-      const char *reason;
-
-      if (!g_variant_lookup (event, "name", "&s", &name) ||
-          !g_variant_lookup (event, "status", "&s", &status))
-        continue;
+      PqEventState state = g_array_index (told, PqEventState, i);
+      const PqEventState *known = pq_event_states_find (self->states, state.name);
+      g_autofree char *reason = state.reason != NULL ? pq_text_plain (state.reason) : NULL;
 
       /* An event that no query has tried yet says nothing against what a probe found. */
-      found.status = pq_status_from_string (status);
-      if (g_variant_lookup (event, "reason", "&s", &reason))
-        found.reason = pq_text_plain (reason);
-      else if (found.status == PERF_EVENT_STATUS_NOT_COUNTED)
+      if (reason == NULL && state.status == PERF_EVENT_STATUS_NOT_COUNTED)
         continue;
-      g_hash_table_insert (self->availability, g_strdup (name), g_memdup2 (&found, sizeof found));
+      if (known != NULL)
+        g_array_remove_index_fast (self->states, known - (PqEventState *) self->states->data);
+      state.reason = reason;
+      pq_event_states_add (self->states, &state);
     }
   emit_changed (self);
 }
@@ -86,7 +72,7 @@ learn (MonitorApp *self, GVariant *events)
 static void
 on_event_status (MonitorApp *self)
 {
-  learn (self, perfq_dbus_app_get_event_status (self->info));
+  learn_states (self, perfq_dbus_app_get_event_status (self->info));
 }
 
 MonitorApp *
@@ -124,7 +110,7 @@ on_probed (GObject *info, GAsyncResult *result, gpointer user_data)
 
   /* Without an answer the picker still works, and learns of each event when it is picked. */
   self->probed = perfq_dbus_app_call_probe_events_finish (self->info, &events, result, NULL);
-  learn (self, events);
+  learn_states (self, events);
 }
 
 void
@@ -138,8 +124,8 @@ monitor_app_probe (MonitorApp *self)
                                     g_object_ref (self));
 }
 
-const MonitorAvailability *
+const PqEventState *
 monitor_app_get_availability (MonitorApp *self, const char *event)
 {
-  return g_hash_table_lookup (self->availability, event);
+  return pq_event_states_find (self->states, event);
 }

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "perfq-dbus.h"
-
-#include <perfq.h>
+#include "pq-event-state.h"
 
 #define MONITOR_TYPE_APP (monitor_app_get_type ())
 G_DECLARE_FINAL_TYPE (MonitorApp, monitor_app, MONITOR, APP, GObject)
@@ -21,15 +20,9 @@ struct _MonitorApp
   PerfqDBusApp *info;        /* (owned) */
 
   /* private */
-  GHashTable *availability; /* (owned) an event's name → MonitorAvailability */
+  GArray *states; /* (owned) of PqEventState, whose reasons are plain text */
   gboolean probed;
 };
-
-typedef struct
-{
-  PerfEventStatus status;
-  char *reason; /* (owned) (nullable) plain text */
-} MonitorAvailability;
 
 /* NULL if @object is not an application. */
 MonitorApp *monitor_app_new (GDBusObject *object);
@@ -38,4 +31,4 @@ MonitorApp *monitor_app_new (GDBusObject *object);
 void monitor_app_probe (MonitorApp *self);
 
 /* NULL until the application has tried @event. */
-const MonitorAvailability *monitor_app_get_availability (MonitorApp *self, const char *event);
+const PqEventState *monitor_app_get_availability (MonitorApp *self, const char *event);

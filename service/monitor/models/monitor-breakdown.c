@@ -16,7 +16,7 @@ compare_starts (gconstpointer left, gconstpointer right)
   const MonitorRecord *a = *(MonitorRecord *const *) left;
   const MonitorRecord *b = *(MonitorRecord *const *) right;
 
-  return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+  return (a->result->start_ns > b->result->start_ns) - (a->result->start_ns < b->result->start_ns);
 }
 
 static void
@@ -53,8 +53,8 @@ monitor_list_counted_events (const MonitorRecord *record)
     {
       MonitorMetric *metric = record->schema->slots[i].metric;
 
-      if (metric->kind == MONITOR_METRIC_EVENT &&
-          !isnan (monitor_record_get_total (record, metric)->number))
+      if (metric->kind == PQ_FIELD_EVENT &&
+          !isnan (monitor_record_get (record, &record->result->total, metric).number))
         g_ptr_array_add (events, metric);
     }
   return events;

@@ -122,7 +122,7 @@ GPtrArray *
 monitor_list_choices (MonitorTarget *target)
 {
   GPtrArray *choices = g_ptr_array_new_with_free_func (g_object_unref);
-  GVariant *catalogue = target->service->events;
+  GVariant *catalogue = target->service->mirror != NULL ? target->service->mirror->events : NULL;
   g_auto (GStrv) listed = monitor_event_list_split (monitor_target_get_event_list (target));
 
   for (gsize i = 0; catalogue != NULL && i < g_variant_n_children (catalogue); i++)
@@ -152,7 +152,7 @@ find_caveat (MonitorTarget *target, const char *event)
 
   for (guint i = 0; (app = monitor_target_get_app (target, i)) != NULL; i++)
     {
-      const MonitorAvailability *found = monitor_app_get_availability (app, event);
+      const PqEventState *found = monitor_app_get_availability (app, event);
 
       if (found == NULL || found->reason == NULL)
         continue;

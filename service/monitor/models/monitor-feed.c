@@ -51,33 +51,34 @@ monitor_feed_free (MonitorFeed *self)
 static gboolean
 passes_filter (const MonitorFeed *self, const MonitorRecord *record)
 {
-  const MonitorSchema *schema = record->schema;
-  const char *fields[2 + 2 * 16] = { record->name, schema->app };
+  const PqResult *result = record->result;
+  const char *fields[2 + 2 * PQ_MAX_LABELS] = { result->name, result->app };
   gsize n_fields = 2;
 
   /* A service that has restarted uses the same paths again. */
   if (self->app_path != NULL &&
-      (schema->pid != self->pid || !g_str_equal (schema->app_path, self->app_path)))
+      (result->pid != self->pid || !g_str_equal (result->app_path, self->app_path)))
     return FALSE;
 
-  for (guint i = 0; i < record->n_labels * 2 && n_fields < G_N_ELEMENTS (fields); i++)
-    fields[n_fields++] = record->labels[i];
+  for (guint i = 0; i < result->n_labels; i++)
+    {
+      fields[n_fields++] = result->labels[i].key;
+      fields[n_fields++] = result->labels[i].value;
+    }
   return monitor_search_matches (self->words, fields, n_fields);
 }
 
 static double
 get_number (const MonitorRecord *record, const MonitorMetric *metric)
 {
-  const MonitorValue *value = monitor_record_get_total (record, metric);
-
-  return value != NULL ? value->number : NAN;
+  return (double) monitor_record_get (record, &record->result->total, metric).number;
 }
 
 static int
 compare_times (const MonitorRecord *a, const MonitorRecord *b)
 {
-  guint64 left = a->start_ns + (guint64) a->values[0].number;
-  guint64 right = b->start_ns + (guint64) b->values[0].number;
+  guint64 left = a->result->start_ns + a->result->wall_ns;
+  guint64 right = b->result->start_ns + b->result->wall_ns;
 
   if (left != right)
     return left < right ? -1 : 1;
@@ -85,7 +86,7 @@ compare_times (const MonitorRecord *a, const MonitorRecord *b)
 }
 
 static int
-compare (gconstpointer left, gconstpointer right, gpointer user_data)
+compare_records (gconstpointer left, gconstpointer right, gpointer user_data)
 {
   const MonitorFeed *self = user_data;
   const MonitorRecord *a = *(MonitorRecord *const *) left;
@@ -97,10 +98,10 @@ compare (gconstpointer left, gconstpointer right, gpointer user_data)
     case MONITOR_COLUMN_TIME:
       return monitor_order_apply (self->order, compare_times (a, b));
     case MONITOR_COLUMN_NAME:
-      result = monitor_order_apply (self->order, strcasecmp (a->name, b->name));
+      result = monitor_order_apply (self->order, strcasecmp (a->result->name, b->result->name));
       break;
     case MONITOR_COLUMN_APP:
-      result = monitor_order_apply (self->order, strcasecmp (a->schema->app, b->schema->app));
+      result = monitor_order_apply (self->order, strcasecmp (a->result->app, b->result->app));
       break;
     default:
       result = monitor_order_numbers (self->order, get_number (a, self->metric),
@@ -116,14 +117,14 @@ get_size (const MonitorRecord *record)
 }
 
 static void
-settle (MonitorFeed *self)
+settle_rows (MonitorFeed *self)
 {
   gsize size = 0;
 
   if (self->n_sorted == self->rows->len)
     return;
 
-  g_ptr_array_sort_with_data (self->rows, compare, self);
+  g_ptr_array_sort_with_data (self->rows, compare_records, self);
   self->n_sorted = 0;
   self->newcomers_size = 0;
   self->full = FALSE;
@@ -138,7 +139,7 @@ settle (MonitorFeed *self)
 void
 monitor_feed_offer (MonitorFeed *self, MonitorRecord *record)
 {
-  if (self->full && compare (&record, &self->rows->pdata[self->n_sorted - 1], self) > 0)
+  if (self->full && compare_records (&record, &self->rows->pdata[self->n_sorted - 1], self) > 0)
     return;
   if (!passes_filter (self, record))
     return;
@@ -147,7 +148,7 @@ monitor_feed_offer (MonitorFeed *self, MonitorRecord *record)
   self->newcomers_size += get_size (record);
   if (self->rows->len == 2 * MONITOR_FEED_MAX_ROWS ||
       self->newcomers_size >= MONITOR_FEED_MAX_BYTES)
-    settle (self);
+    settle_rows (self);
 }
 
 static void
@@ -206,7 +207,7 @@ monitor_feed_dup_rows (MonitorFeed *self)
 {
   GPtrArray *rows = rows_new ();
 
-  settle (self);
+  settle_rows (self);
   for (guint i = 0; i < self->rows->len; i++)
     g_ptr_array_add (rows, monitor_record_ref (self->rows->pdata[i]));
   return rows;

@@ -12,8 +12,8 @@ monitor_group_finalize (GObject *object)
   for (guint i = 0; i < self->series->len; i++)
     g_clear_pointer (&self->series->pdata[i], monitor_series_free);
   g_ptr_array_unref (self->series);
-  g_ref_string_release (self->app);
-  g_ref_string_release (self->name);
+  g_free ((char *) self->key.app);
+  g_free ((char *) self->key.name);
   G_OBJECT_CLASS (monitor_group_parent_class)->finalize (object);
 }
 
@@ -22,8 +22,8 @@ monitor_group_get_property (GObject *object, guint id, GValue *value, GParamSpec
 {
   MonitorGroup *self = MONITOR_GROUP (object);
 
-  g_value_take_string (
-      value, g_strconcat (self->name, *self->app != '\0' ? " · " : NULL, self->app, NULL));
+  g_value_take_string (value, g_strconcat (self->key.name, *self->key.app != '\0' ? " · " : NULL,
+                                           self->key.app, NULL));
 }
 
 static void
@@ -48,8 +48,7 @@ monitor_group_new (const char *app, const char *name)
 {
   MonitorGroup *self = g_object_new (MONITOR_TYPE_GROUP, NULL);
 
-  self->app = g_ref_string_new_intern (app);
-  self->name = g_ref_string_new_intern (name);
+  self->key = (PqRow){ g_strdup (app), g_strdup (name) };
   return self;
 }
 
@@ -76,14 +75,16 @@ monitor_group_add (MonitorGroup *self, const MonitorRecord *record, guint32 now)
   for (guint i = 0; i < record->schema->n_slots; i++)
     {
       const MonitorMetric *metric = record->schema->slots[i].metric;
+      PqValue total = monitor_record_get (record, &record->result->total, metric);
+      double own = NAN;
 
       if (metric->index >= self->series->len)
         g_ptr_array_set_size (self->series, (int) metric->index + 1);
       if (self->series->pdata[metric->index] == NULL)
-        self->series->pdata[metric->index] = monitor_series_new ();
+        self->series->pdata[metric->index] = monitor_series_new (record->schema->slots[i].step);
+      if (metric->kind == PQ_FIELD_EVENT)
+        own = (double) monitor_record_get (record, &record->result->self, metric).number;
 
-      monitor_series_add (self->series->pdata[metric->index],
-                          monitor_record_get_total (record, metric),
-                          monitor_record_get_self (record, metric), now);
+      monitor_series_add (self->series->pdata[metric->index], &total, own, now);
     }
 }

@@ -12,8 +12,7 @@ struct _MonitorGroup
 {
   GObject parent_instance;
 
-  char *app;  /* (owned) an interned GRefString; empty for a wider set */
-  char *name; /* (owned) likewise */
+  PqRow key; /* (owned) its application, which is empty for a wider set, and its name */
   guint64 count;
   GPtrArray *series; /* (owned) MonitorSeries or NULL, by a metric's index */
 };

@@ -52,7 +52,7 @@ monitor_history_free (MonitorHistory *self)
 }
 
 static void
-adopt (MonitorRecord *parent, MonitorRecord *child)
+adopt_child (MonitorRecord *parent, MonitorRecord *child)
 {
   gsize size = child->size + child->descendants_size;
 
@@ -79,20 +79,20 @@ adopt_orphans (MonitorHistory *self, MonitorRecord *parent)
   if (orphans == NULL)
     return;
   for (GList *link = orphans->head; link != NULL; link = link->next)
-    adopt (parent, link->data);
+    adopt_child (parent, link->data);
   g_hash_table_remove (self->orphans, &parent->key);
 }
 
 static void
 find_parent (MonitorHistory *self, MonitorRecord *child)
 {
-  MonitorKey key = { child->parent_id, child->key.pid };
+  MonitorKey key = { child->result->parent_id, child->key.pid };
   MonitorRecord *parent = g_hash_table_lookup (self->by_key, &key);
   GQueue *orphans;
 
   if (parent != NULL)
     {
-      adopt (parent, child);
+      adopt_child (parent, child);
       return;
     }
 
@@ -109,7 +109,7 @@ static void
 remove_oldest (MonitorHistory *self)
 {
   g_autoptr (MonitorRecord) record = g_steal_pointer (&self->ring[self->first]);
-  MonitorKey parent_key = { record->parent_id, record->key.pid };
+  MonitorKey parent_key = { record->result->parent_id, record->key.pid };
   GQueue *orphans = g_hash_table_lookup (self->orphans, &parent_key);
 
   if (orphans != NULL && g_queue_peek_head (orphans) == record)
@@ -135,7 +135,7 @@ monitor_history_add (MonitorHistory *self, MonitorRecord *record)
 
   record->serial = ++self->last_serial;
   adopt_orphans (self, record);
-  if (record->parent_id != 0)
+  if (record->result->parent_id != 0)
     find_parent (self, record);
 
   self->ring[(self->first + self->length++) % MONITOR_HISTORY_MAX_RECORDS] =

@@ -43,7 +43,7 @@ monitor_metrics_new (void)
 {
   GListStore *metrics = g_list_store_new (MONITOR_TYPE_METRIC);
 
-  monitor_metrics_ensure (metrics, MONITOR_METRIC_WALL, "Wall Time", "ns");
+  monitor_metrics_ensure (metrics, PQ_FIELD_WALL, "Wall Time", "ns");
   return metrics;
 }
 
@@ -56,10 +56,7 @@ monitor_metrics_get (GListStore *metrics, guint index)
 }
 
 MonitorMetric *
-monitor_metrics_ensure (GListStore *metrics,
-                        MonitorMetricKind kind,
-                        const char *name,
-                        const char *unit)
+monitor_metrics_ensure (GListStore *metrics, PqFieldKind kind, const char *name, const char *unit)
 {
   guint n_metrics = g_list_model_get_n_items (G_LIST_MODEL (metrics));
   g_autofree char *plain = pq_text_plain (name);

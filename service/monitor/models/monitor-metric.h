@@ -4,12 +4,7 @@
 
 #include <gio/gio.h>
 
-typedef enum
-{
-  MONITOR_METRIC_WALL,
-  MONITOR_METRIC_EVENT,
-  MONITOR_METRIC_DERIVED,
-} MonitorMetricKind;
+#include "pq-field.h"
 
 /* Four full event lists. A metric's index fits a byte, with one value left to mean “none”. */
 #define MONITOR_MAX_METRICS 255
@@ -23,7 +18,7 @@ struct _MonitorMetric
   GObject parent_instance;
 
   guint index; /* among all that have been seen */
-  MonitorMetricKind kind;
+  PqFieldKind kind;
   char *name; /* (owned) plain text */
   char *unit; /* (owned) plain text */
 };
@@ -32,10 +27,8 @@ struct _MonitorMetric
 GListStore *monitor_metrics_new (void);
 
 /* Returns (transfer none) NULL when the list is full. */
-MonitorMetric *monitor_metrics_ensure (GListStore *metrics,
-                                       MonitorMetricKind kind,
-                                       const char *name,
-                                       const char *unit);
+MonitorMetric *
+monitor_metrics_ensure (GListStore *metrics, PqFieldKind kind, const char *name, const char *unit);
 
 /* Returns (transfer none). */
 MonitorMetric *monitor_metrics_get (GListStore *metrics, guint index);

@@ -160,28 +160,31 @@ typedef struct
 static Bins
 choose_bins (const MonitorSeries *series, const MonitorMetric *metric)
 {
-  Bins bins = { series->min, series->max, N_BARS };
-  gboolean counts = metric->kind != MONITOR_METRIC_DERIVED &&
+  double min = monitor_series_get (series, MONITOR_STAT_MIN);
+  double max = monitor_series_get (series, MONITOR_STAT_MAX);
+  Bins bins = { min, max, N_BARS };
+  gboolean counts = metric->kind != PQ_FIELD_METRIC &&
                     (*metric->unit == '\0' || g_str_equal (metric->unit, "bytes"));
 
-  if (counts && series->max < N_BARS)
+  if (counts && max < N_BARS)
     {
-      guint n_bars = MAX ((guint) series->max + 1, 9);
+      guint n_bars = MAX ((guint) max + 1, 9);
 
       return (Bins){ -0.5, n_bars - 0.5, n_bars, .whole = TRUE };
     }
 
   /* Values that are all but equal stand as one bar in the middle. */
-  if (series->min >= series->max * 0.9)
-    return (Bins){ 0, series->max > 0 ? series->max * 2 : 1, 25 };
+  if (min >= max * 0.9)
+    return (Bins){ 0, max > 0 ? max * 2 : 1, 25 };
 
-  bins.shift = series->min > 0 ? 0 : counts ? 1 : series->max / 1e4;
-  bins.logarithmic = metric->kind != MONITOR_METRIC_DERIVED &&
-                     series->max > LOGARITHMIC_RATIO * (series->min + bins.shift);
+  if (min == 0)
+    bins.shift = counts ? 1 : max / 1e4;
+  bins.logarithmic =
+      metric->kind != PQ_FIELD_METRIC && max > LOGARITHMIC_RATIO * (min + bins.shift);
 
   /* Bars narrower than the histogram's buckets would leave false gaps. */
   if (!bins.logarithmic)
-    bins.n_bars = (guint) (32 * (1 - series->min / series->max));
+    bins.n_bars = (guint) (32 * (1 - min / max));
   return bins;
 }
 
@@ -250,7 +253,7 @@ static void
 add_percentiles (MonitorPlot *self, const Bins *bins, const MonitorSeries *series, const char *unit)
 {
   static const char *const names[] = { "p50", "p95", "p99" };
-  g_autofree char *queries = monitor_format_counted (series->count, "query", "queries");
+  g_autofree char *queries = monitor_format_counted (series->sums.total.count, "query", "queries");
   GString *summary = g_string_new (queries);
 
   for (guint i = 0; i < G_N_ELEMENTS (names); i++)
@@ -271,11 +274,11 @@ monitor_plot_new_distribution (const MonitorSeries *series, const MonitorMetric 
   Bins bins = choose_bins (series, metric);
   guint64 counts[N_BARS] = { 0 };
 
-  for (guint i = 0; i < monitor_histogram_get_n_buckets (series->histogram); i++)
+  for (guint i = 0; i < series->histogram->n_buckets; i++)
     {
-      double value;
-      guint64 count = monitor_histogram_get_bucket (series->histogram, i, &value);
-      double position = get_position (&bins, CLAMP (value, series->min, series->max));
+      guint64 steps;
+      guint64 count = pq_histogram_get_bucket (series->histogram, i, &steps);
+      double position = get_position (&bins, (double) steps * series->sums.scale);
 
       counts[MIN ((guint) (position * bins.n_bars), bins.n_bars - 1)] += count;
     }

@@ -11,16 +11,16 @@ typedef struct
 } Entry;
 
 static int
-compare (gconstpointer left, gconstpointer right, gpointer user_data)
+compare_entries (gconstpointer left, gconstpointer right, gpointer user_data)
 {
   const MonitorOrder *order = user_data;
   const Entry *a = left;
   const Entry *b = right;
 
   if (order->column == MONITOR_COLUMN_NAME)
-    return monitor_order_apply (*order, strcasecmp (a->group->name, b->group->name));
+    return monitor_order_apply (*order, strcasecmp (a->group->key.name, b->group->key.name));
   if (order->column == MONITOR_COLUMN_APP)
-    return monitor_order_apply (*order, strcasecmp (a->group->app, b->group->app));
+    return monitor_order_apply (*order, strcasecmp (a->group->key.app, b->group->key.app));
   return monitor_order_numbers (*order, a->number, b->number);
 }
 
@@ -38,7 +38,7 @@ monitor_rank_groups (const MonitorScope *scope,
   for (guint i = 0; i < g_list_model_get_n_items (groups); i++)
     {
       g_autoptr (MonitorGroup) group = g_list_model_get_item (groups, i);
-      const char *fields[] = { group->name, group->app };
+      const char *fields[] = { group->key.name, group->key.app };
       Entry entry = { group, (double) group->count };
 
       if (group == scope->all || !monitor_search_matches (words, fields, G_N_ELEMENTS (fields)))
@@ -48,7 +48,7 @@ monitor_rank_groups (const MonitorScope *scope,
       g_array_append_val (entries, entry);
     }
 
-  g_array_sort_with_data (entries, compare, &order);
+  g_array_sort_with_data (entries, compare_entries, &order);
   for (guint i = 0; i < entries->len; i++)
     g_ptr_array_add (ranked, g_object_ref (g_array_index (entries, Entry, i).group));
   return ranked;

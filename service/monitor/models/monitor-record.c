@@ -2,112 +2,47 @@
 
 #include "monitor-record.h"
 
-#include "pq-format.h"
+#include "pq-metric.h"
 #include "pq-text.h"
-
-#include <math.h>
-
-enum
-{
-  ROW_TOTAL,
-  ROW_SELF,
-  ROW_THREADS,
-};
 
 GHashTable *
 monitor_text_cache_new (void)
 {
-  return g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ref_string_release);
+  return g_hash_table_new_full (NULL, NULL, NULL, g_free);
 }
 
-static char *
-acquire_text (MonitorRecord *self, GHashTable *texts, const char *raw)
+static const char *
+make_plain (GHashTable *texts, const char *raw)
 {
   char *text = g_hash_table_lookup (texts, raw);
 
   if (text == NULL)
     {
-      g_autofree char *plain = pq_text_plain (raw);
-
-      text = g_ref_string_new_intern (plain);
+      text = pq_text_plain (raw);
       g_hash_table_insert (texts, (gpointer) raw, text);
     }
-  self->size += g_ref_string_length (text);
-  return g_ref_string_acquire (text);
-}
-
-static MonitorValue
-scale_value (PqValue value, double scale)
-{
-  return (MonitorValue){
-    .number = pq_status_has_number (value.status) ? (double) value.count * scale : NAN,
-    .coverage = (float) value.coverage,
-    .status = value.status,
-    .flags = value.flags,
-  };
-}
-
-static void
-copy_slot (MonitorRecord *self, const PqResult *result, guint index)
-{
-  const MonitorSlot *slot = &self->schema->slots[index];
-  gsize stride = self->schema->n_slots;
-  MonitorValue *column = &self->values[index];
-  double scale;
-
-  if (slot->metric->kind == MONITOR_METRIC_WALL)
-    {
-      *column = (MonitorValue){ .number = (double) result->wall_ns, .coverage = 1 };
-      return;
-    }
-  if (slot->metric->kind == MONITOR_METRIC_DERIVED)
-    {
-      column->status = pq_result_get_metric (result, slot->metric->name, &column->number);
-      if (!pq_status_has_number (column->status))
-        column->number = NAN;
-      return;
-    }
-
-  scale = result->batch->scales[slot->event];
-  column[ROW_TOTAL * stride] = scale_value (pq_result_get_total (result, slot->event), scale);
-  column[ROW_SELF * stride] = scale_value (pq_result_get_self (result, slot->event), scale);
-  for (guint i = 0; self->n_threads > 1 && i < self->n_threads; i++)
-    column[(ROW_THREADS + i) * stride] =
-        scale_value (pq_result_get_thread_value (result, i, slot->event), scale);
+  return text;
 }
 
 MonitorRecord *
 monitor_record_new (MonitorSchema *schema, const PqResult *result, GHashTable *texts)
 {
-  /* A lone thread's part is the self value. */
-  gsize n_rows = ROW_THREADS + (result->n_threads > 1 ? result->n_threads : 0);
-  gsize size = sizeof (MonitorRecord) + n_rows * schema->n_slots * sizeof (MonitorValue);
-  MonitorRecord *self = g_rc_box_alloc0 (size);
+  MonitorRecord *self = g_rc_box_new0 (MonitorRecord);
+  PqLabel labels[PQ_MAX_LABELS];
+  PqResult plain = *result;
 
-  self->size = size;
+  plain.app = make_plain (texts, result->app);
+  plain.name = make_plain (texts, result->name);
+  plain.schema = schema->events;
+  plain.labels = labels;
+  for (guint i = 0; i < result->n_labels; i++)
+    labels[i] = (PqLabel){ make_plain (texts, result->labels[i].key),
+                           make_plain (texts, result->labels[i].value) };
+
+  self->result = pq_result_copy (&plain);
   self->schema = monitor_schema_ref (schema);
-  self->name = acquire_text (self, texts, result->name);
-  self->key = (MonitorKey){ result->id, schema->pid };
-  self->parent_id = result->parent_id;
-  self->start_ns = result->start_ns;
-  self->sample_every = result->sample_every;
-  self->n_threads = result->n_threads;
-  self->thread_ids = g_memdup2 (result->thread_ids, result->n_threads * sizeof (gint32));
-
-  self->n_labels = result->n_labels;
-  self->labels = g_new (char *, (gsize) result->n_labels * 2);
-  for (gsize i = 0; i < result->n_labels; i++)
-    {
-      const char *key;
-      const char *value;
-
-      pq_result_get_label (result, i, &key, &value);
-      self->labels[i * 2] = acquire_text (self, texts, key);
-      self->labels[i * 2 + 1] = acquire_text (self, texts, value);
-    }
-
-  for (guint i = 0; i < schema->n_slots; i++)
-    copy_slot (self, result, i);
+  self->key = (MonitorKey){ result->id, result->pid };
+  self->size = sizeof *self + self->result->size;
   return self;
 }
 
@@ -126,11 +61,7 @@ record_clear (gpointer data)
     ((MonitorRecord *) self->children->pdata[i])->parent = NULL;
   g_clear_pointer (&self->children, g_ptr_array_unref);
 
-  for (guint i = 0; i < self->n_labels * 2; i++)
-    g_ref_string_release (self->labels[i]);
-  g_free (self->labels);
-  g_free (self->thread_ids);
-  g_ref_string_release (self->name);
+  pq_result_free (self->result);
   monitor_schema_unref (self->schema);
 }
 
@@ -140,32 +71,21 @@ monitor_record_unref (MonitorRecord *self)
   g_rc_box_release_full (self, record_clear);
 }
 
-static const MonitorValue *
-get_value (const MonitorRecord *self, gsize row, const MonitorMetric *metric)
+gboolean
+monitor_record_has (const MonitorRecord *self, const MonitorMetric *metric)
 {
-  guint slot = self->schema->slot_of[metric->index];
-
-  if (slot == MONITOR_NO_SLOT || (row != ROW_TOTAL && metric->kind != MONITOR_METRIC_EVENT))
-    return NULL;
-  return &self->values[row * self->schema->n_slots + slot];
+  return self->schema->slot_of[metric->index] != MONITOR_NO_SLOT;
 }
 
-const MonitorValue *
-monitor_record_get_total (const MonitorRecord *self, const MonitorMetric *metric)
+PqValue
+monitor_record_get (const MonitorRecord *self, const PqValues *values, const MonitorMetric *metric)
 {
-  return get_value (self, ROW_TOTAL, metric);
-}
+  const MonitorSchema *schema = self->schema;
 
-const MonitorValue *
-monitor_record_get_self (const MonitorRecord *self, const MonitorMetric *metric)
-{
-  return get_value (self, ROW_SELF, metric);
-}
-
-const MonitorValue *
-monitor_record_get_thread_value (const MonitorRecord *self,
-                                 guint thread,
-                                 const MonitorMetric *metric)
-{
-  return get_value (self, self->n_threads > 1 ? ROW_THREADS + thread : ROW_SELF, metric);
+  if (!monitor_record_has (self, metric))
+    return PQ_NO_VALUE;
+  if (metric->kind != PQ_FIELD_EVENT)
+    return pq_result_get (self->result, &(PqField){ metric->kind, metric->name }, FALSE);
+  return pq_result_get_event (self->result, values,
+                              schema->slots[schema->slot_of[metric->index]].event);
 }

@@ -2,24 +2,6 @@
 
 #include "monitor-scope.h"
 
-/* Names are interned, so their addresses stand for them. */
-static guint
-group_hash (gconstpointer data)
-{
-  const MonitorGroup *group = data;
-
-  return g_direct_hash (group->app) * 31 + g_direct_hash (group->name);
-}
-
-static gboolean
-group_equal (gconstpointer a, gconstpointer b)
-{
-  const MonitorGroup *left = a;
-  const MonitorGroup *right = b;
-
-  return left->app == right->app && left->name == right->name;
-}
-
 /* Returns (transfer none). */
 static MonitorGroup *
 append_group (MonitorScope *self, const char *app, const char *name)
@@ -37,7 +19,7 @@ monitor_scope_new (guint *budget)
 
   self->budget = budget;
   self->groups = g_list_store_new (MONITOR_TYPE_GROUP);
-  self->named = g_hash_table_new (group_hash, group_equal);
+  self->named = g_hash_table_new (pq_row_hash, pq_row_equal);
   monitor_scope_clear (self);
   return self;
 }
@@ -69,7 +51,7 @@ static MonitorGroup *
 choose_group (MonitorScope *self, const MonitorRecord *record)
 {
   const MonitorSchema *schema = record->schema;
-  MonitorGroup key = { .app = schema->app, .name = record->name };
+  const PqRow key = { record->result->app, record->result->name };
   MonitorGroup *group = g_hash_table_lookup (self->named, &key);
   guint cost = group != NULL ? monitor_group_count_new_series (group, schema) : schema->n_slots;
 
@@ -84,8 +66,8 @@ choose_group (MonitorScope *self, const MonitorRecord *record)
   self->n_series += cost;
   if (group == NULL)
     {
-      group = append_group (self, schema->app, record->name);
-      g_hash_table_add (self->named, group);
+      group = append_group (self, key.app, key.name);
+      g_hash_table_insert (self->named, &group->key, group);
     }
   return group;
 }

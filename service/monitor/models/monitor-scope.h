@@ -13,7 +13,7 @@ typedef struct
   GListStore *groups;  /* (owned) “All Queries”, then the rest as they first came */
   MonitorGroup *all;   /* in groups */
   MonitorGroup *other; /* (nullable) in groups: the queries that the budget had no room for */
-  GHashTable *named;   /* (owned) the set of the remaining groups */
+  GHashTable *named;   /* (owned) the remaining groups, by their keys */
   guint *budget;       /* the series that all scopes together may still make */
   guint n_series;      /* taken from the budget */
 } MonitorScope;

@@ -13,7 +13,7 @@ monitor_search_parse (const char *text)
 }
 
 static gboolean
-contains (const char *field, const char *word)
+contains_word (const char *field, const char *word)
 {
   g_autofree char *folded = g_utf8_casefold (field, -1);
 
@@ -31,7 +31,7 @@ monitor_search_matches (char **words, const char *const *fields, gsize n_fields)
       gboolean ascii = g_str_is_ascii (*words);
 
       for (gsize i = 0; i < n_fields && !found; i++)
-        found = ascii ? strcasestr (fields[i], *words) != NULL : contains (fields[i], *words);
+        found = ascii ? strcasestr (fields[i], *words) != NULL : contains_word (fields[i], *words);
       if (!found)
         return FALSE;
     }

@@ -2,30 +2,28 @@
 
 #include "monitor-series.h"
 
-#include <math.h>
-
 gboolean
 monitor_metric_has_stat (const MonitorMetric *metric, MonitorStat stat)
 {
   if (stat == MONITOR_STAT_SUM)
-    return metric->kind != MONITOR_METRIC_DERIVED;
-  return stat != MONITOR_STAT_SELF_SUM || metric->kind == MONITOR_METRIC_EVENT;
+    return metric->kind != PQ_FIELD_METRIC;
+  return stat != MONITOR_STAT_SELF_SUM || metric->kind == PQ_FIELD_EVENT;
 }
 
 MonitorSeries *
-monitor_series_new (void)
+monitor_series_new (double step)
 {
   MonitorSeries *self = g_new0 (MonitorSeries, 1);
 
-  self->min = INFINITY;
-  self->histogram = monitor_histogram_new ();
+  self->sums.scale = step;
+  self->histogram = pq_histogram_new ();
   return self;
 }
 
 void
 monitor_series_free (MonitorSeries *self)
 {
-  monitor_histogram_free (self->histogram);
+  pq_histogram_free (self->histogram);
   g_free (self->timeline);
   g_free (self);
 }
@@ -46,75 +44,51 @@ add_to_timeline (MonitorSeries *self, float number, guint32 now)
   second->max = MAX (second->max, number);
 }
 
-void
-monitor_series_add (MonitorSeries *self,
-                    const MonitorValue *total,
-                    const MonitorValue *own,
-                    guint32 now)
+static guint64
+count_steps (const MonitorSeries *self, double number)
 {
+  double steps = number / self->sums.scale + 0.5;
+
+  return steps < 0x1p64 ? (guint64) steps : G_MAXUINT64;
+}
+
+void
+monitor_series_add (MonitorSeries *self, const PqValue *total, double own, guint32 now)
+{
+  double number = (double) total->number;
+
   /* A scale comes from another process, so it could make a number that no axis can show. */
-  if (!(total->number >= 0 && total->number <= G_MAXFLOAT))
+  if (!(number >= 0 && number <= G_MAXFLOAT))
     {
       self->n_missing++;
-      self->missing_status = MAX (total->status, PERF_EVENT_STATUS_NOT_COUNTED);
+      self->sums.missing = MAX (total->status, PERF_EVENT_STATUS_NOT_COUNTED);
       return;
     }
 
-  self->count++;
-  self->n_scaled += total->status == PERF_EVENT_STATUS_SCALED;
-  self->n_partial += total->status == PERF_EVENT_STATUS_PARTIAL;
-  self->flags |= total->flags;
-  self->sum += total->number;
-  self->min = MIN (self->min, total->number);
-  self->max = MAX (self->max, total->number);
-  if (own != NULL && !isnan (own->number))
-    {
-      self->n_self++;
-      self->self_sum += own->number;
-    }
-  monitor_histogram_add (self->histogram, fabs (total->number));
-  add_to_timeline (self, (float) total->number, now);
-}
-
-static double
-get_percentile (const MonitorSeries *self, double percent)
-{
-  double value = monitor_histogram_get_percentile (self->histogram, percent);
-
-  /* With few values it is the largest, which is known exactly. */
-  if ((double) self->count * (100 - percent) < 100)
-    return self->max;
-  return CLAMP (value, self->min, self->max);
+  pq_row_event_add (&self->sums, count_steps (self, number), total->status, total->flags);
+  if (own >= 0)
+    pq_sums_add (&self->sums.self, count_steps (self, own));
+  pq_histogram_add (self->histogram, count_steps (self, number));
+  add_to_timeline (self, (float) number, now);
 }
 
 double
 monitor_series_get (const MonitorSeries *self, MonitorStat stat)
 {
-  gboolean adds_up;
+  static const guint percents[] = { [MONITOR_STAT_P50] = 50,
+                                    [MONITOR_STAT_P95] = 95,
+                                    [MONITOR_STAT_P99] = 99,
+                                    [MONITOR_STAT_MAX] = 100,
+                                    [MONITOR_STAT_MIN] = 0 };
 
-  if (self == NULL || self->count == 0)
+  if (self == NULL || self->sums.total.count == 0)
     return NAN;
-
-  /* Queries that overlap have each counted the same work of the machine. */
-  adds_up = !(self->flags & PERF_EVENT_FLAGS_MACHINE_WIDE);
-  switch (stat)
-    {
-    case MONITOR_STAT_SUM:
-      return adds_up ? self->sum : NAN;
-    case MONITOR_STAT_SELF_SUM:
-      return adds_up && self->n_self > 0 ? self->self_sum : NAN;
-    case MONITOR_STAT_MEAN:
-      return self->sum / (double) self->count;
-    case MONITOR_STAT_P50:
-      return get_percentile (self, 50);
-    case MONITOR_STAT_P95:
-      return get_percentile (self, 95);
-    case MONITOR_STAT_P99:
-      return get_percentile (self, 99);
-    case MONITOR_STAT_MAX:
-    default:
-      return self->max;
-    }
+  if (stat == MONITOR_STAT_MEAN)
+    return (double) pq_row_event_aggregate (&self->sums, PQ_AGGREGATE_MEAN, FALSE);
+  if (stat == MONITOR_STAT_SUM || stat == MONITOR_STAT_SELF_SUM)
+    return (double) pq_row_event_aggregate (&self->sums, PQ_AGGREGATE_SUM,
+                                            stat != MONITOR_STAT_SUM);
+  return (double) pq_histogram_get_percentile (self->histogram, percents[stat]) * self->sums.scale;
 }
 
 const MonitorSecond *

@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "monitor-histogram.h"
 #include "monitor-record.h"
+#include "pq-row.h"
 
 #define MONITOR_TIMELINE_SECONDS 120
 
@@ -16,6 +16,7 @@ typedef enum
   MONITOR_STAT_P95,
   MONITOR_STAT_P99,
   MONITOR_STAT_MAX,
+  MONITOR_STAT_MIN,
 } MonitorStat;
 
 typedef struct
@@ -26,35 +27,24 @@ typedef struct
   float max;
 } MonitorSecond;
 
-/* The values of one metric for one group of queries. */
+/* The values of one metric for one group of queries: what a row has for an event, and the spread
+ * and the timeline that charts need. A series has a step where an event has a scale. */
 typedef struct
 {
-  guint64 count; /* of the results that had a number */
-  guint64 n_scaled;
-  guint64 n_partial;
+  PqRowEvent sums; /* without a name or a unit */
   guint64 n_missing;
-  guint64 n_self;
-  PerfEventStatus missing_status; /* the latest */
-  PerfEventFlags flags;           /* all that were seen */
-  double sum;
-  double self_sum;
-  double min;
-  double max;
-  MonitorHistogram *histogram; /* (owned) */
-  MonitorSecond *timeline;     /* (owned) (nullable) a ring, from the first number on */
+  PqHistogram *histogram;  /* (owned) */
+  MonitorSecond *timeline; /* (owned) (nullable) a ring, from the first number on */
 } MonitorSeries;
 
 /* Ratios do not add up, and only events have self values. */
 gboolean monitor_metric_has_stat (const MonitorMetric *metric, MonitorStat stat);
 
-MonitorSeries *monitor_series_new (void);
+MonitorSeries *monitor_series_new (double step);
 void monitor_series_free (MonitorSeries *self);
 
-/* @own is the self value, or NULL for a metric that has none. */
-void monitor_series_add (MonitorSeries *self,
-                         const MonitorValue *total,
-                         const MonitorValue *own,
-                         guint32 now);
+/* @own is the self value, or NAN. */
+void monitor_series_add (MonitorSeries *self, const PqValue *total, double own, guint32 now);
 
 /* NAN where there is no such number. This and the next accept NULL, as a series with no values. */
 double monitor_series_get (const MonitorSeries *self, MonitorStat stat);

@@ -2,7 +2,6 @@
 
 #include "monitor-service.h"
 
-#include "monitor-matches.h"
 #include "perfq-bus.h"
 
 static guint changed_signal;
@@ -82,17 +81,7 @@ take_tables (MonitorService *self)
 }
 
 static void
-drop_proxy (MonitorService *self, gpointer location)
-{
-  GObject **proxy = location;
-
-  if (*proxy != NULL)
-    g_signal_handlers_disconnect_by_data (*proxy, self);
-  g_clear_object (proxy);
-}
-
-static void
-disconnect (MonitorService *self, MonitorServiceState state)
+drop_connection (MonitorService *self, MonitorServiceState state)
 {
   self->state = state;
   g_cancellable_cancel (self->cancellable);
@@ -103,11 +92,13 @@ disconnect (MonitorService *self, MonitorServiceState state)
 
   while (monitor_service_get_app (self, 0) != NULL)
     remove_app (self, 0);
-  drop_proxy (self, &self->manager);
-  drop_proxy (self, &self->control);
-  drop_proxy (self, &self->results);
-  g_clear_pointer (&self->events, g_variant_unref);
-  g_clear_pointer (&self->presets, g_variant_unref);
+  if (self->mirror != NULL)
+    {
+      g_signal_handlers_disconnect_by_data (self->mirror->manager, self);
+      g_signal_handlers_disconnect_by_data (self->mirror->control, self);
+      g_signal_handlers_disconnect_by_data (self->mirror->results, self);
+    }
+  g_clear_pointer (&self->mirror, pq_mirror_free);
   g_clear_pointer (&self->error, g_free);
 }
 
@@ -122,7 +113,7 @@ step_failed (gpointer user_data, GError *error)
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return TRUE;
 
-  disconnect (self, MONITOR_SERVICE_FAILED);
+  drop_connection (self, MONITOR_SERVICE_FAILED);
   g_dbus_error_strip_remote_error (error);
   self->error = g_strdup (error->message);
   emit_changed (self);
@@ -135,7 +126,7 @@ on_idle (gpointer user_data)
   MonitorService *self = user_data;
 
   self->take_id = 0;
-  perfq_dbus_results_call_acknowledge (self->results, self->subscription, NULL, NULL, NULL);
+  perfq_dbus_results_call_acknowledge (self->mirror->results, self->subscription, NULL, NULL, NULL);
   take_tables (self);
 }
 
@@ -180,114 +171,59 @@ compare_ages (gconstpointer a, gconstpointer b)
 }
 
 static void
-on_manager (GObject *source, GAsyncResult *result, gpointer user_data)
+on_mirror (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   MonitorService *self = user_data;
   g_autoptr (GError) error = NULL;
-  GDBusObjectManager *manager = perfq_dbus_object_manager_client_new_finish (result, &error);
+  PqMirror *mirror = g_task_propagate_pointer (G_TASK (result), &error);
   g_autolist (GDBusObject) objects = NULL;
 
   if (step_failed (self, error))
     return;
 
-  self->manager = manager;
-  monitor_narrow_matches (G_DBUS_OBJECT_MANAGER_CLIENT (manager));
-  g_signal_connect_swapped (manager, "object-added", G_CALLBACK (on_object_added), self);
-  g_signal_connect_swapped (manager, "object-removed", G_CALLBACK (on_object_removed), self);
-  objects = g_list_sort (g_dbus_object_manager_get_objects (manager), compare_ages);
+  self->mirror = mirror;
+  g_signal_connect_data (mirror->control, "g-properties-changed", G_CALLBACK (emit_changed), self,
+                         NULL, G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+  g_signal_connect_swapped (mirror->manager, "object-added", G_CALLBACK (on_object_added), self);
+  g_signal_connect_swapped (mirror->manager, "object-removed", G_CALLBACK (on_object_removed),
+                            self);
+  objects = g_list_sort (g_dbus_object_manager_get_objects (mirror->manager), compare_ages);
   for (GList *link = objects; link != NULL; link = link->next)
     on_object_added (self, link->data);
 
   /* No timeout, since polkit may be waiting for a password. */
-  g_signal_connect_swapped (self->results, "batch", G_CALLBACK (on_batch), self);
-  g_dbus_proxy_call (G_DBUS_PROXY (self->results), "Subscribe", g_variant_new ("(a{sv})", NULL),
+  g_signal_connect_swapped (self->mirror->results, "batch", G_CALLBACK (on_batch), self);
+  g_dbus_proxy_call (G_DBUS_PROXY (self->mirror->results), "Subscribe",
+                     g_variant_new ("(a{sv})", NULL),
                      G_DBUS_CALL_FLAGS_ALLOW_INTERACTIVE_AUTHORIZATION, G_MAXINT, self->cancellable,
                      on_subscribed, self);
 }
 
 static void
-on_presets (GObject *results, GAsyncResult *result, gpointer user_data)
+make_mirror (GTask *task, gpointer bus, gpointer owner, GCancellable *cancellable)
 {
-  MonitorService *self = user_data;
-  g_autoptr (GError) error = NULL;
-  GVariant *presets = NULL;
+  GError *error = NULL;
+  PqMirror *mirror = pq_mirror_new (bus, owner, cancellable, &error);
 
-  perfq_dbus_results_call_list_presets_finish (PERFQ_DBUS_RESULTS (results), &presets, result,
-                                               &error);
-  if (step_failed (self, error))
-    return;
-
-  self->presets = presets;
-  perfq_dbus_object_manager_client_new (g_dbus_proxy_get_connection (G_DBUS_PROXY (results)),
-                                        G_DBUS_OBJECT_MANAGER_CLIENT_FLAGS_DO_NOT_AUTO_START,
-                                        g_dbus_proxy_get_name (G_DBUS_PROXY (results)),
-                                        PERFQ_ROOT_PATH, self->cancellable, on_manager, self);
-}
-
-static void
-on_events (GObject *results, GAsyncResult *result, gpointer user_data)
-{
-  MonitorService *self = user_data;
-  g_autoptr (GError) error = NULL;
-  GVariant *events = NULL;
-
-  perfq_dbus_results_call_list_events_finish (PERFQ_DBUS_RESULTS (results), &events, result,
-                                              &error);
-  if (step_failed (self, error))
-    return;
-
-  self->events = events;
-  perfq_dbus_results_call_list_presets (self->results, g_variant_new ("a{sv}", NULL),
-                                        self->cancellable, on_presets, self);
-}
-
-static void
-on_results_proxy (GObject *source, GAsyncResult *result, gpointer user_data)
-{
-  MonitorService *self = user_data;
-  g_autoptr (GError) error = NULL;
-  PerfqDBusResults *results = perfq_dbus_results_proxy_new_finish (result, &error);
-
-  if (step_failed (self, error))
-    return;
-
-  self->results = results;
-  perfq_dbus_results_call_list_events (results, g_variant_new ("a{sv}", NULL), self->cancellable,
-                                       on_events, self);
-}
-
-static void
-on_control_proxy (GObject *source, GAsyncResult *result, gpointer user_data)
-{
-  MonitorService *self = user_data;
-  g_autoptr (GError) error = NULL;
-  PerfqDBusControl *control = perfq_dbus_control_proxy_new_finish (result, &error);
-
-  if (step_failed (self, error))
-    return;
-
-  self->control = control;
-  g_signal_connect_data (control, "g-properties-changed", G_CALLBACK (emit_changed), self, NULL,
-                         G_CONNECT_SWAPPED | G_CONNECT_AFTER);
-
-  /* Without a match rule the bus spares us QueryFinished. Batch is addressed to us. */
-  perfq_dbus_results_proxy_new (g_dbus_proxy_get_connection (G_DBUS_PROXY (control)),
-                                G_DBUS_PROXY_FLAGS_NO_MATCH_RULE,
-                                g_dbus_proxy_get_name (G_DBUS_PROXY (control)), PERFQ_ROOT_PATH,
-                                self->cancellable, on_results_proxy, self);
+  if (mirror != NULL)
+    g_task_return_pointer (task, mirror, (GDestroyNotify) pq_mirror_free);
+  else
+    g_task_return_error (task, error);
 }
 
 static void
 on_appeared (GDBusConnection *connection, const char *name, const char *owner, gpointer user_data)
 {
   MonitorService *self = user_data;
+  g_autoptr (GTask) task = NULL;
 
   /* The window outlives the bus, to say what happened. */
   g_dbus_connection_set_exit_on_close (connection, FALSE);
-  disconnect (self, MONITOR_SERVICE_CONNECTING);
+  drop_connection (self, MONITOR_SERVICE_CONNECTING);
   self->cancellable = g_cancellable_new ();
-  perfq_dbus_control_proxy_new (connection, G_DBUS_PROXY_FLAGS_NONE, owner, PERFQ_ROOT_PATH,
-                                self->cancellable, on_control_proxy, self);
+  task = g_task_new (connection, self->cancellable, on_mirror, self);
+  g_task_set_task_data (task, g_strdup (owner), g_free);
+  g_task_run_in_thread (task, make_mirror);
   emit_changed (self);
 }
 
@@ -296,7 +232,7 @@ on_vanished (GDBusConnection *connection, const char *name, gpointer user_data)
 {
   MonitorService *self = user_data;
 
-  disconnect (self, connection != NULL ? MONITOR_SERVICE_ABSENT : MONITOR_SERVICE_NO_BUS);
+  drop_connection (self, connection != NULL ? MONITOR_SERVICE_ABSENT : MONITOR_SERVICE_NO_BUS);
   emit_changed (self);
 }
 
@@ -304,7 +240,7 @@ void
 monitor_service_reconnect (MonitorService *self)
 {
   g_clear_handle_id (&self->watch_id, g_bus_unwatch_name);
-  disconnect (self, MONITOR_SERVICE_CONNECTING);
+  drop_connection (self, MONITOR_SERVICE_CONNECTING);
   self->watch_id =
       g_bus_watch_name (self->bus_type, PERFQ_BUS_NAME, G_BUS_NAME_WATCHER_FLAGS_AUTO_START,
                         on_appeared, on_vanished, self, NULL);
@@ -332,7 +268,7 @@ monitor_service_finalize (GObject *object)
   MonitorService *self = MONITOR_SERVICE (object);
 
   g_bus_unwatch_name (self->watch_id);
-  disconnect (self, MONITOR_SERVICE_ABSENT);
+  drop_connection (self, MONITOR_SERVICE_ABSENT);
   g_object_unref (self->apps);
   monitor_store_free (self->store);
   G_OBJECT_CLASS (monitor_service_parent_class)->finalize (object);

@@ -4,6 +4,7 @@
 
 #include "monitor-app.h"
 #include "monitor-store.h"
+#include "pq-mirror.h"
 
 typedef enum
 {
@@ -31,15 +32,11 @@ struct _MonitorService
   gboolean own_only;   /* other users' results are withheld */
   guint64 n_lost;      /* results that perfqd dropped because we were slow */
 
-  /* These are set in the ready state. */
-  PerfqDBusControl *control; /* (owned) */
-  PerfqDBusResults *results; /* (owned) */
-  GVariant *events;          /* (owned) from ListEvents */
-  GVariant *presets;         /* (owned) from ListPresets */
+  PqMirror *mirror; /* (owned) (nullable) set in the ready state */
 
   /* private */
-  GDBusObjectManager *manager; /* (owned) */
-  GCancellable *cancellable;   /* (owned) ends with the name's owner */
+
+  GCancellable *cancellable; /* (owned) ends with the name's owner */
   guint watch_id;
   guint take_id;
   GVariant *tables; /* (owned) (nullable) the batch that waits to be taken */

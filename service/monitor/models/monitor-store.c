@@ -62,12 +62,12 @@ static MonitorSchema *
 dup_schema (MonitorStore *self, Source *source, const PqBatch *batch)
 {
   if (source == NULL)
-    return monitor_schema_new (batch, self->metrics);
+    return monitor_schema_new (batch->shared.schema, self->metrics);
 
-  if (source->schema == NULL || !monitor_schema_fits (source->schema, batch))
+  if (source->schema == NULL || !pq_schema_equal (source->schema->events, batch->shared.schema))
     {
       g_clear_pointer (&source->schema, monitor_schema_unref);
-      source->schema = monitor_schema_new (batch, self->metrics);
+      source->schema = monitor_schema_new (batch->shared.schema, self->metrics);
     }
   return monitor_schema_ref (source->schema);
 }
@@ -75,7 +75,7 @@ dup_schema (MonitorStore *self, Source *source, const PqBatch *batch)
 void
 monitor_store_add_batch (MonitorStore *self, const PqBatch *batch, guint32 now)
 {
-  Source *source = g_hash_table_lookup (self->sources, batch->app_path);
+  Source *source = g_hash_table_lookup (self->sources, batch->shared.app_path);
   g_autoptr (MonitorSchema) schema = NULL;
   g_autoptr (GHashTable) texts = NULL;
 
@@ -154,7 +154,7 @@ monitor_store_list_columns (MonitorStore *self, const char *app_path, GPtrArray 
   for (guint i = 0; i < rows->len; i++)
     mark_metrics (wanted, ((MonitorRecord *) rows->pdata[i])->schema);
 
-  for (MonitorMetricKind kind = MONITOR_METRIC_WALL; kind <= MONITOR_METRIC_DERIVED; kind++)
+  for (PqFieldKind kind = PQ_FIELD_WALL; kind <= PQ_FIELD_METRIC; kind++)
     for (guint i = 0; i < MONITOR_MAX_METRICS; i++)
       if (wanted[i] && monitor_metrics_get (self->metrics, i)->kind == kind)
         g_ptr_array_add (columns, monitor_metrics_get (self->metrics, i));

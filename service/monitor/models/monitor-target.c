@@ -109,7 +109,7 @@ monitor_target_get_scope (MonitorTarget *self)
 gboolean
 monitor_target_get_enabled (MonitorTarget *self)
 {
-  PerfqDBusControl *root = self->service->control;
+  PerfqDBusControl *root = self->service->mirror != NULL ? self->service->mirror->control : NULL;
   MonitorApp *app;
 
   if (self->asked_enabled >= 0)
@@ -126,7 +126,7 @@ monitor_target_get_enabled (MonitorTarget *self)
 const char *
 monitor_target_get_event_list (MonitorTarget *self)
 {
-  PerfqDBusControl *root = self->service->control;
+  PerfqDBusControl *root = self->service->mirror != NULL ? self->service->mirror->control : NULL;
   const char *list = NULL;
   MonitorApp *app;
 
@@ -164,7 +164,7 @@ monitor_target_get_sample_every (MonitorTarget *self)
 guint64
 monitor_target_get_n_dropped (MonitorTarget *self)
 {
-  PerfqDBusResults *results = self->service->results;
+  PerfqDBusResults *results = self->service->mirror != NULL ? self->service->mirror->results : NULL;
 
   if (self->app != NULL)
     return perfq_dbus_app_get_results_dropped (self->app->info);
@@ -178,7 +178,7 @@ monitor_target_explain (MonitorTarget *self, const char *app_path, const Monitor
 
   for (guint i = 0; (app = monitor_target_get_app (self, i)) != NULL; i++)
     {
-      const MonitorAvailability *found = monitor_app_get_availability (app, metric->name);
+      const PqEventState *found = monitor_app_get_availability (app, metric->name);
 
       if (found != NULL && found->reason != NULL &&
           (app_path == NULL || g_str_equal (app->path, app_path)))
@@ -219,9 +219,10 @@ on_reply (GObject *control, GAsyncResult *result, gpointer user_data)
 }
 
 static void
-call (MonitorTarget *self, const char *method, GVariant *arguments)
+call_control (MonitorTarget *self, const char *method, GVariant *arguments)
 {
-  PerfqDBusControl *control = self->app != NULL ? self->app->control : self->service->control;
+  PerfqDBusControl *control =
+      self->app != NULL ? self->app->control : self->service->mirror->control;
 
   /* No timeout, since polkit may be waiting for a password. */
   self->n_calls++;
@@ -234,10 +235,10 @@ call (MonitorTarget *self, const char *method, GVariant *arguments)
 void
 monitor_target_set_enabled (MonitorTarget *self, gboolean enabled)
 {
-  g_return_if_fail (self->service->control != NULL);
+  g_return_if_fail (self->service->mirror != NULL);
 
   self->asked_enabled = enabled;
-  call (self, "SetEnabled", g_variant_new ("(b)", enabled));
+  call_control (self, "SetEnabled", g_variant_new ("(b)", enabled));
 }
 
 void
@@ -245,7 +246,7 @@ monitor_target_toggle_event (MonitorTarget *self, const char *event)
 {
   g_autofree char *list = monitor_event_list_toggle (monitor_target_get_event_list (self), event);
 
-  g_return_if_fail (self->service->control != NULL);
+  g_return_if_fail (self->service->mirror != NULL);
 
   /* An empty list would mean every event. */
   if (*list == '\0')
@@ -257,16 +258,16 @@ monitor_target_toggle_event (MonitorTarget *self, const char *event)
 
   g_free (self->asked_list);
   self->asked_list = g_strdup (list);
-  call (self, "SetEvents", g_variant_new ("(s)", list));
+  call_control (self, "SetEvents", g_variant_new ("(s)", list));
 }
 
 void
 monitor_target_choose_preset (MonitorTarget *self, const char *preset)
 {
-  g_return_if_fail (self->service->control != NULL);
+  g_return_if_fail (self->service->mirror != NULL);
 
   g_clear_pointer (&self->asked_list, g_free);
-  call (self, "SetEvents", g_variant_new ("(s)", preset));
+  call_control (self, "SetEvents", g_variant_new ("(s)", preset));
 }
 
 void
@@ -281,8 +282,8 @@ monitor_target_probe (MonitorTarget *self)
 void
 monitor_target_reset (MonitorTarget *self)
 {
-  g_return_if_fail (self->service->control != NULL);
+  g_return_if_fail (self->service->mirror != NULL);
 
   forget_requests (self);
-  call (self, "Reset", NULL);
+  call_control (self, "Reset", NULL);
 }

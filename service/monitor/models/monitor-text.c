@@ -37,8 +37,8 @@ monitor_format_counted (guint64 count, const char *one, const char *many)
 char *
 monitor_format_end_time (const MonitorRecord *record)
 {
-  char *text = pq_format_time ((gint64) (record->start_ns + (guint64) record->values[0].number),
-                               "%H:%M:%S.%f");
+  char *text =
+      pq_format_time ((gint64) (record->result->start_ns + record->result->wall_ns), "%H:%M:%S.%f");
 
   text[strlen ("00:00:00.000")] = '\0';
   return text;
@@ -59,8 +59,9 @@ static void G_GNUC_PRINTF (2, 3) add_note (MonitorText *self, const char *format
 static const char *
 explain_absence (PerfEventStatus status, const MonitorMetric *metric)
 {
-  if (metric->kind == MONITOR_METRIC_DERIVED)
-    return "No value: an event that this metric needs has no number, or its divisor was zero.";
+  if (metric->kind == PQ_FIELD_METRIC)
+    return "No value: an event that this metric needs is partial or has no number, or its "
+           "divisor was zero.";
 
   switch ((int) status)
     {
@@ -112,20 +113,18 @@ describe_unlisted (void)
 }
 
 MonitorText
-monitor_describe_value (const MonitorValue *value, const MonitorMetric *metric, const char *reason)
+monitor_describe_value (const PqValue *value, const MonitorMetric *metric, const char *reason)
 {
   MonitorText text;
 
-  if (value == NULL)
-    return describe_unlisted ();
   if (!pq_status_has_number (value->status))
     return describe_absence (explain_absence (value->status, metric), reason);
 
-  text = describe_number (value->number, metric, value->status);
+  text = describe_number ((double) value->number, metric, value->status);
   if (value->status == PERF_EVENT_STATUS_PARTIAL)
     add_note (&text, "Partial: a thread or a child lacked this event, so the number is too low.");
-  else if (value->status == PERF_EVENT_STATUS_SCALED && metric->kind == MONITOR_METRIC_DERIVED)
-    add_note (&text, "Estimated: worked out from scaled or partial values.");
+  else if (value->status == PERF_EVENT_STATUS_SCALED && metric->kind == PQ_FIELD_METRIC)
+    add_note (&text, "Estimated: worked out from scaled values.");
   else if (value->status == PERF_EVENT_STATUS_SCALED && value->coverage < 1)
     add_note (&text, "Estimated: the event shared a counter, and ran for %.3g%% of the time.",
               value->coverage * 100.0);
@@ -135,12 +134,25 @@ monitor_describe_value (const MonitorValue *value, const MonitorMetric *metric, 
   return text;
 }
 
+MonitorText
+monitor_describe_record (const MonitorRecord *record,
+                         const PqValues *values,
+                         const MonitorMetric *metric,
+                         const char *reason)
+{
+  PqValue value = monitor_record_get (record, values, metric);
+
+  if (!monitor_record_has (record, metric))
+    return describe_unlisted ();
+  return monitor_describe_value (&value, metric, reason);
+}
+
 static void
 note_share (MonitorText *text, guint64 part, const MonitorSeries *series, const char *what)
 {
   if (part > 0)
     add_note (text, "%s: %'" G_GUINT64_FORMAT " of %'" G_GUINT64_FORMAT " results.", what, part,
-              series->count + series->n_missing);
+              series->sums.total.count + series->n_missing);
 }
 
 MonitorText
@@ -156,22 +168,22 @@ monitor_describe_stat (const MonitorSeries *series,
 
   if (series == NULL)
     return describe_unlisted ();
-  if (series->count == 0)
-    return describe_absence (explain_absence (series->missing_status, metric), reason);
-  if (isnan (number) && (series->flags & PERF_EVENT_FLAGS_MACHINE_WIDE))
+  if (series->sums.total.count == 0)
+    return describe_absence (explain_absence (series->sums.missing, metric), reason);
+  if (isnan (number) && (series->sums.flags & PERF_EVENT_FLAGS_MACHINE_WIDE))
     return describe_absence ("Counts of the whole machine cannot be added across queries.", NULL);
   if (isnan (number))
     return describe_absence ("Only its children had a number.", NULL);
 
-  if (series->n_partial > 0 || (is_sum && series->n_missing > 0))
+  if (series->sums.n_partial > 0 || (is_sum && series->n_missing > 0))
     status = PERF_EVENT_STATUS_PARTIAL;
-  else if (series->n_scaled > 0)
+  else if (series->sums.n_scaled > 0)
     status = PERF_EVENT_STATUS_SCALED;
 
   text = describe_number (number, metric, status);
-  note_share (&text, series->n_scaled, series, "Estimated");
-  note_share (&text, series->n_partial, series, "Partial, and so too low");
+  note_share (&text, series->sums.n_scaled, series, "Estimated");
+  note_share (&text, series->sums.n_partial, series, "Partial, and so too low");
   note_share (&text, series->n_missing, series, "Left out for lack of a number");
-  explain_flags (&text, series->flags);
+  explain_flags (&text, series->sums.flags);
   return text;
 }

@@ -14,10 +14,14 @@ typedef struct
 
 void monitor_text_clear (MonitorText *self);
 
-/* @reason is what the application says of the event, or NULL. A NULL @value or @series
- * stands for an event that was not in the list. */
+/* @reason is what the application says of the event, or NULL. A NULL @series stands for an event
+ * that was not in the list. @values are as for monitor_record_get(). */
 MonitorText
-monitor_describe_value (const MonitorValue *value, const MonitorMetric *metric, const char *reason);
+monitor_describe_value (const PqValue *value, const MonitorMetric *metric, const char *reason);
+MonitorText monitor_describe_record (const MonitorRecord *record,
+                                     const PqValues *values,
+                                     const MonitorMetric *metric,
+                                     const char *reason);
 MonitorText monitor_describe_stat (const MonitorSeries *series,
                                    MonitorStat stat,
                                    const MonitorMetric *metric,

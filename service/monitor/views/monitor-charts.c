@@ -65,7 +65,7 @@ monitor_charts_refresh (MonitorView *view, MonitorTarget *target)
   mean = monitor_describe_stat (series, MONITOR_STAT_MEAN, metric,
                                 monitor_target_explain (target, NULL, metric));
 
-  if (series == NULL || series->count == 0)
+  if (series == NULL || series->sums.total.count == 0)
     {
       g_autofree char *markup = g_markup_escape_text (mean.note, -1);
 

@@ -40,9 +40,9 @@ struct _MonitorDetail
 G_DEFINE_FINAL_TYPE (MonitorDetail, monitor_detail, MONITOR_TYPE_VIEW)
 
 static const char *
-explain (MonitorDetail *self, const MonitorMetric *metric)
+explain_metric (MonitorDetail *self, const MonitorMetric *metric)
 {
-  return monitor_target_explain (monitor_view_get_target (self), self->record->schema->app_path,
+  return monitor_target_explain (monitor_view_get_target (self), self->record->result->app_path,
                                  metric);
 }
 
@@ -62,7 +62,7 @@ get_child_cell (gpointer user_data, guint row, int column)
 
   if (column == MONITOR_COLUMN_NAME)
     {
-      MonitorText text = monitor_describe_name (relative->record->name);
+      MonitorText text = monitor_describe_name (relative->record->result->name);
       g_autofree char *name = text.text;
 
       text.text = g_strdup_printf ("%*s%s", (int) MIN (relative->depth, MAX_INDENT) * 5, "", name);
@@ -70,25 +70,26 @@ get_child_cell (gpointer user_data, guint row, int column)
     }
 
   metric = get_metric (self, column);
-  return monitor_describe_value (column >= SELF_COLUMN
-                                     ? monitor_record_get_self (relative->record, metric)
-                                     : monitor_record_get_total (relative->record, metric),
-                                 metric, explain (self, metric));
+  return monitor_describe_record (relative->record,
+                                  column >= SELF_COLUMN ? &relative->record->result->self
+                                                        : &relative->record->result->total,
+                                  metric, explain_metric (self, metric));
 }
 
 static MonitorText
 get_thread_cell (gpointer user_data, guint row, int column)
 {
   MonitorDetail *self = user_data;
-  gint32 id = self->record->thread_ids[row];
+  const PqThread *thread = &self->record->result->threads[row];
+  int id = thread->thread_id;
   const MonitorMetric *metric;
 
   if (column == MONITOR_COLUMN_NAME)
     return (MonitorText){ id != 0 ? g_strdup_printf ("%d", id) : g_strdup ("All further threads") };
 
   metric = get_metric (self, column);
-  return monitor_describe_value (monitor_record_get_thread_value (self->record, row, metric),
-                                 metric, explain (self, metric));
+  return monitor_describe_record (self->record, &thread->values, metric,
+                                  explain_metric (self, metric));
 }
 
 /* Children may come after their parent, so this part is live. */
@@ -118,7 +119,7 @@ monitor_detail_refresh (MonitorView *view, MonitorTarget *target)
       monitor_table_want_column (self->threads, (int) metric->index, metric->name);
     }
   monitor_table_update (self->children, self->family->len);
-  monitor_table_update (self->threads, self->record->n_threads);
+  monitor_table_update (self->threads, self->record->result->n_threads);
 
   left_out = monitor_format_counted (n_left_out, "more child is", "more children are");
   if (n_left_out > 0)
@@ -169,22 +170,23 @@ show_facts (MonitorDetail *self)
 {
   const MonitorRecord *record = self->record;
   g_autofree char *app =
-      g_strdup_printf ("%s, process %u", record->schema->app, record->schema->pid);
-  g_autofree char *start = pq_format_time ((gint64) record->start_ns, "%F %H:%M:%S.%f");
+      g_strdup_printf ("%s, process %u", record->result->app, record->result->pid);
+  g_autofree char *start = pq_format_time ((gint64) record->result->start_ns, "%F %H:%M:%S.%f");
   g_autofree char *id = g_strdup_printf ("%" G_GUINT64_FORMAT, record->key.id);
-  g_autofree char *sampling = g_strdup_printf ("One query in %u", record->sample_every);
+  g_autofree char *sampling = g_strdup_printf ("One query in %u", record->result->sample_every);
 
   remove_rows_from (self->facts, 0);
   add_pair (self->facts, 0, "Application", app);
   add_pair (self->facts, 1, "Started", start);
   add_pair (self->facts, 2, "ID", id);
-  if (record->sample_every > 1)
+  if (record->result->sample_every > 1)
     add_pair (self->facts, 3, "Sampling", sampling);
 
   remove_rows_from (self->labels, 0);
-  for (gsize i = 0; i < record->n_labels; i++)
-    add_pair (self->labels, (int) i, record->labels[i * 2], record->labels[i * 2 + 1]);
-  gtk_widget_set_visible (self->labels_group, record->n_labels > 0);
+  for (gsize i = 0; i < record->result->n_labels; i++)
+    add_pair (self->labels, (int) i, record->result->labels[i].key,
+              record->result->labels[i].value);
+  gtk_widget_set_visible (self->labels_group, record->result->n_labels > 0);
 }
 
 static void
@@ -205,13 +207,13 @@ show_values (MonitorDetail *self)
   for (int row = 1; row <= (int) record->schema->n_slots; row++)
     {
       const MonitorMetric *metric = record->schema->slots[row - 1].metric;
-      const char *reason = explain (self, metric);
+      const char *reason = explain_metric (self, metric);
       g_auto (MonitorText) total =
-          monitor_describe_value (monitor_record_get_total (record, metric), metric, reason);
+          monitor_describe_record (record, &record->result->total, metric, reason);
       g_auto (MonitorText) own = { NULL };
 
-      if (metric->kind == MONITOR_METRIC_EVENT)
-        own = monitor_describe_value (monitor_record_get_self (record, metric), metric, reason);
+      if (metric->kind == PQ_FIELD_EVENT)
+        own = monitor_describe_record (record, &record->result->self, metric, reason);
       gtk_label_set_wrap (GTK_LABEL (add_words (self->values, 0, row, metric->name)), FALSE);
       add_number (self->values, 1, row, &total);
       add_number (self->values, 2, row, &own);
@@ -232,7 +234,7 @@ monitor_detail_show (MonitorDetail *self, MonitorRecord *record)
   self->root = root;
   self->record = record;
 
-  set_words (self->name, record->name);
+  set_words (self->name, record->result->name);
   show_facts (self);
   show_values (self);
   monitor_detail_refresh (MONITOR_VIEW (self), monitor_view_get_target (self));

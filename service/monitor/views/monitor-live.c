@@ -32,14 +32,14 @@ get_cell (gpointer user_data, guint row, int column)
     case MONITOR_COLUMN_TIME:
       return (MonitorText){ monitor_format_end_time (record) };
     case MONITOR_COLUMN_APP:
-      return monitor_describe_name (record->schema->app);
+      return monitor_describe_name (record->result->app);
     case MONITOR_COLUMN_NAME:
-      return monitor_describe_name (record->name);
+      return monitor_describe_name (record->result->name);
     default:
       metric = monitor_metrics_get (target->service->store->metrics, column);
-      return monitor_describe_value (
-          monitor_record_get_total (record, metric), metric,
-          monitor_target_explain (target, record->schema->app_path, metric));
+      return monitor_describe_record (
+          record, &record->result->total, metric,
+          monitor_target_explain (target, record->result->app_path, metric));
     }
 }
 

@@ -148,7 +148,7 @@ monitor_picker_map (GtkWidget *widget)
   monitor_target_probe (target);
   g_ptr_array_unref (self->choices);
   self->choices = monitor_list_choices (target);
-  list_presets (self, target->service->presets);
+  list_presets (self, target->service->mirror != NULL ? target->service->mirror->presets : NULL);
   gtk_editable_set_text (self->search, "");
   on_search_changed (self);
   GTK_WIDGET_CLASS (monitor_picker_parent_class)->map (widget);

@@ -32,9 +32,9 @@ get_cell (gpointer user_data, guint row, int column)
   switch (column)
     {
     case MONITOR_COLUMN_APP:
-      return monitor_describe_name (group->app);
+      return monitor_describe_name (group->key.app);
     case MONITOR_COLUMN_NAME:
-      return monitor_describe_name (group->name);
+      return monitor_describe_name (group->key.name);
     case MONITOR_COLUMN_COUNT:
       return (MonitorText){ monitor_format_count (group->count) };
     default:

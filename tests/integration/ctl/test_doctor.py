@@ -57,6 +57,7 @@ def test_the_application_answers_for_itself(bus, perfqd):
         (event,) = ctl_json(bus, "doctor", status=1)
         assert (event["pid"], event["status"]) == (app.pid, "no-descriptors")
         assert "ulimit -n" in event["reason"]
+        assert event["cause"] in ("over-budget", "out-of-descriptors")
         app.query()
         app.sync()
 

@@ -33,7 +33,7 @@ def test_live_table(shop, window):
     assert live.read("Wall Time", "cycles", "ipc") == [
         ("1.00 µs", "~300", "~0.500"),
         ("1.50 ms", "200", "2.50"),
-        ("1.00 µs", ">100", "~1"),
+        ("1.00 µs", ">100", "—"),
         ("1.00 µs", "—", "—"),
     ]
     scaled, exact, partial, denied = (row["cycles"].description for row in live.cells())

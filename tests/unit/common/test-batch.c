@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 #include "pq-batch.h"
+#include "pq-metric.h"
 
 /* Two results of two events. The first ran on two threads and its cycles are scaled;
  * the second has a label and no cycles. */
@@ -22,26 +23,39 @@ test_columns_become_results (void)
   g_autoptr (PqBatch) batch = pq_batch_new (g_variant_new_parsed (TABLE), NULL);
   const PqResult *first = &batch->results[0];
   const PqResult *second = &batch->results[1];
-  const char *key;
-  const char *value;
-  double ipc;
 
   g_assert_cmpuint (batch->n_results, ==, 2);
   g_assert_cmpstr (second->name, ==, "second");
-  g_assert_cmpint (second->thread_ids[0], ==, 13);
-  pq_result_get_label (second, 0, &key, &value);
-  g_assert_cmpstr (key, ==, "key");
-  g_assert_cmpstr (value, ==, "value");
+  g_assert_cmpuint (second->pid, ==, 7);
+  g_assert_cmpint (second->threads[0].thread_id, ==, 13);
+  g_assert_cmpstr (second->labels[0].key, ==, "key");
+  g_assert_cmpstr (second->labels[0].value, ==, "value");
 
-  g_assert_cmpfloat (pq_result_get_total (first, 0).coverage, ==, 0.5);
-  g_assert_cmpuint (pq_result_get_total (first, 0).flags, ==, PERF_EVENT_FLAGS_USER_ONLY);
-  g_assert_cmpuint (pq_result_get_self (first, 1).count, ==, 160);
-  g_assert_cmpuint (pq_result_get_thread_value (first, 1, 0).count, ==, 70);
-  g_assert_cmpuint (pq_result_get_thread_value (second, 0, 1).count, ==, 40);
+  g_assert_cmpfloat (first->total.coverage[0], ==, 0.5);
+  g_assert_cmpuint (first->total.flags[0], ==, PERF_EVENT_FLAGS_USER_ONLY);
+  g_assert_cmpuint (first->self.values[1], ==, 160);
+  g_assert_cmpuint (first->threads[1].values.values[0], ==, 70);
+  g_assert_cmpuint (second->threads[0].values.values[1], ==, 40);
 
-  g_assert_cmpint (pq_result_get_metric (first, "ipc", &ipc), ==, PERF_EVENT_STATUS_SCALED);
-  g_assert_cmpfloat (ipc, ==, 2);
-  g_assert_cmpint (pq_result_get_metric (second, "ipc", &ipc), ==, PERF_EVENT_STATUS_NOT_COUNTED);
+  g_assert_cmpint (pq_result_get_metric (first, "ipc").status, ==, PERF_EVENT_STATUS_SCALED);
+  g_assert_cmpfloat (pq_result_get_metric (first, "ipc").number, ==, 2);
+  g_assert_cmpint (pq_result_get_metric (second, "ipc").status, ==, PERF_EVENT_STATUS_NOT_COUNTED);
+}
+
+static void
+test_partial_input (void)
+{
+  g_autoptr (PqBatch) batch = pq_batch_new (g_variant_new_parsed (TABLE), NULL);
+  const guint8 status[] = { PERF_EVENT_STATUS_PARTIAL, PERF_EVENT_STATUS_COUNTED };
+  PqResult result = batch->results[0];
+  g_autoptr (GVariant) signal = NULL;
+  g_autofree char *text = NULL;
+
+  result.total.status = status;
+  signal = g_variant_ref_sink (pq_result_to_variant (&result));
+  text = g_variant_print (signal, FALSE);
+  g_assert_cmpint (pq_result_get_metric (&result, "ipc").status, ==, PERF_EVENT_STATUS_NOT_COUNTED);
+  g_assert_null (strstr (text, "ipc"));
 }
 
 /* @value is NULL to leave the key out. */
@@ -93,7 +107,7 @@ test_newer_keys_are_passed_over (void)
       g_string_insert (text, 1, entry);
     }
   batch = pq_batch_new (g_variant_new_parsed (text->str), NULL);
-  g_assert_cmpuint (pq_result_get_thread_value (&batch->results[0], 1, 0).count, ==, 70);
+  g_assert_cmpuint (batch->results[0].threads[1].values.values[0], ==, 70);
 }
 
 int
@@ -101,6 +115,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/batch/columns-become-results", test_columns_become_results);
+  g_test_add_func ("/batch/a-partial-input-gives-no-metric", test_partial_input);
   g_test_add_func ("/batch/misfits-are-refused", test_misfits_are_refused);
   g_test_add_func ("/batch/newer-keys-are-passed-over", test_newer_keys_are_passed_over);
   return g_test_run ();

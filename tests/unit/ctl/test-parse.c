@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "ctl-record.h"
 #include "ctl-time.h"
 #include "pq-amount.h"
+#include "pq-result.h"
 
 #define SECOND G_GINT64_CONSTANT (1000000000)
 
@@ -129,21 +129,21 @@ test_times (void)
 static gboolean
 passes (const char *text)
 {
-  const CtlRecordEvent events[] = {
-    { ctl_field_for_event ("page-faults", "", 1), PERF_EVENT_STATUS_COUNTED },
-    { ctl_field_for_event ("task-clock", "ns", 1), PERF_EVENT_STATUS_COUNTED },
-  };
+  g_autoptr (PqSchema) schema = pq_schema_new (2);
   const guint64 values[] = { 100, 5000000 };
-  const CtlRecord record = {
-    .wall_ns = 10000000, .n_events = 2, .events = events, .values = values
-  };
-  g_autoptr (GArray) conditions = g_array_new (FALSE, FALSE, sizeof (CtlCondition));
+  const guint8 zeros[] = { 0, 0 };
+  const PqResult result = { .wall_ns = 10000000,
+                            .schema = schema,
+                            .total = { values, zeros, zeros } };
+  g_autoptr (GArray) conditions = g_array_new (FALSE, FALSE, sizeof (PqCondition));
   g_autoptr (GError) error = NULL;
-  CtlCondition condition;
+  PqCondition condition;
 
-  ctl_condition_parse (&condition, text, FALSE, &error);
+  pq_schema_append (schema, "page-faults", "", 1);
+  pq_schema_append (schema, "task-clock", "ns", 1);
+  pq_condition_parse (&condition, text, FALSE, &error);
   g_assert_no_error (error);
-  return ctl_record_passes (&record, g_array_append_val (conditions, condition), FALSE);
+  return pq_result_passes (&result, g_array_append_val (conditions, condition), FALSE);
 }
 
 static void
@@ -160,14 +160,14 @@ test_thresholds (void)
                                       "cycles<1",        "cycles!=1",  "ipc<1" };
   static const char *const refused[] = { "",          "faults", ">5",      "faults>",
                                          "faults=>5", "wall>5", "p95>1ms", "nonsense>1" };
-  CtlCondition condition;
+  PqCondition condition;
 
   for (guint i = 0; i < G_N_ELEMENTS (hold); i++)
     g_assert_true (passes (hold[i]));
   for (guint i = 0; i < G_N_ELEMENTS (fail); i++)
     g_assert_false (passes (fail[i]));
   for (guint i = 0; i < G_N_ELEMENTS (refused); i++)
-    g_assert_false (ctl_condition_parse (&condition, refused[i], FALSE, NULL));
+    g_assert_false (pq_condition_parse (&condition, refused[i], FALSE, NULL));
 }
 
 static void
@@ -175,11 +175,11 @@ test_columns (void)
 {
   static const char *const names[] = { "p50", "page-faults", "ipc", "context-switches" };
   g_autoptr (GArray) fields =
-      ctl_fields_parse_list ("Median, faults,,IPC,page-faults, cs,", TRUE, NULL);
+      pq_fields_parse_list ("Median, faults,,IPC,page-faults, cs,", TRUE, NULL);
 
   g_assert_cmpuint (fields->len, ==, G_N_ELEMENTS (names));
   for (guint i = 0; i < fields->len; i++)
-    g_assert_cmpstr (g_array_index (fields, CtlField, i).name, ==, names[i]);
+    g_assert_cmpstr (g_array_index (fields, PqField, i).name, ==, names[i]);
 }
 
 static void
@@ -196,7 +196,7 @@ test_random_text (void)
       g_autoptr (GString) text = g_string_new (NULL);
       g_autoptr (GError) time_error = NULL;
       g_autoptr (GError) condition_error = NULL;
-      CtlCondition condition;
+      PqCondition condition;
       gint64 ns = -1;
 
       for (int n = g_rand_int_range (random, 0, 6); n > 0; n--)
@@ -204,7 +204,7 @@ test_random_text (void)
 
       g_assert_true (ctl_parse_time (text->str, now, &ns, &time_error) ? ns >= 0
                                                                        : time_error != NULL);
-      g_assert_true (ctl_condition_parse (&condition, text->str, TRUE, &condition_error)
+      g_assert_true (pq_condition_parse (&condition, text->str, TRUE, &condition_error)
                          ? condition.limit >= 0
                          : condition_error != NULL);
     }

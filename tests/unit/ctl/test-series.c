@@ -6,23 +6,24 @@
 #define N_NAMES 20
 
 /* Each result takes 1 µs and has 3 faults. */
-static CtlRow *
-add_row (CtlStatistics *statistics, const char *app, const char *name, guint64 count)
+static PqRow *
+add_row (PqStatistics *statistics, const char *app, const char *name, guint64 count)
 {
-  CtlRow *row = ctl_row_new (app, name);
+  PqRow *row = pq_row_new (&(PqRow){ app, name });
 
   row->count = row->estimated_count = count;
   row->wall_sum_ns = count * 1000;
-  g_array_append_val (row->buckets, count);
-  ctl_row_add_event (row, &(CtlRowEvent){ "page-faults", "", 1, .self = { count, count * 3 } });
-  ctl_statistics_add (statistics, row);
+  row->buckets = g_memdup2 (&count, sizeof count);
+  row->n_buckets = 1;
+  pq_row_add_event (row, &(PqRowEvent){ "page-faults", "", 1, .self = { count, count * 3 } });
+  pq_statistics_add (statistics, row);
   return row;
 }
 
-static CtlStatistics *
+static PqStatistics *
 make_statistics (guint64 since_ns)
 {
-  CtlStatistics *statistics = ctl_statistics_new ();
+  PqStatistics *statistics = pq_statistics_new ();
 
   statistics->since_ns = since_ns;
   g_array_append_vals (statistics->bounds_ns, &(guint64){ 2500 }, 1);
@@ -31,7 +32,7 @@ make_statistics (guint64 since_ns)
 
 /* Takes @statistics. Gives each series' value as text, by its name and labels. */
 static GHashTable *
-scrape (CtlSeries *series, CtlStatistics *statistics)
+scrape (CtlSeries *series, PqStatistics *statistics)
 {
   GHashTable *samples = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GString) text = g_string_new (NULL);
@@ -63,7 +64,7 @@ assert_sample (GHashTable *samples, const char *name, const char *label, const c
 static void
 test_units (void)
 {
-  static const CtlRowEvent events[] = {
+  static const PqRowEvent events[] = {
     { "cycles", "", 1, .self = { 1, G_MAXUINT64 }, .n_scaled = 1 },
     { "task-clock", "ns", 1, .self = { 2, 12000000050 } },
     { "read-bytes", "bytes", 1, .self = { 2, 4096 } },
@@ -73,9 +74,11 @@ test_units (void)
   };
   g_autoptr (CtlSeries) series = ctl_series_new (1000);
   g_autoptr (GHashTable) samples = NULL;
-  CtlStatistics *statistics = make_statistics (0);
+  PqStatistics *statistics = make_statistics (0);
+  PqRow *row = add_row (statistics, "db", "q", 2);
 
-  g_array_append_vals (add_row (statistics, "db", "q", 2)->events, events, G_N_ELEMENTS (events));
+  for (guint i = 0; i < G_N_ELEMENTS (events); i++)
+    pq_row_add_event (row, &events[i]);
   samples = scrape (series, statistics);
 
   assert_sample (samples, "duration_seconds_bucket", "le=\"0.0000025\"", "2");
@@ -94,7 +97,7 @@ test_users_share_a_series (void)
 {
   g_autoptr (CtlSeries) series = ctl_series_new (1000);
   g_autoptr (GHashTable) samples = NULL;
-  CtlStatistics *statistics = make_statistics (0);
+  PqStatistics *statistics = make_statistics (0);
 
   add_row (statistics, "db", "q", 2)->uid = 1000;
   add_row (statistics, "db", "q", 5);
@@ -111,7 +114,7 @@ test_withheld_rows (void)
   /* polkit withholds the row from the second scrape, and so the third cannot know its gain. */
   for (guint64 round = 1; round <= 4; round++)
     {
-      CtlStatistics *statistics = make_statistics (0);
+      PqStatistics *statistics = make_statistics (0);
 
       statistics->now_ns = round;
       statistics->own_only = round == 2;
@@ -130,16 +133,16 @@ test_real_other (void)
 
   for (guint64 round = 0; round < 3; round++)
     {
-      CtlStatistics *statistics = make_statistics (0);
+      PqStatistics *statistics = make_statistics (0);
       g_autoptr (GHashTable) samples = NULL;
-      CtlRow *overflow = ctl_row_new ("db", "(other)");
+      PqRow *overflow = pq_row_new (&(PqRow){ "db", "(other)", .overflow = TRUE });
 
-      overflow->overflow = TRUE;
       overflow->count = overflow->estimated_count = 100 * round;
-      g_array_append_val (overflow->buckets, overflow->count);
+      overflow->buckets = g_memdup2 (&overflow->count, sizeof (guint64));
+      overflow->n_buckets = 1;
       add_row (statistics, "db", "(other)", 2 * round);
       add_row (statistics, "db", "\\(other)", 3 * round);
-      ctl_statistics_add (statistics, overflow);
+      pq_statistics_add (statistics, overflow);
       samples = scrape (series, statistics);
       if (round < 2)
         continue;
@@ -156,10 +159,10 @@ test_real_other (void)
     }
 }
 
-static CtlStatistics *
+static PqStatistics *
 make_snapshot (guint64 counts[N_APPS][N_NAMES], guint64 since_ns)
 {
-  CtlStatistics *statistics = make_statistics (since_ns);
+  PqStatistics *statistics = make_statistics (since_ns);
 
   for (int a = 0; a < N_APPS; a++)
     for (int n = 0; n < N_NAMES; n++)

@@ -1,10 +1,14 @@
 # It has the library's private functions, so it cannot link perfqd's, which use the shared one.
 # Nor does it need perfqd's dependencies, so it also runs under the thread sanitizer.
-daemon_dir = '../../../service/daemon/results'
+service_dir = '../../../service'
 daemon_tests = {
   'queue': declare_dependency(
-    sources: files(daemon_dir / 'perfd-decoder.c', daemon_dir / 'perfd-schema.c'),
-    include_directories: daemon_dir,
+    sources: files(
+      service_dir / 'common/model/pq-schema.c',
+      service_dir / 'common/text/pq-text.c',
+      service_dir / 'daemon/results/perfd-decoder.c',
+    ),
+    include_directories: [perfq_common_inc, service_dir / 'daemon/results'],
     dependencies: [libperfq_internal_dep, perfq_dbus_dep],
   ),
 }

@@ -4,7 +4,7 @@
 #include <sqlite3.h>
 
 #include "perfd-log-totals.h"
-#include "perfd-schema.h"
+#include "pq-result.h"
 
 #define MINUTE_NS (G_GUINT64_CONSTANT (60) * 1000 * 1000 * 1000)
 #define SOME_MINUTE_NS (29000000 * MINUTE_NS)
@@ -17,7 +17,8 @@ typedef struct
   char *path;
   PerfdLog *log;
   PerfdLogQuota quota;
-  PerfdOrigin origin;
+  const char *app;
+  guint32 uid;
   PerfdLogState state; /* its error is NULL */
   guint64 n_added;
   GRand *chance;
@@ -38,7 +39,7 @@ set_up (Fixture *self, gconstpointer seed)
   self->folder = g_dir_make_tmp ("perfq-log-XXXXXX", NULL);
   self->path = g_build_filename (self->folder, "log.db", NULL);
   self->log = perfd_log_new (self->path, SMALLEST_CAP, 0, on_changed, self);
-  self->origin = (PerfdOrigin){ "shop", "/", 1, 0 };
+  self->app = "shop";
   self->chance = g_rand_new_with_seed (GPOINTER_TO_UINT (seed));
 }
 
@@ -101,43 +102,42 @@ settle (Fixture *self)
   g_assert_cmpuint (self->state.failed, ==, 0);
 }
 
-static PerfdSchema *
+static PqSchema *
 make_schema (guint n_events, guint variety)
 {
-  PerfdSchema *schema = perfd_schema_new (n_events);
+  PqSchema *schema = pq_schema_new (n_events);
 
   for (guint i = 0; i < n_events; i++)
     {
       g_autofree char *name = g_strdup_printf ("event-%u", i + variety);
 
-      schema->events[i] =
-          (PerfdEvent){ g_ref_string_new_intern (name), g_ref_string_new_intern (""), 1 };
+      pq_schema_append (schema, name, "", 1);
     }
   return schema;
 }
 
 /* Each event counts 1, and each label has @text as its value. */
 static void
-add (Fixture *self, PerfdSchema *schema, const char *text, guint n_labels, guint minute)
+add (Fixture *self, PqSchema *schema, const char *text, guint n_labels, guint minute)
 {
   static const char *const keys[] = { "0", "1", "2", "3", "4", "5", "6", "7",
                                       "8", "9", "a", "b", "c", "d", "e", "f" };
-  static const guint8 zeros[PERFD_MAX_EVENTS];
-  guint64 ones[PERFD_MAX_EVENTS];
-  PerfdLabel labels[G_N_ELEMENTS (keys)];
-  const PerfdValues values = { G_MAXUINT64 >> (64 - schema->n_events), ones, zeros, zeros };
+  static const guint8 zeros[PQ_MAX_EVENTS];
+  guint64 ones[PQ_MAX_EVENTS];
+  PqLabel labels[G_N_ELEMENTS (keys)];
+  const PqValues values = { ones, zeros, zeros };
 
   for (guint i = 0; i < schema->n_events; i++)
     ones[i] = 1;
   for (guint i = 0; i < n_labels; i++)
-    labels[i] = (PerfdLabel){ keys[i], text };
+    labels[i] = (PqLabel){ keys[i], text };
 
   perfd_log_add (self->log, &self->quota,
-                 &(PerfdResult){
-                     .origin = &self->origin,
+                 &(PqResult){
+                     .app = self->app,
+                     .uid = self->uid,
                      .schema = schema,
                      .name = text,
-                     .name_length = strlen (text),
                      .id = ++self->n_added,
                      .start_ns = SOME_MINUTE_NS + minute * MINUTE_NS,
                      .wall_ns = 1,
@@ -169,8 +169,8 @@ test_cap_holds (Fixture *self, gconstpointer seed)
 {
   for (guint minute = 0; minute < N_MINUTES; minute++)
     {
-      g_autoptr (PerfdSchema) schema =
-          make_schema (g_rand_int_range (self->chance, 1, PERFD_MAX_EVENTS + 1),
+      g_autoptr (PqSchema) schema =
+          make_schema (g_rand_int_range (self->chance, 1, PQ_MAX_EVENTS + 1),
                        g_rand_int_range (self->chance, 0, 50));
 
       for (guint i = 0; i < PER_MINUTE; i++)
@@ -206,7 +206,7 @@ test_cap_holds (Fixture *self, gconstpointer seed)
 static void
 test_largest_rows (Fixture *self, gconstpointer seed)
 {
-  g_autoptr (PerfdSchema) schema = make_schema (PERFD_MAX_EVENTS, 0);
+  g_autoptr (PqSchema) schema = make_schema (PQ_MAX_EVENTS, 0);
   g_autofree char *text = g_strnfill (LONGEST_TEXT, '\1');
 
   for (guint i = 0; i < 60; i++)
@@ -217,17 +217,17 @@ test_largest_rows (Fixture *self, gconstpointer seed)
   g_assert_cmpint (select_number (self, "SELECT min(length(labels->>'f')) FROM query_log"), ==,
                    LONGEST_TEXT);
   g_assert_cmpint (select_number (self, "SELECT sum(sum) FROM event_totals"), ==,
-                   60 * PERFD_MAX_EVENTS);
+                   60 * PQ_MAX_EVENTS);
 }
 
 static void
 test_users (Fixture *self, gconstpointer seed)
 {
-  g_autoptr (PerfdSchema) schema = make_schema (1, 0);
+  g_autoptr (PqSchema) schema = make_schema (1, 0);
 
   for (guint i = 0; i < 5; i++)
     {
-      self->origin.uid = 1000 + i % 2;
+      self->uid = 1000 + i % 2;
       add (self, schema, "checkout", 0, 0);
     }
   settle (self);
@@ -243,23 +243,23 @@ test_many_processes (Fixture *self, gconstpointer seed)
   PerfdLogQuota quotas[50] = { 0 };
   PerfdLogTotals *totals = perfd_log_totals_new (1);
   g_autoptr (GPtrArray) merged = NULL;
-  static const guint8 zeros[PERFD_MAX_EVENTS];
-  static const guint64 counts[PERFD_MAX_EVENTS];
+  static const guint8 zeros[PQ_MAX_EVENTS];
+  static const guint64 counts[PQ_MAX_EVENTS];
 
   for (guint i = 0; i < G_N_ELEMENTS (quotas); i++)
     {
-      g_autoptr (PerfdSchema) schema = make_schema (7, 0);
-      const PerfdValues values = { 0x7f, counts, zeros, zeros };
+      g_autoptr (PqSchema) schema = make_schema (7, 0);
+      const PqValues values = { counts, zeros, zeros };
 
       for (guint n = 0; n < 200; n++)
         {
           g_autofree char *name = g_strdup_printf ("query-%u", n);
-          const PerfdResult result = { .origin = &self->origin,
-                                       .schema = schema,
-                                       .name = name,
-                                       .name_length = strlen (name),
-                                       .total = values,
-                                       .self = values };
+          const PqResult result = { .app = self->app,
+                                    .uid = self->uid,
+                                    .schema = schema,
+                                    .name = name,
+                                    .total = values,
+                                    .self = values };
 
           g_assert_nonnull (perfd_log_totals_add (totals, &quotas[i], &result));
         }
@@ -268,19 +268,19 @@ test_many_processes (Fixture *self, gconstpointer seed)
   merged = perfd_log_totals_free_to_array (totals);
   g_assert_cmpuint (merged->len, ==, 200);
   for (guint i = 0; i < merged->len; i++)
-    g_assert_cmpuint (((PerfdLogTotal *) merged->pdata[i])->events[6].count, ==, 50);
+    g_assert_cmpuint (((PerfdLogTotal *) merged->pdata[i])->row.events[6].total.count, ==, 50);
 }
 
 static void
 test_many_applications (Fixture *self, gconstpointer seed)
 {
-  g_autoptr (PerfdSchema) schema = make_schema (7, 0);
+  g_autoptr (PqSchema) schema = make_schema (7, 0);
 
   for (guint i = 0; i < 20000; i++)
     {
       g_autofree char *app = g_strdup_printf ("app-%u", i);
 
-      self->origin.app = app;
+      self->app = app;
       self->quota = (PerfdLogQuota){ 0 };
       add (self, schema, "checkout", 0, 0);
     }

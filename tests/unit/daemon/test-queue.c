@@ -5,7 +5,7 @@
 #include "bus/perf-ledger-private.h"
 #include "bus/perf-queue-private.h"
 #include "perfd-decoder.h"
-#include "perfd-schema.h"
+#include "pq-result.h"
 
 #include <pthread.h>
 #include <sys/stat.h>
@@ -30,12 +30,12 @@ typedef struct
 static void
 set_up (Fixture *f, gconstpointer data)
 {
-  g_autoptr (PerfdOrigin) origin = perfd_origin_new ("app", "/app", 1, 2);
+  static const PerfdOrigin origin = { "app", "/app", 1, 2 };
 
   pthread_mutex_init (&f->mutex, NULL);
   f->area = perf_area_new (NULL, &f->file);
   f->queue = g_aligned_alloc0 (1, sizeof (PerfQueue), _Alignof(PerfQueue));
-  f->decoder = perfd_decoder_new (origin);
+  f->decoder = perfd_decoder_new (&origin);
   f->sent =
       g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, (GDestroyNotify) perf_result_unref);
   perf_queue_set_area (f->queue, f->area);
@@ -61,21 +61,21 @@ tear_down (Fixture *f, gconstpointer data)
 }
 
 static void
-compare_values (const PerfdValues *values, guint index, PerfEventValue *owned)
+compare_values (const PqValues *values, guint index, PerfEventValue *owned)
 {
   g_autoptr (PerfEventValue) original = owned;
   guint64 value;
 
   g_assert_cmpint (values->status[index], ==, perf_event_value_get_status (original));
   g_assert_cmpint (values->flags[index], ==, perf_event_value_get_flags (original));
-  g_assert_cmpint (perfd_values_have (values, index), ==,
+  g_assert_cmpint (pq_values_have (values, index), ==,
                    perf_event_value_get_value (original, &value));
-  if (perfd_values_have (values, index))
+  if (pq_values_have (values, index))
     g_assert_cmpuint (values->values[index], ==, value);
 }
 
 static void
-compare_result (const PerfdResult *read, gpointer user_data)
+compare_result (const PqResult *read, gpointer user_data)
 {
   Fixture *f = user_data;
   PerfResult *sent;
@@ -225,7 +225,7 @@ test_round_trip (Fixture *f, gconstpointer data)
 }
 
 static void
-expect_scaled (const PerfdResult *read, gpointer user_data)
+expect_scaled (const PqResult *read, gpointer user_data)
 {
   g_assert_cmpuint (read->total.values[0], ==, 400);
   g_assert_cmpint (read->total.status[0], ==, PERF_EVENT_STATUS_SCALED);
@@ -321,7 +321,7 @@ test_idle_queue (Fixture *f, gconstpointer data)
 }
 
 static void
-expect_next_id (const PerfdResult *read, gpointer last_id)
+expect_next_id (const PqResult *read, gpointer last_id)
 {
   g_assert_cmpuint (read->id, >, *(guint64 *) last_id);
   *(guint64 *) last_id = read->id;
@@ -408,11 +408,11 @@ test_unreadable_records (Fixture *f, gconstpointer data)
 }
 
 static void
-summarize (const PerfdResult *result, gpointer text)
+summarize (const PqResult *result, gpointer text)
 {
   g_string_append_printf (text, "%s/%u", result->name, result->sample_every);
   for (guint i = 0; i < result->schema->n_events; i++)
-    if (perfd_values_have (&result->total, i))
+    if (pq_values_have (&result->total, i))
       g_string_append_printf (text, " %s=%" G_GUINT64_FORMAT, result->schema->events[i].name,
                               result->total.values[i]);
   g_string_append_printf (text, " threads=%u labels=%u;", result->n_threads, result->n_labels);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "perfd-schema.h"
 #include "perfd-statistics.h"
+#include "pq-result.h"
 
 #include <malloc.h>
 #include <unistd.h>
@@ -9,11 +9,11 @@
 typedef struct
 {
   PerfdStatistics *statistics;
-  PerfdOrigin origin;
-  guint64 values[PERFD_MAX_EVENTS];
-  guint8 status[PERFD_MAX_EVENTS];
-  guint8 flags[PERFD_MAX_EVENTS];
-  PerfdResult result;
+
+  guint64 values[PQ_MAX_EVENTS];
+  guint8 status[PQ_MAX_EVENTS];
+  guint8 flags[PQ_MAX_EVENTS];
+  PqResult result;
 } Fixture;
 
 static void
@@ -21,11 +21,10 @@ use_events (Fixture *f, const char *list)
 {
   g_auto (GStrv) names = g_strsplit (list, ",", -1);
 
-  g_clear_pointer (&f->result.schema, perfd_schema_unref);
-  f->result.schema = perfd_schema_new (g_strv_length (names));
+  g_clear_pointer (&f->result.schema, pq_schema_unref);
+  f->result.schema = pq_schema_new (g_strv_length (names));
   for (guint i = 0; names[i] != NULL; i++)
-    f->result.schema->events[i] =
-        (PerfdEvent){ g_ref_string_new_intern (names[i]), g_ref_string_new_intern (""), 1 };
+    pq_schema_append (f->result.schema, names[i], "", 1);
 }
 
 /* 64 events that no other @number has. */
@@ -34,7 +33,7 @@ use_many_events (Fixture *f, guint number)
 {
   g_autoptr (GString) list = g_string_new (NULL);
 
-  for (guint i = 0; i < PERFD_MAX_EVENTS; i++)
+  for (guint i = 0; i < PQ_MAX_EVENTS; i++)
     g_string_append_printf (list, ",event-%u-%u", number, i);
   use_events (f, list->str + 1);
 }
@@ -43,15 +42,14 @@ static void
 set_up (Fixture *f, gconstpointer data)
 {
   f->statistics = perfd_statistics_new ();
-  f->origin.app = (char *) "app";
-  f->result = (PerfdResult){ .origin = &f->origin, .sample_every = 1 };
+  f->result = (PqResult){ .app = "app", .sample_every = 1 };
   use_events (f, "cycles,instructions");
 }
 
 static void
 tear_down (Fixture *f, gconstpointer data)
 {
-  perfd_schema_unref (f->result.schema);
+  pq_schema_unref (f->result.schema);
   perfd_statistics_free (f->statistics);
 }
 
@@ -59,10 +57,8 @@ static void
 add (Fixture *f, const char *name)
 {
   f->result.name = name;
-  f->result.name_length = strlen (name);
-  f->result.total = (PerfdValues){ 0, f->values, f->status, f->flags };
-  for (guint i = 0; i < f->result.schema->n_events; i++)
-    f->result.total.have |= (guint64) (f->status[i] <= PERF_EVENT_STATUS_PARTIAL) << i;
+
+  f->result.total = (PqValues){ f->values, f->status, f->flags };
   f->result.self = f->result.total;
   perfd_statistics_add (f->statistics, &f->result);
 }
@@ -182,6 +178,21 @@ test_failure_is_not_zero (Fixture *f, gconstpointer data)
 }
 
 static void
+test_partial_inputs (Fixture *f, gconstpointer data)
+{
+  f->values[0] = 100;
+  f->values[1] = 300;
+  add (f, "q");
+  f->values[0] = 1;
+  f->status[0] = PERF_EVENT_STATUS_PARTIAL;
+  add (f, "q");
+  add (f, "only partial");
+
+  expect (f, "app", "q", "metrics", "{'ipc': 3.0}");
+  expect (f, "app", "only partial", "metrics", "{}");
+}
+
+static void
 test_list_changes (Fixture *f, gconstpointer data)
 {
   f->values[0] = 1;
@@ -232,14 +243,14 @@ test_rows_are_limited (Fixture *f, gconstpointer data)
     {
       g_autofree char *app = g_strdup_printf ("app%u", i);
 
-      f->origin.app = app;
+      f->result.app = app;
       add (f, "q");
     }
   expect (f, "app999", "(other)", "overflow", "true");
   expect (f, "(other)", "(other)", "count", "4000");
 
   perfd_statistics_reset (f->statistics, &(PerfdFilter){ .app = (char *) "app", .uid = PERFD_ANY });
-  f->origin.app = (char *) "app";
+  f->result.app = "app";
   add (f, "q10000");
   expect (f, "app", "q10000", "count", "1");
 }
@@ -247,18 +258,18 @@ test_rows_are_limited (Fixture *f, gconstpointer data)
 static void
 test_rows_of_a_user_are_limited (Fixture *f, gconstpointer data)
 {
-  f->origin.uid = geteuid () + 1;
+  f->result.uid = geteuid () + 1;
   for (guint i = 0; i < 50000; i++)
     add_numbered (f, i);
   expect (f, "app", "q7499", "count", "1");
   expect (f, "app", "(other)", "count", "42500");
 
-  f->origin.uid++;
+  f->result.uid++;
   add (f, "of another");
   expect (f, "app", "of another", "count", "1");
 
-  f->origin.uid--;
-  perfd_statistics_reset (f->statistics, &(PerfdFilter){ .uid = f->origin.uid });
+  f->result.uid--;
+  perfd_statistics_reset (f->statistics, &(PerfdFilter){ .uid = f->result.uid });
   add (f, "q7500");
   expect (f, "app", "q7500", "count", "1");
 }
@@ -293,6 +304,7 @@ main (int argc, char **argv)
   ADD ("percentiles-are-within-2-percent", test_percentiles);
   ADD ("first-and-last-ranks-are-exact", test_extreme_ranks);
   ADD ("failure-is-left-out-of-means-and-ratios", test_failure_is_not_zero);
+  ADD ("a-partial-input-gives-no-metric", test_partial_inputs);
   ADD ("row-follows-list-changes", test_list_changes);
   ADD ("sums-saturate", test_sums_saturate);
   ADD ("buckets-include-their-bound", test_buckets);

@@ -168,8 +168,8 @@ expect_unresolved (const char *name, PerfEventStatus status, const char *advice)
   g_autoptr (PerfEventInfo) event = lookup (name);
 
   g_assert_false (perf_event_info_get_encoding (event, NULL, NULL));
-  g_assert_cmpint (event->event->unresolved_status, ==, status);
-  g_assert_nonnull (strstr (event->event->unresolved_reason, advice));
+  g_assert_cmpint (event->event->unresolved.status, ==, status);
+  g_assert_nonnull (strstr (event->event->unresolved.reason, advice));
 }
 
 static void

@@ -4,15 +4,14 @@
 
 #include "fuzz.h"
 #include "perfd-decoder.h"
-#include "perfd-schema.h"
-#include "perfd-signal.h"
 #include "perfd-statistics.h"
-#include "perfd-table.h"
+#include "pq-batch.h"
+#include "pq-result.h"
 
 typedef struct
 {
   PerfdStatistics *statistics;
-  PerfdTable *table;
+  PqBatchWriter *table;
   guint n_results;
 } Run;
 
@@ -31,27 +30,27 @@ check_sendable (GVariant *owned)
 static void
 finish_table (Run *run)
 {
-  g_autoptr (PerfdTable) table = g_steal_pointer (&run->table);
+  g_autoptr (PqBatchWriter) table = g_steal_pointer (&run->table);
 
   if (table != NULL)
-    check_sendable (perfd_table_describe (table));
+    check_sendable (pq_batch_writer_describe (table));
 }
 
 static void
-take_result (const PerfdResult *result, gpointer user_data)
+take_result (const PqResult *result, gpointer user_data)
 {
   Run *run = user_data;
 
-  g_assert_cmpuint (result->name_length, ==, strlen (result->name));
-  g_assert_cmpuint (result->name_length, <=, 1024);
+  g_assert_true (g_utf8_validate (result->name, -1, NULL));
+  g_assert_cmpuint (strlen (result->name), <=, 1024);
   g_assert_cmpuint (result->sample_every, >, 0);
-  check_sendable (perfd_signal_describe (result));
+  check_sendable (pq_result_to_variant (result));
 
-  if (run->table != NULL && !perfd_table_accepts (run->table, result))
+  if (run->table != NULL && !pq_batch_writer_accepts (run->table, result))
     finish_table (run);
   if (run->table == NULL)
-    run->table = perfd_table_new (result);
-  perfd_table_add (run->table, result);
+    run->table = pq_batch_writer_new (result);
+  pq_batch_writer_add (run->table, result);
   perfd_statistics_add (run->statistics, result);
   run->n_results++;
 }
@@ -59,8 +58,8 @@ take_result (const PerfdResult *result, gpointer user_data)
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
-  g_autoptr (PerfdOrigin) origin = perfd_origin_new ("app", "/app", 1, 2);
-  g_autoptr (PerfdDecoder) decoder = perfd_decoder_new (origin);
+  static const PerfdOrigin origin = { "app", "/app", 1, 2 };
+  g_autoptr (PerfdDecoder) decoder = perfd_decoder_new (&origin);
   g_autoptr (PerfdStatistics) statistics = perfd_statistics_new ();
   g_autoptr (GBytes) batch = g_bytes_new (data, size);
   g_auto (GVariantDict) info = G_VARIANT_DICT_INIT (NULL);

@@ -50,7 +50,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
       return 0;
     }
 
-  g_assert_cmpint (event->n_encodings == 0, ==, event->unresolved_reason != NULL);
+  g_assert_cmpint (event->n_encodings == 0, ==, event->unresolved.reason != NULL);
   g_assert_cmpuint (event->n_encodings, <=, 8192);
   g_assert_true (g_utf8_validate (event->unit, -1, NULL));
   g_assert_true (event->scale > 0 && event->scale <= G_MAXDOUBLE);

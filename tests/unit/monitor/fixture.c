@@ -66,7 +66,7 @@ add_query (MonitorStore *store, Query query, guint n_times)
 MonitorMetric *
 get_event (MonitorStore *store, const char *name)
 {
-  return monitor_metrics_ensure (store->metrics, MONITOR_METRIC_EVENT, name, "");
+  return monitor_metrics_ensure (store->metrics, PQ_FIELD_EVENT, name, "");
 }
 
 MonitorRecord *

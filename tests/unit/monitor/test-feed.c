@@ -11,7 +11,8 @@ assert_rows (MonitorStore *store, const char *expected)
   g_autoptr (GString) names = g_string_new (NULL);
 
   for (guint i = 0; i < rows->len; i++)
-    g_string_append_printf (names, i > 0 ? "|%s" : "%s", ((MonitorRecord *) rows->pdata[i])->name);
+    g_string_append_printf (names, i > 0 ? "|%s" : "%s",
+                            ((MonitorRecord *) rows->pdata[i])->result->name);
   g_assert_cmpstr (names->str, ==, expected);
 }
 
@@ -105,9 +106,7 @@ test_rows_are_the_best_of_all (void)
   rows = monitor_feed_dup_rows (store->feed);
   g_assert_cmpuint (rows->len, ==, MONITOR_FEED_MAX_ROWS);
   for (guint i = 0; i < rows->len; i++)
-    g_assert_cmpfloat (
-        monitor_record_get_total (rows->pdata[i], get_event (store, "page-faults"))->number, ==,
-        n - 1 - i);
+    g_assert_cmpfloat (((MonitorRecord *) rows->pdata[i])->result->total.values[0], ==, n - 1 - i);
 }
 
 static void

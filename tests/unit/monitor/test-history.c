@@ -14,7 +14,7 @@ assert_family (MonitorRecord *record, const char *expected)
     {
       const MonitorRelative *relative = &g_array_index (family, MonitorRelative, i);
 
-      g_string_append_printf (text, "%u%s ", relative->depth, relative->record->name);
+      g_string_append_printf (text, "%u%s ", relative->depth, relative->record->result->name);
     }
   g_string_append_printf (text, "+%u", n_left_out);
   g_assert_cmpstr (text->str, ==, expected);
@@ -68,7 +68,7 @@ test_length_is_bounded (void)
 
   ADD (store, "oldest", .parent_id = 1);
   add_query (store, (Query){ NULL }, MONITOR_HISTORY_MAX_RECORDS - 1);
-  g_assert_cmpstr (monitor_history_get (store->history, 0)->name, ==, "oldest");
+  g_assert_cmpstr (monitor_history_get (store->history, 0)->result->name, ==, "oldest");
 
   add_query (store, (Query){ NULL }, 2 * MONITOR_HISTORY_MAX_RECORDS);
   ADD (store, "parent", .id = 1);
@@ -96,11 +96,12 @@ test_records_keep_threads_and_labels (void)
 
   ADD (store, "two\nlines", .label = "\x1b[31m", .total = 10, .in_children = 4, .n_threads = 3);
   record = get_latest (store);
-  g_assert_cmpstr (record->name, ==, "two\\nlines");
-  g_assert_cmpstr (record->labels[1], ==, "\\x1b[31m");
-  g_assert_cmpfloat (monitor_record_get_self (record, faults)->number, ==, 6);
-  g_assert_cmpfloat (monitor_record_get_thread_value (record, 2, faults)->number, ==, 3);
-  g_assert_null (monitor_record_get_total (record, get_event (store, "cycles")));
+  g_assert_cmpstr (record->result->name, ==, "two\\nlines");
+  g_assert_cmpstr (record->result->labels[0].value, ==, "\\x1b[31m");
+  g_assert_cmpfloat (monitor_record_get (record, &record->result->self, faults).number, ==, 6);
+  g_assert_cmpfloat (monitor_record_get (record, &record->result->threads[2].values, faults).number,
+                     ==, 3);
+  g_assert_false (monitor_record_has (record, get_event (store, "cycles")));
 }
 
 int

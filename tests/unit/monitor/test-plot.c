@@ -81,10 +81,10 @@ test_any_values_fit_their_axes (void)
 
   for (guint round = 0; round < 2000; round++)
     {
-      MonitorMetric metric = { .kind = MONITOR_METRIC_EVENT,
+      MonitorMetric metric = { .kind = PQ_FIELD_EVENT,
                                .name = "m",
                                .unit = (char *) units[round % 4] };
-      g_autoptr (MonitorSeries) series = monitor_series_new ();
+      g_autoptr (MonitorSeries) series = monitor_series_new (1);
       g_autoptr (MonitorPlot) plot = NULL;
       double low = g_rand_double_range (random, -3, 30);
       double spread = pow (g_rand_double (random), 4) * 14;
@@ -93,9 +93,9 @@ test_any_values_fit_their_axes (void)
 
       for (guint i = 0; i < n; i++)
         {
-          MonitorValue value = { floor (exp (low + g_rand_double (random) * spread)) };
+          PqValue value = { floor (exp (low + g_rand_double (random) * spread)) };
 
-          monitor_series_add (series, &value, NULL, NOW);
+          monitor_series_add (series, &value, NAN, NOW);
         }
 
       plot = monitor_plot_new_distribution (series, &metric);

@@ -42,19 +42,20 @@ static void
 test_percentiles_are_within_two_percent (void)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
-  g_autoptr (MonitorHistogram) histogram = monitor_histogram_new ();
+  g_autoptr (PqHistogram) histogram = pq_histogram_new ();
   double values[10000];
 
   for (guint i = 0; i < G_N_ELEMENTS (values); i++)
     {
-      values[i] = exp (g_rand_double_range (random, -10, 44));
-      monitor_histogram_add (histogram, values[i]);
+      values[i] = floor (exp (g_rand_double_range (random, 0, 44)));
+      pq_histogram_add (histogram, (guint64) values[i]);
     }
   qsort (values, G_N_ELEMENTS (values), sizeof (double), compare_doubles);
 
   for (guint percent = 1; percent <= 100; percent++)
-    g_assert_cmpfloat_with_epsilon (
-        monitor_histogram_get_percentile (histogram, percent) / values[percent * 100 - 1], 1, 0.02);
+    g_assert_cmpfloat_with_epsilon ((double) pq_histogram_get_percentile (histogram, percent) /
+                                        values[percent * 100 - 1],
+                                    1, 0.02);
 }
 
 static void
@@ -70,7 +71,8 @@ assert_ranking (MonitorStore *store,
   g_autoptr (GString) names = g_string_new (NULL);
 
   for (guint i = 0; i < groups->len; i++)
-    g_string_append_printf (names, i > 0 ? "|%s" : "%s", ((MonitorGroup *) groups->pdata[i])->name);
+    g_string_append_printf (names, i > 0 ? "|%s" : "%s",
+                            ((MonitorGroup *) groups->pdata[i])->key.name);
   g_assert_cmpstr (names->str, ==, expected);
 }
 
@@ -106,7 +108,7 @@ test_names_past_the_limit_share_a_row (void)
       ADD (store, name, .total = 1);
     }
   g_assert_cmpuint (store->all->other->count, ==, 1000);
-  g_assert_cmpfloat (get_series (store, "page-faults")->sum, ==, n_fitting + 1000);
+  g_assert_cmpuint (get_series (store, "page-faults")->sums.total.sum, ==, n_fitting + 1000);
 
   monitor_store_clear (store);
   g_assert_cmpuint (store->series_budget, ==, MONITOR_MAX_SERIES);

@@ -17,9 +17,9 @@ assert_text (MonitorText text, const char *shown, const char *style, const char 
 static MonitorText
 describe (PerfEventStatus status, PerfEventFlags flags, const char *reason)
 {
-  MonitorMetric metric = { .kind = MONITOR_METRIC_EVENT, .unit = "ns" };
+  MonitorMetric metric = { .kind = PQ_FIELD_EVENT, .unit = "ns" };
 
-  return monitor_describe_value (&(MonitorValue){ 1500, 0.25f, status, flags }, &metric, reason);
+  return monitor_describe_value (&(PqValue){ 1500, status, flags, 0.25 }, &metric, reason);
 }
 
 static void

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "ctl-log-source.h"
+
+#include "ctl-output.h"
+#include "pq-client.h"
+
+/* The log is readable without perfqd, so one that hangs must not be waited for. */
+#define ASK_TIMEOUT_MS 3000
+
+#define SYSTEM_STATE_DIR "/var/lib"
+
+/* NULL if no perfqd answers. */
+static char *
+ask_service (const CtlOptions *options)
+{
+  GDBusConnection *bus = pq_client_connect (&options->bus, NULL);
+  g_autoptr (GVariant) properties = NULL;
+  char *path = NULL;
+
+  pq_client_set_unattended (ASK_TIMEOUT_MS);
+  if (bus != NULL)
+    properties = pq_client_get_properties (bus, PERFQ_RESULTS_INTERFACE, NULL);
+  if (properties != NULL)
+    g_variant_lookup (properties, "LogPath", "s", &path);
+  pq_client_disconnect (&bus);
+  return path;
+}
+
+char *
+ctl_log_file_locate (const CtlOptions *options, const char *given)
+{
+  g_autofree char *path = given != NULL ? g_strdup (given) : ask_service (options);
+
+  if (given != NULL || (path != NULL && *path != '\0'))
+    return g_steal_pointer (&path);
+
+  if (path != NULL)
+    ctl_warn ("perfqd runs with --no-log, so no new results are logged.");
+  return g_build_filename (options->bus.system ? SYSTEM_STATE_DIR : g_get_user_state_dir (),
+                           "perfq", "query-log.db", NULL);
+}
+
+PqLogFile *
+ctl_log_file_find (const CtlOptions *options, const char *given, GError **error)
+{
+  g_autofree char *path = ctl_log_file_locate (options, given);
+
+  return pq_log_file_open (path, error);
+}
+
+void
+ctl_log_file_report_removed (PqLogFile *self, const PqFilter *filter)
+{
+  g_autoptr (sqlite3_stmt) oldest =
+      pq_log_file_prepare (self, "SELECT id, start_ns FROM query_log ORDER BY id LIMIT 1", NULL);
+  g_autofree char *time = NULL;
+
+  if ((filter->since_ns == 0 && filter->until_ns == G_MAXINT64) ||
+      sqlite3_step (oldest) != SQLITE_ROW || sqlite3_column_int64 (oldest, 0) == 1 ||
+      sqlite3_column_int64 (oldest, 1) < filter->since_ns)
+    return;
+
+  time = pq_format_time (sqlite3_column_int64 (oldest, 1), "%F %T");
+  ctl_warn ("The log's size cap has removed the rows before %s. “perfqctl log --totals” may "
+            "reach further back.",
+            time);
+}
+
+void
+ctl_cursor_report_removed (PqCursor *cursor, const char *fate)
+{
+  guint64 n_removed = pq_cursor_take_n_removed (cursor);
+
+  if (n_removed > 0)
+    ctl_warn ("The log's size cap removed %" G_GUINT64_FORMAT " rows before they could be %s. "
+              "A larger --log-size of perfqd keeps them for longer.",
+              n_removed, fate);
+}
