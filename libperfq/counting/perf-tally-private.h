@@ -56,8 +56,19 @@ perf_marks_add (PerfMarks *self, const PerfMarks *other, guint64 mask)
   self->stand_in |= other->stand_in & mask;
 }
 
+void perf_tally_grow (PerfTally *self, guint n_events);
+
 /* Empties a zeroed or used tally, keeping its memory if that is enough. */
-void perf_tally_reset (PerfTally *self, guint n_events);
+static inline void
+perf_tally_reset (PerfTally *self, guint n_events)
+{
+  if (G_UNLIKELY (self->capacity < n_events))
+    perf_tally_grow (self, n_events);
+  self->marks = (PerfMarks){ 0 };
+  self->time = 0;
+  memset (self->values, 0, n_events * sizeof (guint64));
+}
+
 void perf_tally_clear (PerfTally *self);
 
 /* Adds one interval of a timed event, scaled to its time enabled. */

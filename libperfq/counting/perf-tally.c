@@ -17,18 +17,12 @@ scale_count (guint64 value, guint64 numerator, guint64 denominator)
 }
 
 void
-perf_tally_reset (PerfTally *self, guint n_events)
+perf_tally_grow (PerfTally *self, guint n_events)
 {
-  if (G_UNLIKELY (self->capacity < n_events))
-    {
-      g_free (self->values);
-      self->values = g_malloc (n_events * (sizeof (guint64) + sizeof (PerfTimes)));
-      self->times = (PerfTimes *) (self->values + n_events);
-      self->capacity = n_events;
-    }
-  self->marks = (PerfMarks){ 0 };
-  self->time = 0;
-  memset (self->values, 0, n_events * sizeof (guint64));
+  g_free (self->values);
+  self->values = g_malloc (n_events * (sizeof (guint64) + sizeof (PerfTimes)));
+  self->times = (PerfTimes *) (self->values + n_events);
+  self->capacity = n_events;
 }
 
 void

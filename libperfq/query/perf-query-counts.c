@@ -13,11 +13,11 @@ is_same_name (const char *listed, const char *name)
 {
   for (gsize i = 0;; i++)
     {
-      if (G_UNLIKELY (name[i] != listed[i]) &&
-          (name[i] < 'A' || name[i] > 'Z' || name[i] - 'A' + 'a' != listed[i]))
+      while (G_LIKELY (name[i] == listed[i]))
+        if (listed[i++] == '\0')
+          return TRUE;
+      if (name[i] < 'A' || name[i] > 'Z' || name[i] - 'A' + 'a' != listed[i])
         return FALSE;
-      if (listed[i] == '\0')
-        return TRUE;
     }
 }
 

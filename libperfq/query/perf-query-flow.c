@@ -25,7 +25,8 @@ finish_query (PerfQuery *self, const PerfPause *pause)
     perf_result_forget_counts (result);
   else if (G_UNLIKELY (result->set->machine != NULL))
     perf_machine_stop (result->set, &result->self, self->paused_at != 0);
-  perf_result_sum (result);
+  if (result->total != &result->self)
+    perf_result_sum (result);
 
   if (parent != NULL)
     {

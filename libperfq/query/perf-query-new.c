@@ -2,11 +2,15 @@
 
 /* Making a query: off, unsampled or active, and under which parent. */
 
+#include "base/perf-family-private.h"
 #include "base/perf-report-private.h"
 #include "counting/perf-machine-private.h"
 #include "query/perf-settings-private.h"
 #include "query/perf-shadow-private.h"
 #include "query/perf-thread-private.h"
+
+/* Threads take query ids in blocks, so that they seldom meet at the source. */
+#define ID_BLOCK 1024
 
 PerfQuery perf_query_off = { .kind = PERF_QUERY_OFF };
 static PerfQuery too_deep = { .kind = PERF_QUERY_TOO_DEEP };
@@ -35,6 +39,15 @@ obtain_holder (PerfThread *thread, PerfSettings *settings)
   return set != NULL ? perf_pool_obtain (&thread->pool, set) : NULL;
 }
 
+static inline guint64
+take_query_id (PerfThread *thread)
+{
+  /* A block's first number is never used, which keeps 0 for "no parent". */
+  if (G_UNLIKELY (thread->next_query_id % ID_BLOCK == 0))
+    thread->next_query_id = perf_family_take_number () * ID_BLOCK + 1;
+  return thread->next_query_id++;
+}
+
 static inline void
 activate_query (PerfQuery *self,
                 PerfThread *thread,
@@ -48,7 +61,7 @@ activate_query (PerfQuery *self,
   self->stop = 0;
   perf_result_reset (result, set);
   perf_result_set_name (result, name);
-  result->id = perf_thread_new_query_id (thread);
+  result->id = take_query_id (thread);
   result->parent_id = 0;
 
   if (parent != NULL)

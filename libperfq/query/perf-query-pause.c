@@ -39,19 +39,22 @@ perf_thread_end_visits (PerfThread *self)
     perf_holder_release (visit.holder);
 }
 
+static inline void
+add_visits_to_tally (const PerfQuery *self, PerfTally *tally)
+{
+  tally->time += self->visited_ns;
+  PERF_FOR_EACH_BIT (i, self->visited_clocks)
+    tally->values[i] += self->visited_ns;
+}
+
 void
 perf_query_add_visits (PerfQuery *self)
 {
   PerfResult *result = &self->result;
-  PerfTally *tallies[] = { &result->self,
-                           result->n_threads > 1 ? &result->threads[0].tally : NULL };
 
-  for (gsize t = 0; t < G_N_ELEMENTS (tallies) && tallies[t] != NULL; t++)
-    {
-      tallies[t]->time += self->visited_ns;
-      PERF_FOR_EACH_BIT (i, self->visited_clocks)
-        tallies[t]->values[i] += self->visited_ns;
-    }
+  add_visits_to_tally (self, &result->self);
+  if (result->n_threads > 1)
+    add_visits_to_tally (self, &result->threads[0].tally);
 }
 
 /* Whether this thread's next pieces of the query can be visits. */
@@ -65,12 +68,30 @@ can_visit (const PerfThread *thread, const PerfQuery *self)
          self->result.set->machine == NULL && self->result.first_thread_id == thread->id;
 }
 
+/* Takes the thread's only entry off its stack. FALSE if the query has ended, since leaving may
+ * then complete it. */
+static inline gboolean
+keep_holder_for_visits (PerfThread *thread, PerfQuery *self)
+{
+  gboolean ended;
+
+  perf_lock (&self->lock);
+  ended = atomic_load_explicit (&self->ended, memory_order_relaxed);
+  self->n_inside -= !ended;
+  perf_unlock (&self->lock);
+  if (ended)
+    return FALSE;
+
+  g_assert (thread->visit.holder == NULL);
+  thread->visit.holder = thread->entries[--thread->depth].holder;
+  self->visited_clocks = thread->visit.holder->meter->clocks;
+  return TRUE;
+}
+
 G_GNUC_NO_INLINE static void
 pause_entered_query (PerfQuery *self)
 {
   PerfPause pause = perf_pause_begin ();
-  PerfThread *thread = pause.thread;
-  PerfHolder *holder = can_visit (thread, self) ? perf_thread_top (thread)->holder : NULL;
 
   if (self->kind == PERF_QUERY_ACTIVE && self->paused_at == 0 && perf_query_is_open (self))
     {
@@ -78,19 +99,9 @@ pause_entered_query (PerfQuery *self)
       if (G_UNLIKELY (self->result.set->machine != NULL))
         perf_machine_toggle (self->result.set, &self->result.self);
     }
-  if (holder != NULL)
-    {
-      self->visited_clocks = holder->meter->clocks;
-      perf_holder_acquire (holder);
-    }
-
-  perf_query_leave (self);
+  if (!can_visit (pause.thread, self) || !keep_holder_for_visits (pause.thread, self))
+    perf_query_leave (self);
   perf_pause_end (&pause);
-  if (holder != NULL)
-    {
-      g_assert (thread->visit.holder == NULL);
-      thread->visit.holder = holder;
-    }
 }
 
 /**

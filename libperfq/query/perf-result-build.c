@@ -105,21 +105,6 @@ perf_result_set_label (PerfResult *self, const char *key, const char *value)
 }
 
 void
-perf_result_reset (PerfResult *self, PerfEventSet *set)
-{
-  if (G_UNLIKELY (self->set != set))
-    {
-      g_clear_pointer (&self->set, perf_event_set_unref);
-      self->set = perf_event_set_ref (set);
-    }
-  self->labels.length = 0;
-  self->n_labels = 0;
-  self->n_threads = 0;
-  self->total = &self->self;
-  perf_tally_reset (&self->self, set->n_events);
-}
-
-void
 perf_result_clear (PerfResult *self)
 {
   for (guint i = 0; i < self->threads_capacity; i++)
@@ -223,11 +208,8 @@ perf_result_forget_counts (PerfResult *self)
 void
 perf_result_sum (PerfResult *self)
 {
-  PerfMarks of_children;
+  PerfMarks of_children = self->total->marks;
 
-  if (G_LIKELY (self->total == &self->self))
-    return;
-  of_children = self->total->marks;
   perf_tally_add (self->total, &self->self, G_MAXUINT64);
 
   /* If no thread entered it, it truly did none of what its children could count. */

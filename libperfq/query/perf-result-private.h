@@ -54,7 +54,21 @@ struct _PerfResult
 };
 
 /* Makes a zeroed or used result an empty one of @set. */
-void perf_result_reset (PerfResult *self, PerfEventSet *set);
+static inline void
+perf_result_reset (PerfResult *self, PerfEventSet *set)
+{
+  if (G_UNLIKELY (self->set != set))
+    {
+      g_clear_pointer (&self->set, perf_event_set_unref);
+      self->set = perf_event_set_ref (set);
+    }
+  self->labels.length = 0;
+  self->n_labels = 0;
+  self->n_threads = 0;
+  self->total = &self->self;
+  perf_tally_reset (&self->self, set->n_events);
+}
+
 void perf_result_clear (PerfResult *self);
 
 /* Whether its buffers are small enough to keep for another query. */
@@ -95,7 +109,7 @@ void perf_result_add_child (PerfResult *self, const PerfResult *child);
 
 /* The steps of completion, in this order. */
 void perf_result_forget_counts (PerfResult *self); /* only for a query that spans fork */
-void perf_result_sum (PerfResult *self);
+void perf_result_sum (PerfResult *self);           /* only for one with children */
 void perf_result_settle (PerfResult *self);
 
 /* Text as results give it: valid UTF-8, cut at the limit. */

@@ -4,6 +4,7 @@
 
 #include "counting/perf-pool-private.h"
 #include "query/perf-query-cache-private.h"
+#include "query/perf-shadow-private.h"
 
 typedef struct
 {
@@ -105,8 +106,25 @@ perf_pause_end (const PerfPause *pause)
   return now;
 }
 
+void perf_thread_grow_stack (PerfThread *self);
+
 /* For a suspended thread whose stack has room. @holder: for the query's set, or NULL. */
-void perf_thread_push (PerfThread *self, PerfQuery *query, PerfHolder *holder);
+static inline void
+perf_thread_push (PerfThread *self, PerfQuery *query, PerfHolder *holder)
+{
+  PerfEntry *entry;
+
+  if (G_UNLIKELY (self->depth == self->capacity))
+    perf_thread_grow_stack (self);
+  entry = &self->entries[self->depth++];
+  entry->query = query;
+  entry->holder = holder;
+  entry->carried = FALSE;
+  if (holder != NULL)
+    perf_holder_acquire (holder);
+  if (G_UNLIKELY (query->mixed))
+    perf_shadows_cast (&entry->shadows, query, &self->pool);
+}
 
 typedef enum
 {
@@ -115,9 +133,32 @@ typedef enum
   PERF_ENTRIES_ALL,
 } PerfEntries;
 
-/* Removes some of the query's entries, and says how many. */
-guint perf_thread_remove (PerfThread *self, PerfQuery *query, PerfEntries which);
+guint perf_thread_remove_slowly (PerfThread *self, PerfQuery *query, PerfEntries which);
 
-guint64 perf_thread_new_query_id (PerfThread *self);
+/* Removes some of the query's entries, and says how many. */
+static inline guint
+perf_thread_remove (PerfThread *self, PerfQuery *query, PerfEntries which)
+{
+  const PerfEntry *only = self->entries;
+
+  if (self->depth == 0)
+    return 0;
+  if (self->depth > 1 || only->query != query || only->carried || query->mixed)
+    return perf_thread_remove_slowly (self, query, which);
+
+  if (only->holder != NULL)
+    perf_holder_release (only->holder);
+  self->depth = 0;
+  return 1;
+}
+
+void perf_thread_renew_epoch (PerfThread *self);
+
 /* A recent time of the monotonic clock, in nanoseconds since the Unix epoch. */
-guint64 perf_thread_to_epoch (PerfThread *self, guint64 time, guint64 now);
+static inline guint64
+perf_thread_to_epoch (PerfThread *self, guint64 time, guint64 now)
+{
+  if (G_UNLIKELY (now >= self->epoch_offset_until))
+    perf_thread_renew_epoch (self);
+  return time + self->epoch_offset;
+}

@@ -2,14 +2,11 @@
 
 #include "query/perf-thread-private.h"
 
-#include "base/perf-family-private.h"
 #include "base/perf-report-private.h"
 #include "query/perf-shadow-private.h"
 #include <errno.h>
 #include <unistd.h>
 
-/* Threads take query ids in blocks, so that they seldom meet at the source. */
-#define ID_BLOCK 1024
 /* How soon a step of the real-time clock shows in start times. */
 #define EPOCH_OFFSET_LIFETIME_NS 100000000
 
@@ -148,8 +145,8 @@ perf_thread_resume (PerfThread *self)
   return 0;
 }
 
-G_GNUC_NO_INLINE static void
-grow_stack (PerfThread *self)
+void
+perf_thread_grow_stack (PerfThread *self)
 {
   guint capacity = MAX (4, self->capacity * 2);
 
@@ -160,25 +157,8 @@ grow_stack (PerfThread *self)
   self->capacity = capacity;
 }
 
-void
-perf_thread_push (PerfThread *self, PerfQuery *query, PerfHolder *holder)
-{
-  PerfEntry *entry;
-
-  if (G_UNLIKELY (self->depth == self->capacity))
-    grow_stack (self);
-  entry = &self->entries[self->depth++];
-  entry->query = query;
-  entry->holder = holder;
-  entry->carried = FALSE;
-  if (holder != NULL)
-    perf_holder_acquire (holder);
-  if (G_UNLIKELY (query->mixed))
-    perf_shadows_cast (&entry->shadows, query, &self->pool);
-}
-
 guint
-perf_thread_remove (PerfThread *self, PerfQuery *query, PerfEntries which)
+perf_thread_remove_slowly (PerfThread *self, PerfQuery *query, PerfEntries which)
 {
   guint max = which == PERF_ENTRIES_LATEST ? 1 : G_MAXUINT;
   guint n_removed = 0;
@@ -204,33 +184,20 @@ perf_thread_remove (PerfThread *self, PerfQuery *query, PerfEntries which)
   return n_removed;
 }
 
-guint64
-perf_thread_new_query_id (PerfThread *self)
+void
+perf_thread_renew_epoch (PerfThread *self)
 {
-  /* A block's first number is never used, which keeps 0 for "no parent". */
-  if (G_UNLIKELY (self->next_query_id % ID_BLOCK == 0))
-    self->next_query_id = perf_family_take_number () * ID_BLOCK + 1;
-  return self->next_query_id++;
-}
+  guint64 before = perf_now ();
+  struct timespec real;
+  guint64 after;
 
-guint64
-perf_thread_to_epoch (PerfThread *self, guint64 time, guint64 now)
-{
-  if (G_UNLIKELY (now >= self->epoch_offset_until))
-    {
-      guint64 before = perf_now ();
-      struct timespec real;
-      guint64 after;
-
-      clock_gettime (CLOCK_REALTIME, &real);
-      after = perf_now ();
-      /* If the thread was kept waiting in between, the last offset is the better one. */
-      if (after - before < 10000 || self->epoch_offset == 0)
-        self->epoch_offset = perf_timespec_to_ns (&real) - after;
-      if (after - before < 10000)
-        self->epoch_offset_until = after + EPOCH_OFFSET_LIFETIME_NS;
-    }
-  return time + self->epoch_offset;
+  clock_gettime (CLOCK_REALTIME, &real);
+  after = perf_now ();
+  /* If the thread was kept waiting in between, the last offset is the better one. */
+  if (after - before < 10000 || self->epoch_offset == 0)
+    self->epoch_offset = perf_timespec_to_ns (&real) - after;
+  if (after - before < 10000)
+    self->epoch_offset_until = after + EPOCH_OFFSET_LIFETIME_NS;
 }
 
 /* The stack stays, for the child to leave. Its meters are gone. */

@@ -3,6 +3,7 @@
 #include "perf-sqlite-names-private.h"
 #include "perf-sqlite-stepper-private.h"
 #include "perf-sqlite-work-private.h"
+#include <stdatomic.h>
 
 #define BUCKET_BITS 8
 
@@ -33,6 +34,8 @@ struct _PerfSqliteStepper
   guint depth;
   sqlite3_stmt *stepping; /* (nullable) the outermost's */
   PerfQuery *compiling;   /* (owned) (nullable) */
+
+  atomic_int n_running; /* statements; changed under the lock, but read without it */
 
   PerfSqliteResultFunc on_result; /* (nullable) */
   void *on_result_data;
@@ -108,12 +111,23 @@ discard_query (PerfQuery *query)
   perf_query_unref (query);
 }
 
+static inline void
+set_running (PerfSqliteStepper *self, Statement *statement, gboolean running)
+{
+  atomic_store_explicit (&self->n_running,
+                         atomic_load_explicit (&self->n_running, memory_order_relaxed) + running -
+                             statement->running,
+                         memory_order_relaxed);
+  statement->running = running;
+}
+
 static void
-statement_free (Statement *statement)
+free_statement (PerfSqliteStepper *self, Statement *statement)
 {
   if (statement == NULL)
     return;
 
+  set_running (self, statement, FALSE);
   g_clear_pointer (&statement->query, discard_query);
   g_free (statement->name);
   g_free (statement);
@@ -147,7 +161,7 @@ stepper_end_prepare (PerfSqliteStepper *self, sqlite3_stmt *stmt)
     perf_query_pause (query);
 
   /* One that had this address may have been finalized by a call that could not be seen. */
-  statement_free (take_statement (self, stmt));
+  free_statement (self, take_statement (self, stmt));
 
   if (query != NULL && stmt != NULL)
     {
@@ -193,7 +207,7 @@ resume_after_compiling (Statement *statement)
 G_GNUC_NO_INLINE static void
 start_run (PerfSqliteStepper *self, Statement *statement)
 {
-  statement->running = TRUE;
+  set_running (self, statement, TRUE);
   if (!perf_events_counters_get_enabled (self->counters) || !ensure_name (self, statement))
     {
       g_clear_pointer (&statement->query, discard_query);
@@ -213,7 +227,7 @@ finish_run (PerfSqliteStepper *self, Statement *statement)
 {
   PerfQuery *query = g_steal_pointer (&statement->query);
 
-  statement->running = FALSE;
+  set_running (self, statement, FALSE);
   if (query != NULL && perf_sqlite_work_is_inherited (&statement->work))
     g_clear_pointer (&query, discard_query);
   if (query == NULL)
@@ -286,6 +300,10 @@ stepper_before_reset (PerfSqliteStepper *self, sqlite3_stmt *stmt)
 {
   Statement *statement;
 
+  /* Nearly every reset is of a statement that has ended. */
+  if (atomic_load_explicit (&self->n_running, memory_order_relaxed) == 0)
+    return;
+
   lock_connection (self);
   statement = *get_bucket (self, stmt);
   while (statement != NULL && statement->stmt != stmt)
@@ -306,7 +324,7 @@ stepper_before_finalize (PerfSqliteStepper *self, sqlite3_stmt *stmt)
   statement = take_statement (self, stmt);
   if (statement != NULL && statement->running)
     finish_run (self, statement);
-  statement_free (statement);
+  free_statement (self, statement);
   unlock_connection (self);
 }
 
@@ -337,7 +355,7 @@ stepper_destroy (PerfSqliteStepper *self)
 {
   for (gsize i = 0; i < G_N_ELEMENTS (self->buckets); i++)
     while (self->buckets[i] != NULL)
-      statement_free (take_statement (self, self->buckets[i]->stmt));
+      free_statement (self, take_statement (self, self->buckets[i]->stmt));
 
   perf_sqlite_names_free (self->names);
   g_free (self);

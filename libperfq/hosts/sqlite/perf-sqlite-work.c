@@ -109,11 +109,12 @@ count_changes (PerfSqliteWork *self,
                sqlite3 *db,
                sqlite3_stmt *stmt)
 {
-  PerfSqlToken first = { .end = api->sql (stmt) };
+  PerfSqlToken first;
 
   if ((guint) api->total_changes (db) == self->total_changes || api->column_count (stmt) > 0)
     return 0;
 
+  first.end = api->sql (stmt);
   do
     first = perf_sql_token_scan (first.end);
   while (perf_sql_token_is_symbol (&first, ';'));
@@ -146,8 +147,10 @@ perf_sqlite_work_finish (PerfSqliteWork *self,
   if (self->counts)
     {
       perf_query_add_count (query, ROWS_EVENT, self->n_rows + count_changes (self, api, db, stmt));
+      /* Most are 0, which a declared event is already. */
       for (gsize i = 0; i < G_N_ELEMENTS (statuses); i++)
-        perf_query_add_count (query, statuses[i].event, self->sums[i]);
+        if (self->sums[i] != 0)
+          perf_query_add_count (query, statuses[i].event, self->sums[i]);
     }
 
   return self->has_workers && self->sums[SORTS] > 0 && may_have_used_workers (self);
