@@ -9,7 +9,8 @@
 
     On `/org/perfq/Perfq1/apps/N`, beside `org.perfq.Perfq1.Control`, for as long as the
     application is connected. A running service never uses a number twice. A process that connects
-    several `PerfEventsCounters` has an object for each.
+    several `PerfEventsCounters` has an object for each. When a descendant takes the connection over,
+    the application gets a new object, and keeps its settings and counts.
 
     The counts run from when the application first connected, across restarts of the service.
     They are brought up to date four times a second, and whenever the application syncs.
@@ -34,8 +35,19 @@
     <!-- Name: What it calls itself, in 255 bytes at most. Processes may share a name. -->
     <property name="Name" type="s" access="read"/>
 
-    <!-- Pid: Its process, according to the bus; 0 if the bus cannot tell. -->
+    <!-- Pid: The process that has the connection, according to the bus; 0 if it cannot tell. -->
     <property name="Pid" type="u" access="read"/>
+
+    <!-- Processes: How many living processes share the connection: that one and those forked. -->
+    <property name="Processes" type="u" access="read"/>
+
+    <!--
+      Pids:
+
+      Those processes in ascending order, as the application claims them, but for any that has no
+      pid in the service's namespace.
+    -->
+    <property name="Pids" type="au" access="read"/>
 
     <!-- Uid: Its user, according to the bus. -->
     <property name="Uid" type="u" access="read"/>
@@ -70,7 +82,7 @@
     <!-- SettingsError: Why it refused the last event list that it was sent; else empty. -->
     <property name="SettingsError" type="s" access="read"/>
 
-    <!-- Descriptors: The descriptors that counting held open in the process at its last report. -->
+    <!-- Descriptors: The descriptors that counting held open in the process `Pid` at its last report. -->
     <property name="Descriptors" type="u" access="read"/>
 
     <!--

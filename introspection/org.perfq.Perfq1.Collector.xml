@@ -21,6 +21,9 @@
     `applied` (t): the `serial` of the last settings that it has dealt with. `probed` (aa{sv}):
     the answer to `probe`, as from `ProbeEvents`.
 
+    `pids` (au): its living processes, by the numbers of its own pid namespace; 0 for one that has
+    none there.
+
     `sync` (b): somebody is waiting, so the properties are to be current before the reply.
 
     `settings` have `serial` (t), which rises with each; `generation` (t), which dates the root's
@@ -31,7 +34,7 @@
     <!--
       Register:
       @name: The application's name; cut at 255 bytes.
-      @format: The version of the records that it will submit. There is only 1 so far.
+      @format: The version of the records that it will submit. There are 1 and 2.
       @state: Its whole state, with `library-version` (s) and `list-version` (u), which is 2.
         Without the latter, it is sent only the events that the first release knows. One that has been registered before
         adds `delivered` (t), its count so far; `dropped-before` (t), the part of `dropped` that it
@@ -39,6 +42,9 @@
       @app: Its object.
       @settings: What the root has been given since that generation. If the service still knows
         the caller, also `delivered` (t), which tells whether an unanswered batch arrived.
+
+      From format 2 the state also has `pid` (u), the caller's own in its namespace, and `instance`
+      (t), a random number by which the service knows an application on a later connection.
 
       Fails with `UnsupportedFormat`, or with `LimitExceeded` past 1,024 applications, or 256 of
       one user other than the superuser and the service's own. An application calls it again

@@ -126,7 +126,7 @@
       Sent to the subscriber alone, after the reply to `Subscribe`. Any peer can send a signal to a
       connection, so check that its sender owns the bus name.
 
-      A table holds N results of one application with one list of E events, as columns.
+      A table holds N results of one process with one list of E events, as columns.
 
       For the table: `app` (s), `app-path` (o), `pid` (u), `uid` (u); `events` (as), `units` (as)
       and `scales` (ad), of length E; `strings` (as), which other columns index.
@@ -210,7 +210,8 @@
       ListApps:
       @options: None so far.
       @groups: The applications, with those that have the same name and settings together. Each has
-        `name` (s), `paths` (ao) and `pids` (au), and `enabled` (b), `event-list` (s), `events`
+        `name` (s), `paths` (ao), and for each of those its `Pid`, `Pids` and `Processes` in `pids`
+        (au), `members` (aau) and `processes` (au); and `enabled` (b), `event-list` (s), `events`
         (as), `sample-every` (u) and `settings-error` (s) as in their objects' properties.
 
       With many applications this is far less than `GetManagedObjects`, which has every event's

@@ -12,8 +12,11 @@ perfd_deps = [libperfq_dep, perfq_dbus_dep, perfd_log_dep]
 perfd_internal_dep = declare_dependency(
   link_with: static_library('perfqd-internal',
     'apps/perfd-app.c',
+    'apps/perfd-departed.c',
     'apps/perfd-event-status.c',
+    'apps/perfd-members.c',
     'apps/perfd-old-list.c',
+    'apps/perfd-pids.c',
     'apps/perfd-refusals.c',
     'apps/perfd-roster.c',
     'apps/perfd-settings.c',

@@ -4,6 +4,7 @@ import itertools
 import os
 import select
 import signal
+import struct
 import subprocess
 from pathlib import Path
 
@@ -127,7 +128,23 @@ class Worker(App):
         parent.do("spawn", commands=str(pipes[0]), answers=str(pipes[1]))
         self.commands, self.answers = pipes[0].open("w"), pipes[1].open()
         self.pid = self.receive()["pid"]
+        for pipe in pipes:
+            pipe.unlink()
 
     def exit(self):
         self.commands.close()
         self.wait_until_dead()
+
+
+class Flood:
+    """A worker that runs queries until it is killed."""
+
+    def __init__(self, parent):
+        self.worker = parent.spawn()
+        self.tally = parent.messages.with_name(f"tally-{self.worker.pid}")
+        self.tally.write_bytes(bytes(8))
+        self.worker.send("flood", tally=str(self.tally))
+        wait_for(self.count)
+
+    def count(self):
+        return struct.unpack("Q", self.tally.read_bytes())[0]

@@ -67,6 +67,7 @@ app_free (PqApp *self)
   settings_clear (&self->settings);
   g_clear_pointer (&self->states, g_array_unref);
   g_clear_pointer (&self->properties, g_variant_unref);
+  g_clear_pointer (&self->pids, g_variant_unref);
   g_free (self->path);
   g_free (self);
 }
@@ -101,8 +102,24 @@ app_init (PqApp *self, GVariant *interfaces, GError **error)
   if (!pq_columns_check (&columns, error))
     return FALSE;
 
+  /* perfqd 0.1 has neither. */
+  self->n_processes = 1;
+  g_variant_lookup (self->properties, "Processes", "u", &self->n_processes);
+  g_variant_lookup (self->properties, "Pids", "@au", &self->pids);
   self->states = pq_event_states_from_variant (states);
   return TRUE;
+}
+
+static gboolean
+is_chosen (const PqApp *self, const PqFilter *filter)
+{
+  gsize n = 0;
+  const guint32 *pids = self->pids != NULL ? g_variant_get_fixed_array (self->pids, &n, 4) : NULL;
+
+  for (gsize i = 0; i < n; i++)
+    if (pids[i] == filter->pid)
+      return TRUE;
+  return pq_filter_accepts_app (filter, self->name, self->pid);
 }
 
 static int
@@ -138,7 +155,7 @@ pq_apps_fetch (GDBusConnection *bus, const PqFilter *filter, GError **error)
         continue;
       if (!app_init (app, interfaces, error))
         return NULL;
-      if (pq_filter_accepts_app (filter, app->name, app->pid))
+      if (is_chosen (app, filter))
         g_ptr_array_add (apps, g_steal_pointer (&app));
     }
 
@@ -150,7 +167,8 @@ static gboolean
 read_member (PqApp *self, GVariant *group, gsize index, GError **error)
 {
   g_autoptr (GVariant) paths = NULL;
-  const guint32 *pids;
+  g_autoptr (GVariant) members = NULL;
+  const guint32 *pids, *processes;
   PqColumns columns;
 
   self->properties = g_variant_ref (group);
@@ -163,12 +181,18 @@ read_member (PqApp *self, GVariant *group, gsize index, GError **error)
   pq_columns_get (&columns, "sample-every", "u", &self->settings.sample_every);
   pq_columns_get (&columns, "settings-error", "&s", &self->settings_error);
   pq_columns_get (&columns, "paths", "@ao", &paths);
+  pq_columns_get (&columns, "members", "@aau", &members);
+  processes =
+      pq_columns_get_array (&columns, "processes", "au", pq_columns_get_length (&columns, "paths"));
   pids = pq_columns_get_array (&columns, "pids", "au", pq_columns_get_length (&columns, "paths"));
   if (!pq_columns_check (&columns, error))
     return FALSE;
 
   g_variant_get_child (paths, index, "o", &self->path);
   self->pid = pids[index];
+  self->n_processes = processes[index];
+  if (index < g_variant_n_children (members))
+    self->pids = g_variant_get_child_value (members, index);
   return TRUE;
 }
 
@@ -184,7 +208,7 @@ add_members (GPtrArray *apps, GVariant *group, const PqFilter *filter, GError **
 
       if (!read_member (app, group, i, error))
         return FALSE;
-      if (pq_filter_accepts_app (filter, app->name, app->pid))
+      if (is_chosen (app, filter))
         g_ptr_array_add (apps, g_steal_pointer (&app));
     }
   return TRUE;
@@ -289,7 +313,7 @@ pq_apps_take_group (GPtrArray *apps, guint *index)
   guint n = 0;
 
   for (; *index < apps->len && are_alike (first, apps->pdata[*index]); ++*index)
-    n++;
+    n += ((PqApp *) apps->pdata[*index])->n_processes;
   return n == 1 ? g_strdup_printf ("%s (%u)", first->name, first->pid)
                 : g_strdup_printf ("%s (%u processes)", first->name, n);
 }

@@ -22,7 +22,9 @@ typedef struct
   char *path;           /* (owned) */
   GVariant *properties; /* (owned) holds the strings */
   const char *name;
-  guint32 pid;
+  guint32 pid;    /* of the process that has the connection */
+  GVariant *pids; /* (owned) (nullable) those of all its processes */
+  guint32 n_processes;
   guint32 uid;
   const char *library_version;
   const char *settings_error;
@@ -55,7 +57,8 @@ void pq_root_free (PqRoot *self);
 /* The connected applications that @filter accepts: PqApps, by name and pid. */
 GPtrArray *pq_apps_fetch (GDBusConnection *bus, const PqFilter *filter, GError **error);
 
-/* The same with only their paths, names, pids, settings and settings_error, which is far quicker.
+/* The same with only their paths, names, processes, settings and settings_error, which is far
+ * quicker.
  */
 GPtrArray *pq_apps_fetch_settings (GDBusConnection *bus, const PqFilter *filter, GError **error);
 

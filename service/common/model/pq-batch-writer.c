@@ -99,6 +99,12 @@ pq_batch_writer_accepts (const PqBatchWriter *self, const PqResult *result)
          g_str_equal (self->first->app_path, result->app_path);
 }
 
+guint32
+pq_batch_writer_get_pid (const PqBatchWriter *self)
+{
+  return self->first->pid;
+}
+
 gsize
 pq_batch_writer_get_size (const PqBatchWriter *self)
 {

@@ -28,6 +28,7 @@ PqBatchWriter *pq_batch_writer_new (const PqResult *first);
 void pq_batch_writer_free (PqBatchWriter *self);
 
 gboolean pq_batch_writer_accepts (const PqBatchWriter *self, const PqResult *result);
+guint32 pq_batch_writer_get_pid (const PqBatchWriter *self);
 void pq_batch_writer_add (PqBatchWriter *self, const PqResult *result);
 
 /* About what it takes on the bus. */

@@ -47,6 +47,7 @@ print_app_json (const PqApp *app)
   pq_json_add_string (json, "type", "app");
   pq_json_add_string (json, "app", app->name);
   pq_json_add_count (json, "pid", app->pid);
+  pq_json_add_count (json, "processes", app->n_processes);
   pq_json_add_count (json, "uid", app->uid);
   pq_json_add_string (json, "path", app->path);
   pq_json_add_string (json, "version", app->library_version);
@@ -144,6 +145,7 @@ print_apps (GPtrArray *apps)
 
   ctl_table_add_column (table, "APP", CTL_COLUMN_TEXT);
   ctl_table_add_column (table, "PID", CTL_COLUMN_NUMBER);
+  ctl_table_add_column (table, "PROCS", CTL_COLUMN_NUMBER);
   ctl_table_add_column (table, "USER", CTL_COLUMN_TEXT);
   ctl_table_add_column (table, "STATE", CTL_COLUMN_TEXT);
   ctl_table_add_column (table, "SAMPLE", CTL_COLUMN_TEXT);
@@ -157,6 +159,7 @@ print_apps (GPtrArray *apps)
 
       ctl_table_add (table, CTL_STYLE_PLAIN, app->name);
       ctl_table_add_count (table, app->pid);
+      ctl_table_add_count (table, app->n_processes);
       ctl_table_take (table, CTL_STYLE_PLAIN, user_name (app->uid));
       ctl_table_add (table, app->settings.enabled ? CTL_STYLE_GOOD : CTL_STYLE_DIM,
                      app->settings.enabled ? "on" : "off");

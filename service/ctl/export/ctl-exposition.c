@@ -216,6 +216,7 @@ typedef enum
   APP_MADE,
   APP_DROPPED,
   APP_DESCRIPTORS,
+  APP_PROCESSES,
   APP_ENABLED,
   APP_MISSING,
   N_APP_FAMILIES
@@ -223,14 +224,15 @@ typedef enum
 
 static const char *const app_families[N_APP_FAMILIES][3] = {
   [APP_MADE] = { "perfq_app_results_made_total", "counter",
-                 "Results that the process has delivered or dropped." },
+                 "Results that the application has delivered or dropped." },
   [APP_DROPPED] = { "perfq_app_results_dropped_total", "counter",
-                    "Results that the process could not deliver." },
+                    "Results that the application could not deliver." },
   [APP_DESCRIPTORS] = { "perfq_app_descriptors", "gauge",
                         "File descriptors that counting holds open in the process." },
-  [APP_ENABLED] = { "perfq_app_enabled", "gauge", "Whether the process is counting." },
+  [APP_PROCESSES] = { "perfq_app_processes", "gauge", "Processes that share the connection." },
+  [APP_ENABLED] = { "perfq_app_enabled", "gauge", "Whether the application is counting." },
   [APP_MISSING] = { "perfq_app_missing_events", "gauge",
-                    "Events in its list that the process cannot count." },
+                    "Events in its list that the application cannot count." },
 };
 
 /* A process may connect several times under one name, and must still be one series. */
@@ -245,6 +247,8 @@ merge_app (guint64 value, const PqApp *app, AppFamily family)
       return value + app->dropped;
     case APP_DESCRIPTORS:
       return MAX (value, app->descriptors);
+    case APP_PROCESSES:
+      return MAX (value, app->n_processes);
     case APP_ENABLED:
       return value || app->settings.enabled;
     default:

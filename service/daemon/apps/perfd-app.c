@@ -12,16 +12,34 @@
 #define MAX_VERSION_BYTES 64
 #define MAX_PROBED_EVENTS 1024
 
+static guint32
+translate_pid (gpointer pids, guint32 claimed)
+{
+  return perfd_pids_translate (pids, claimed);
+}
+
 PerfdApp *
-perfd_app_new (PerfdBus *bus, const char *name, guint64 number, const PerfdCaller *caller)
+perfd_app_new (PerfdBus *bus,
+               const char *name,
+               guint64 number,
+               const PerfdCaller *caller,
+               GVariant *state)
 {
   g_autofree char *path = g_strdup_printf (PERFQ_APPS_PATH "/%" G_GUINT64_FORMAT, number);
   PerfdApp *self = g_new0 (PerfdApp, 1);
+  guint32 claimed = caller->pid;
 
+  g_variant_lookup (state, "pid", "u", &claimed);
+  g_variant_lookup (state, "instance", "t", &self->instance);
+  self->pids = perfd_pids_new (caller->pid, claimed);
   self->bus = bus;
   self->peer = g_strdup (caller->peer);
-  self->origin = (PerfdOrigin){ pq_text_cut (name, PERFD_MAX_APP_BYTES), g_strdup (path),
-                                caller->pid, caller->uid };
+  self->origin = (PerfdOrigin){ pq_text_cut (name, PERFD_MAX_APP_BYTES),
+                                g_strdup (path),
+                                caller->pid,
+                                caller->uid,
+                                translate_pid,
+                                self->pids };
   self->decoder = perfd_decoder_new (&self->origin);
   self->facts = perfq_dbus_app_skeleton_new ();
   self->control = perfq_dbus_control_skeleton_new ();
@@ -29,6 +47,7 @@ perfd_app_new (PerfdBus *bus, const char *name, guint64 number, const PerfdCalle
 
   g_object_set (self->facts, "name", self->origin.app, "pid", caller->pid, "uid", caller->uid,
                 "event-status", g_variant_new ("aa{sv}", NULL), NULL);
+  self->members = perfd_members_new (self->facts);
   perfq_dbus_control_set_sample_every (self->control, 1);
   perfq_dbus_object_skeleton_set_app (self->object, self->facts);
   perfq_dbus_object_skeleton_set_control (self->object, self->control);
@@ -42,6 +61,8 @@ perfd_app_free (PerfdApp *self)
   g_clear_pointer (&self->sent, g_variant_unref);
   g_clear_pointer (&self->waiting, g_variant_dict_unref);
   g_clear_pointer (&self->probed, g_variant_unref);
+  perfd_members_free (self->members);
+  perfd_pids_free (self->pids);
   g_object_unref (self->object);
   g_object_unref (self->control);
   g_object_unref (self->facts);
@@ -112,6 +133,16 @@ take_answer (PerfdApp *self, GVariant *state)
     self->probed = copy_events (state, "probed", MAX_PROBED_EVENTS);
   g_clear_pointer (&self->sent, g_variant_unref);
   self->applied = applied;
+}
+
+void
+perfd_app_update_members (PerfdApp *self, GVariant *state)
+{
+  g_autoptr (GVariant) claims = g_variant_lookup_value (state, "pids", G_VARIANT_TYPE ("au"));
+
+  perfd_pids_expire (self->pids);
+  if (claims != NULL)
+    perfd_members_update (self->members, self->pids, claims);
 }
 
 guint64

@@ -6,7 +6,7 @@
 #include "perfd-bus.h"
 #include "perfd-decoder.h"
 #include "perfd-log.h"
-#include "perfq-dbus.h"
+#include "perfd-members.h"
 
 /* One connected application: what it has reported, and what it has yet to apply. */
 typedef struct
@@ -17,6 +17,9 @@ typedef struct
   PerfqDBusObjectSkeleton *object; /* (owned) */
   PerfqDBusApp *facts;             /* (owned) */
   PerfqDBusControl *control;       /* (owned) */
+  PerfdPids *pids;                 /* (owned) */
+  PerfdMembers *members;           /* (owned) */
+  guint64 instance; /* the same on each connection of its relays; 0 if it has not said */
   PerfdLogQuota log_quota;
   guint64 n_delivered;
   guint64 n_dropped;
@@ -34,11 +37,16 @@ typedef struct
   GVariant *probed; /* (owned) (nullable) its answer to the last probe */
 } PerfdApp;
 
-PerfdApp *
-perfd_app_new (PerfdBus *bus, const char *name, guint64 number, const PerfdCaller *caller);
+PerfdApp *perfd_app_new (PerfdBus *bus,
+                         const char *name,
+                         guint64 number,
+                         const PerfdCaller *caller,
+                         GVariant *state);
 void perfd_app_free (PerfdApp *self);
 
-/* Takes in a Collector's `state`, without what is malformed. Returns the new drops. */
+/* Takes in the processes of a Collector's `state`, before the results that come with it. */
+void perfd_app_update_members (PerfdApp *self, GVariant *state);
+/* Takes in the rest, without what is malformed. Returns the new drops. */
 guint64 perfd_app_update (PerfdApp *self, GVariant *state);
 /* Brings the counts on its object up to date, and announces every change. */
 void perfd_app_publish (PerfdApp *self);

@@ -51,6 +51,8 @@ add_group (GVariantBuilder *groups, GList *link)
 {
   g_auto (GVariantBuilder) paths = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_OBJECT_PATH_ARRAY);
   g_auto (GVariantBuilder) pids = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("au"));
+  g_auto (GVariantBuilder) members = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aau"));
+  g_auto (GVariantBuilder) processes = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("au"));
   const PerfdApp *first = link->data;
 
   for (; link != NULL && compare_settings (first, link->data) == 0; link = link->next)
@@ -59,12 +61,16 @@ add_group (GVariantBuilder *groups, GList *link)
 
       g_variant_builder_add (&paths, "o", app->origin.path);
       g_variant_builder_add (&pids, "u", app->origin.pid);
+      g_variant_builder_add_value (&members, perfq_dbus_app_get_pids (app->facts));
+      g_variant_builder_add (&processes, "u", perfq_dbus_app_get_processes (app->facts));
     }
 
   g_variant_builder_open (groups, G_VARIANT_TYPE_VARDICT);
   add_settings (groups, first);
   pq_dict_add (groups, "paths", g_variant_builder_end (&paths));
   pq_dict_add (groups, "pids", g_variant_builder_end (&pids));
+  pq_dict_add (groups, "members", g_variant_builder_end (&members));
+  pq_dict_add (groups, "processes", g_variant_builder_end (&processes));
   g_variant_builder_close (groups);
   return link;
 }

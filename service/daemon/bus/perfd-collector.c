@@ -2,6 +2,7 @@
 
 #include "perfd-collector.h"
 
+#include "perfd-departed.h"
 #include "perfd-refusals.h"
 #include "perfq-batch.h"
 #include "perfq-bus.h"
@@ -29,6 +30,7 @@ struct _PerfdCollector
   GDBusObjectManagerServer *manager; /* (owned) */
   GHashTable *apps;                  /* (owned) (element-type utf8 PerfdApp) */
   GHashTable *stale;                 /* (owned) those whose counts have yet to be published */
+  PerfdDeparted departed;
   guint64 last_number;
   guint publish_timer;
   guint release_timer;
@@ -130,7 +132,7 @@ count_apps_of (PerfdCollector *self, guint32 uid)
 static const char *
 find_objection (PerfdCollector *self, const PerfdCaller *caller, guint32 format, GError **error)
 {
-  if (format != 1)
+  if (format < 1 || format > PERF_BATCH_FORMAT)
     {
       g_set_error (error, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_UNSUPPORTED_FORMAT,
                    "perfqd " PACKAGE_VERSION " cannot read results of format %u. Upgrade it",
@@ -157,20 +159,69 @@ find_objection (PerfdCollector *self, const PerfdCaller *caller, guint32 format,
   return NULL;
 }
 
-static PerfdApp *
-add_app (PerfdCollector *self, const PerfdCaller *caller, const char *name, GVariant *state)
+static void
+on_peer_gone (PerfdCollector *self, const char *peer)
 {
-  PerfdApp *app = perfd_app_new (self->bus, name, ++self->last_number, caller);
+  PerfdApp *app = g_hash_table_lookup (self->apps, peer);
+
+  if (app == NULL)
+    return;
+
+  perfd_departed_add (&self->departed, app);
+  perfd_app_publish (app);
+  perfd_results_publish (self->results);
+  g_dbus_object_manager_server_unexport (self->manager, app->origin.path);
+  g_hash_table_remove (self->stale, app);
+  g_hash_table_remove (self->apps, peer);
+  g_signal_emit (self, answered_signal, 0, peer);
+}
+
+static gboolean
+is_same_application (gpointer peer, gpointer data, gpointer user_data)
+{
+  const PerfdApp *app = data, *successor = user_data;
+
+  return app->instance != 0 && app->instance == successor->instance &&
+         app->origin.uid == successor->origin.uid;
+}
+
+/* The news that its last relay has gone may be behind that relay's last batch, which must not
+ * arrive once the new one has been told that it did not. */
+static gboolean
+succeed_last_relay (PerfdCollector *self, PerfdApp *app)
+{
+  const PerfdApp *last = g_hash_table_find (self->apps, is_same_application, app);
+
+  if (last != NULL)
+    {
+      g_autofree char *peer = g_strdup (last->peer);
+
+      on_peer_gone (self, peer);
+    }
+  return perfd_departed_restore (&self->departed, app);
+}
+
+/* @known: (out): whether it has had another connection */
+static PerfdApp *
+add_app (PerfdCollector *self,
+         const PerfdCaller *caller,
+         const char *name,
+         GVariant *state,
+         gboolean *known)
+{
+  PerfdApp *app = perfd_app_new (self->bus, name, ++self->last_number, caller, state);
   guint64 generation;
   gboolean has_generation = g_variant_lookup (state, "generation", "t", &generation);
   g_autoptr (GVariant) settings = g_variant_ref_sink (
       perfd_settings_get_since (self->settings, has_generation ? &generation : NULL));
 
-  g_hash_table_insert (self->apps, app->peer, app);
   app->has_old_lists = !g_variant_lookup (state, "list-version", "u", NULL);
   perfd_app_configure (app, settings);
   g_variant_lookup (state, "delivered", "t", &app->n_delivered);
   g_variant_lookup (state, "dropped-before", "t", &app->n_dropped);
+  *known = succeed_last_relay (self, app);
+  g_hash_table_insert (self->apps, app->peer, app);
+  perfd_app_update_members (app, state);
   update_app (self, app, state);
   perfd_app_publish (app);
 
@@ -204,9 +255,12 @@ register_caller (GDBusMethodInvocation *invocation, const PerfdCaller *caller, g
 
   perfd_refusals_remove (self->refusals, caller, name);
   if (known)
-    update_app (self, app, state);
+    {
+      perfd_app_update_members (app, state);
+      update_app (self, app, state);
+    }
   else
-    app = add_app (self, caller, name, state);
+    app = add_app (self, caller, name, state, &known);
 
   settings = g_variant_dict_new (perfd_app_resend_settings (app));
   if (known)
@@ -248,6 +302,7 @@ handle_submit (PerfdCollector *self,
     perfq_dbus_collector_complete_submit (self->skeleton, g_object_ref (invocation));
 
   app->n_delivered += n_results;
+  perfd_app_update_members (app, state);
   perfd_results_add_batch (self->results, app->decoder, batch, &app->log_quota);
   if (is_sync (state))
     perfd_broadcast_flush (self->results->broadcast);
@@ -258,22 +313,6 @@ handle_submit (PerfdCollector *self,
   else
     g_object_unref (invocation);
   return G_DBUS_METHOD_INVOCATION_HANDLED;
-}
-
-static void
-on_peer_gone (PerfdCollector *self, const char *peer)
-{
-  PerfdApp *app = g_hash_table_lookup (self->apps, peer);
-
-  if (app == NULL)
-    return;
-
-  perfd_app_publish (app);
-  perfd_results_publish (self->results);
-  g_dbus_object_manager_server_unexport (self->manager, app->origin.path);
-  g_hash_table_remove (self->stale, app);
-  g_hash_table_remove (self->apps, peer);
-  g_signal_emit (self, answered_signal, 0, peer);
 }
 
 static void

@@ -35,7 +35,8 @@ is_process_of_another (PerfdReaders *self, guint64 pid, guint32 uid)
 
   g_hash_table_iter_init (&iter, perfd_collector_get_apps (self->collector));
   while (g_hash_table_iter_next (&iter, NULL, &app))
-    if (((PerfdApp *) app)->origin.pid == pid && ((PerfdApp *) app)->origin.uid != uid)
+    if (((PerfdApp *) app)->origin.uid != uid && pid != PERFD_ANY &&
+        perfd_members_contain (((PerfdApp *) app)->members, pid))
       return TRUE;
   return FALSE;
 }

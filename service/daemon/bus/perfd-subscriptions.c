@@ -16,6 +16,9 @@
 #define BATCH_BYTES ((gsize) 256 * 1024)
 #define TABLE_BYTES (BATCH_BYTES / 2 - 4096)
 
+/* A table has one pid, and the results of an application's processes come mixed. */
+#define MAX_OPEN_TABLES 64
+
 typedef struct
 {
   guint id;
@@ -23,9 +26,10 @@ typedef struct
   guint32 uid;
   PerfdFilter *filter; /* (owned) */
 
-  GQueue tables;       /* (owned) (element-type GVariant) finished, oldest first */
-  gsize backlog;       /* their bytes */
-  PqBatchWriter *open; /* (owned) (nullable) */
+  GQueue tables; /* (owned) (element-type GVariant) finished, oldest first */
+  gsize backlog; /* their bytes */
+  GQueue open;   /* (owned) (element-type PqBatchWriter) oldest first */
+  gsize open_bytes;
   guint64 n_dropped;
   guint64 n_dropped_told;
   gboolean unacknowledged;
@@ -44,7 +48,7 @@ subscription_free (gpointer data)
   Subscription *subscription = data;
 
   g_queue_clear_full (&subscription->tables, (GDestroyNotify) g_variant_unref);
-  g_clear_pointer (&subscription->open, pq_batch_writer_free);
+  g_queue_clear_full (&subscription->open, (GDestroyNotify) pq_batch_writer_free);
   perfd_filter_free (subscription->filter);
   g_free (subscription->peer);
   g_free (subscription);
@@ -142,17 +146,52 @@ perfd_subscriptions_remove (PerfdSubscriptions *self, const char *peer, guint id
 }
 
 static void
-finish_table (Subscription *subscription)
+finish_tables (Subscription *subscription)
 {
-  g_autoptr (PqBatchWriter) table = g_steal_pointer (&subscription->open);
-  GVariant *description;
+  while (subscription->open.length > 0)
+    {
+      g_autoptr (PqBatchWriter) table = g_queue_pop_head (&subscription->open);
+      GVariant *description = pq_batch_writer_describe (table);
 
-  if (table == NULL)
-    return;
+      subscription->backlog += g_variant_get_size (description);
+      g_queue_push_tail (&subscription->tables, description);
+    }
+  subscription->open_bytes = 0;
+}
 
-  description = pq_batch_writer_describe (table);
-  subscription->backlog += g_variant_get_size (description);
-  g_queue_push_tail (&subscription->tables, description);
+/* Only the latest table of its process will do, so that each process's results keep their order. */
+static PqBatchWriter *
+find_open_table (Subscription *subscription, const PqResult *result)
+{
+  for (GList *link = subscription->open.tail; link != NULL; link = link->prev)
+    if (pq_batch_writer_get_pid (link->data) == result->pid)
+      return pq_batch_writer_accepts (link->data, result) ? link->data : NULL;
+  return NULL;
+}
+
+static void
+offer_result (Subscription *subscription, const PqResult *result, gsize max_backlog)
+{
+  PqBatchWriter *table;
+
+  if (subscription->open_bytes >= TABLE_BYTES)
+    finish_tables (subscription);
+  if ((table = find_open_table (subscription, result)) != NULL)
+    subscription->open_bytes -= pq_batch_writer_get_size (table);
+  else
+    {
+      if (subscription->open.length == MAX_OPEN_TABLES)
+        finish_tables (subscription);
+      if (subscription->backlog >= max_backlog)
+        {
+          subscription->n_dropped++;
+          return;
+        }
+      table = pq_batch_writer_new (result);
+      g_queue_push_tail (&subscription->open, table);
+    }
+  pq_batch_writer_add (table, result);
+  subscription->open_bytes += pq_batch_writer_get_size (table);
 }
 
 static void
@@ -164,7 +203,7 @@ send_batch (PerfdSubscriptions *self, Subscription *subscription)
   if (subscription->unacknowledged)
     return;
   if (subscription->backlog < BATCH_BYTES)
-    finish_table (subscription);
+    finish_tables (subscription);
   if (subscription->backlog == 0 && subscription->n_dropped == subscription->n_dropped_told)
     return;
 
@@ -207,24 +246,9 @@ perfd_subscriptions_offer (PerfdSubscriptions *self, const PqResult *result)
     {
       Subscription *subscription = self->all->pdata[i];
 
-      if (!perfd_filter_match (subscription->filter, result))
-        continue;
-
-      if (subscription->open != NULL &&
-          (!pq_batch_writer_accepts (subscription->open, result) ||
-           pq_batch_writer_get_size (subscription->open) >= TABLE_BYTES))
-        finish_table (subscription);
-
-      if (subscription->open == NULL &&
-          subscription->backlog >= MIN (MAX_BACKLOG_BYTES, ALL_BACKLOG_BYTES / self->all->len))
-        {
-          subscription->n_dropped++;
-          continue;
-        }
-
-      if (subscription->open == NULL)
-        subscription->open = pq_batch_writer_new (result);
-      pq_batch_writer_add (subscription->open, result);
+      if (perfd_filter_match (subscription->filter, result))
+        offer_result (subscription, result,
+                      MIN (MAX_BACKLOG_BYTES, ALL_BACKLOG_BYTES / self->all->len));
     }
 }
 

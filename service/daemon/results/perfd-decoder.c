@@ -38,6 +38,7 @@ typedef struct
   const guint8 *at;
   gsize left;
   PqSchema *schema; /* (nullable) */
+  guint32 pid;
   const PerfMarksRecord *marks;
   PqValues marked; /* what @marks says, around @widened */
   guint64 widened[PQ_MAX_EVENTS];
@@ -126,6 +127,7 @@ read_events (Pass *pass)
     }
 
   pass->schema = self->schema;
+  pass->pid = self->origin->pid;
   pass->marks = NULL;
   return pass->schema != NULL;
 }
@@ -153,6 +155,17 @@ read_marks (Pass *pass)
          read_status_and_flags ((const guint8 *) (pass->marks + 1), n_events, &pass->marked);
 }
 
+static gboolean
+read_process (Pass *pass)
+{
+  const PerfdOrigin *origin = pass->decoder->origin;
+
+  pass->pid = ((const PerfProcessRecord *) pass->at)->pid;
+  if (pass->func != NULL && origin->translate_pid != NULL)
+    pass->pid = origin->translate_pid (origin->data, pass->pid);
+  return skip_bytes (pass, sizeof (PerfProcessRecord));
+}
+
 /* A name is whatever bytes the application had, so it is repaired, not refused. */
 static void
 deliver_result (Pass *pass, PqResult *result, gsize name_length)
@@ -169,7 +182,7 @@ deliver_result (Pass *pass, PqResult *result, gsize name_length)
 
   result->app = origin->app;
   result->app_path = origin->path;
-  result->pid = origin->pid;
+  result->pid = pass->pid;
   result->uid = origin->uid;
   result->schema = pass->schema;
   pass->func (result, pass->data);
@@ -319,6 +332,8 @@ read_record (Pass *pass)
     return FALSE;
   if (type == PERF_RECORD_SHORT)
     return read_short (pass);
+  if (type == PERF_RECORD_PROCESS)
+    return read_process (pass);
   if (type == PERF_RECORD_MARKS)
     return read_marks (pass);
   return type == PERF_RECORD_FULL && read_full (pass);

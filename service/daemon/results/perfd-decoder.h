@@ -13,6 +13,8 @@ typedef struct
   char *path; /* of its object */
   guint32 pid;
   guint32 uid;
+  guint32 (*translate_pid) (gpointer data, guint32 claimed); /* (nullable) */
+  gpointer data;
 } PerfdOrigin;
 
 /* Reads the batches of one application, whose bytes are not to be trusted. */

@@ -96,6 +96,8 @@ monitor_app_new (GDBusObject *object)
                            G_CONNECT_SWAPPED | G_CONNECT_AFTER);
   g_signal_connect_object (info, "notify::settings-error", G_CALLBACK (emit_changed), self,
                            G_CONNECT_SWAPPED);
+  g_signal_connect_object (info, "notify::processes", G_CALLBACK (emit_changed), self,
+                           G_CONNECT_SWAPPED);
   g_signal_connect_object (info, "notify::event-status", G_CALLBACK (on_event_status), self,
                            G_CONNECT_SWAPPED);
   on_event_status (self);

@@ -10,8 +10,8 @@ struct _MonitorFeed
   GListStore *metrics;
 
   char *app_path; /* (owned) NULL for all applications */
-  guint32 pid;
-  char **words; /* (owned) */
+  char *app_name; /* (owned) (nullable) */
+  char **words;   /* (owned) */
   MonitorOrder order;
   MonitorMetric *metric; /* (nullable) that of the order's column */
 
@@ -45,6 +45,7 @@ monitor_feed_free (MonitorFeed *self)
   g_ptr_array_unref (self->rows);
   g_strfreev (self->words);
   g_free (self->app_path);
+  g_free (self->app_name);
   g_free (self);
 }
 
@@ -56,8 +57,8 @@ passes_filter (const MonitorFeed *self, const MonitorRecord *record)
   gsize n_fields = 2;
 
   /* A service that has restarted uses the same paths again. */
-  if (self->app_path != NULL &&
-      (result->pid != self->pid || !g_str_equal (result->app_path, self->app_path)))
+  if (self->app_path != NULL && (!g_str_equal (result->app, self->app_name) ||
+                                 !g_str_equal (result->app_path, self->app_path)))
     return FALSE;
 
   for (guint i = 0; i < result->n_labels; i++)
@@ -174,11 +175,12 @@ choose_anew (MonitorFeed *self)
 }
 
 void
-monitor_feed_set_app (MonitorFeed *self, const char *app_path, guint32 pid)
+monitor_feed_set_app (MonitorFeed *self, const char *app_path, const char *app_name)
 {
   g_free (self->app_path);
+  g_free (self->app_name);
   self->app_path = g_strdup (app_path);
-  self->pid = pid;
+  self->app_name = g_strdup (app_name);
   choose_anew (self);
 }
 

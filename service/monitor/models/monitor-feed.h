@@ -18,7 +18,7 @@ MonitorFeed *monitor_feed_new (MonitorHistory *history, GListStore *metrics);
 void monitor_feed_free (MonitorFeed *self);
 
 /* Each of these chooses anew, from the history and the older rows. */
-void monitor_feed_set_app (MonitorFeed *self, const char *app_path, guint32 pid);
+void monitor_feed_set_app (MonitorFeed *self, const char *app_path, const char *app_name);
 void monitor_feed_arrange (MonitorFeed *self, const char *search, MonitorOrder order);
 
 void monitor_feed_offer (MonitorFeed *self, MonitorRecord *record);

@@ -68,7 +68,7 @@ monitor_target_switch (MonitorTarget *self, MonitorApp *app)
 
   forget_requests (self);
   monitor_feed_set_app (self->service->store->feed, app != NULL ? app->path : NULL,
-                        app != NULL ? app->pid : 0);
+                        app != NULL ? app->name : NULL);
   g_signal_emit (self, signals[SWITCHED], 0);
   emit_changed (self);
 }

@@ -30,10 +30,13 @@ monitor_sidebar_refresh (MonitorView *view, MonitorTarget *target)
   for (i = 0; (app = monitor_service_get_app (target->service, i)) != NULL; i++)
     {
       gboolean enabled = perfq_dbus_control_get_enabled (app->control);
-      g_autofree char *state =
-          g_strdup_printf ("%s · PID %u", enabled ? "Counting" : "Off", app->pid);
+      guint n_processes = perfq_dbus_app_get_processes (app->info);
+      g_autoptr (GString) state = g_string_new (enabled ? "Counting" : "Off");
 
-      adw_action_row_set_subtitle (ADW_ACTION_ROW (get_row (self, i)), state);
+      g_string_append_printf (state, " · PID %u", app->pid);
+      if (n_processes > 1)
+        g_string_append_printf (state, " · %u processes", n_processes);
+      adw_action_row_set_subtitle (ADW_ACTION_ROW (get_row (self, i)), state->str);
     }
 
   summary = g_strdup_printf ("%u connected", i);

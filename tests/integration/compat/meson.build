@@ -4,3 +4,7 @@ if (find_program('abidiff', required: false).found()
     and not get_option('b_coverage'))
   integration_tests += 'compat/test_compat.py'
 endif
+
+if is_variable('perfqd')
+  integration_tests += 'compat/test_release.py'
+endif

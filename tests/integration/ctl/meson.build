@@ -10,5 +10,6 @@ if build_ctl and is_variable('perfqd')
     'ctl/test_terminal.py',
     'ctl/test_users.py',
     'ctl/test_watch.py',
+    'ctl/test_workers.py',
   ]
 endif

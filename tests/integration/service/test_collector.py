@@ -38,7 +38,7 @@ def test_only_a_registered_connection_may_submit(client):
     with pytest.raises(Refused, match="NotFound.*Register"):
         client.call("Collector.Submit", "a{sv}ay", {}, GOOD)
     with pytest.raises(Refused, match="UnsupportedFormat"):
-        client.call("Collector.Register", "sua{sv}", "future", 2, {})
+        client.call("Collector.Register", "sua{sv}", "future", 3, {})
 
 
 def test_identity_comes_from_the_bus(bus, client):

@@ -3,12 +3,14 @@
 import os
 import random
 import signal
-import struct
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from apps import App
+from apps import App, Flood
+from buses import require_namespaces
+from client import Client, until, vardict
 from harness import wait_for
 
 
@@ -19,22 +21,19 @@ def counts(client):
     return totals
 
 
+def list_children(pid):
+    statuses = Path("/proc").glob("[0-9]*/status")
+    return [int(status.parent.name) for status in statuses if is_child(status, pid)]
+
+
+def is_child(status, pid):
+    with suppress(OSError):
+        return f"\nPPid:\t{pid}\n" in status.read_text()
+    return False
+
+
 def descriptors(app):
     return [os.readlink(fd) for fd in Path(f"/proc/{app.pid}/fd").iterdir()]
-
-
-class Flood:
-    """A worker that runs queries until it is killed."""
-
-    def __init__(self, parent):
-        self.worker = parent.spawn()
-        self.tally = parent.messages.with_name(f"tally-{self.worker.pid}")
-        self.tally.write_bytes(bytes(8))
-        self.worker.send("flood", tally=str(self.tally))
-        wait_for(self.count)
-
-    def count(self):
-        return struct.unpack("Q", self.tally.read_bytes())[0]
 
 
 def test_descendants_are_counted_with_no_thread_or_socket(bus, client):
@@ -285,3 +284,89 @@ def test_relay_that_is_cancelled_before_it_runs_delivers(bus, client):
     app.query(repeat=3)
     app.do("relay", once=True)
     assert counts(client) == {"query": 3}
+
+
+def test_processes_are_counted_while_they_live(bus, client):
+    def members():
+        found = client.app("app")
+        return found["Processes"], found["Pids"]
+
+    app = App(bus)
+    workers = [app.spawn() for _ in range(4)]
+    everyone = sorted(one.pid for one in [app, *workers])
+    wait_for(lambda: members() == (5, everyone))
+
+    # The relay is asleep by then, and nothing tells it.
+    time.sleep(0.3)
+    workers.pop().kill()
+    wait_for(lambda: members()[0] == 4)
+    workers.pop().exit()
+    wait_for(lambda: members()[0] == 3)
+    workers[1].send("exec")
+    wait_for(lambda: workers[1].threads() == ["cat"])
+    app.sync()
+    assert members() == (2, sorted([app.pid, workers[0].pid]))
+
+
+def take_pids(client, batches, n):
+    """The pid of each name, from the next `n` results."""
+    pids = {}
+    while n > 0:
+        subscription, _, tables = until(lambda: batches).pop(0)
+        client.call("Results.Acknowledge", "u", subscription)
+        for table in tables:
+            n -= len(table["name"])
+            pids |= {table["strings"][name]: table["pid"] for name in table["name"]}
+    return pids
+
+
+def test_each_result_has_its_own_pid(bus, client):
+    app = App(bus, enabled=True)
+    workers = [app.spawn() for _ in range(70)]
+    picky = Client(bus)
+    all_batches, own_batches = client.listen("Batch"), picky.listen("Batch")
+    client.call("Results.Subscribe", "a{sv}", {})
+    picky.call("Results.Subscribe", "a{sv}", vardict(pid=workers[3].pid))
+    for _ in range(2):
+        for one in app, *workers:
+            one.query(str(one.pid))
+
+    assert take_pids(client, all_batches, 142) == {str(one.pid): one.pid for one in [app, *workers]}
+    assert take_pids(picky, own_batches, 2) == {str(workers[3].pid): workers[3].pid}
+
+
+def test_pids_of_another_namespace_are_translated(bus, client):
+    require_namespaces()
+    app = App(bus, enabled=True, prefix=["unshare", "--pid", "--fork", "--kill-child"])
+    worker = app.spawn()
+    (master,), (child,) = list_children(app.pid), list_children(*list_children(app.pid))
+    batches = client.listen("Batch")
+    client.call("Results.Subscribe", "a{sv}", {})
+    app.query("master")
+    worker.query("worker")
+
+    assert worker.pid < 10
+    assert take_pids(client, batches, 2) == {"master": master, "worker": child}
+    assert client.app("app")["Pids"] == sorted([master, child])
+
+
+@pytest.mark.parametrize("victim", ["perfqd", "bus"])
+def test_batch_that_a_killed_relay_had_sent_arrives_once(bus, perfqd, client, victim):
+    process = perfqd if victim == "perfqd" else bus.daemon
+    app = App(bus, enabled=True)
+    worker = app.spawn()
+    app.sync()
+    process.send_signal(signal.SIGSTOP)
+    app.process.send_signal(signal.SIGSTOP)
+    # More than a socket holds, so that a stopped bus has only a part of it.
+    worker.query("x" * 1000, repeat=400)
+    app.process.send_signal(signal.SIGCONT)
+    worker.attempt("sync", timeout_ms=200)
+    app.kill()
+    process.send_signal(signal.SIGCONT)
+
+    worker.sync()
+    found = client.app("app")
+    assert found["Pid"] == worker.pid
+    assert (found["ResultsDelivered"], found["ResultsDropped"]) == (400, 0)
+    assert counts(client) == {"x" * 1000: 400}

@@ -3,7 +3,7 @@ if is_variable('perfqd')
     dependencies: [libperfq_dep, dependency('threads')],
     link_args: '-Wl,-z,now',
   )
-  integration_tests += 'stress/test_stress.py'
+  integration_tests += ['stress/test_stress.py', 'stress/test_stress_processes.py']
 endif
 
 test('fork-locks',

@@ -38,6 +38,7 @@ set_up (Fixture *f, gconstpointer data)
   f->decoder = perfd_decoder_new (&origin);
   f->sent =
       g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, (GDestroyNotify) perf_result_unref);
+  f->queue->pid = 4242;
   perf_queue_set_area (f->queue, f->area);
   for (guint i = 0; i < 2; i++)
     {
@@ -86,6 +87,7 @@ compare_result (const PqResult *read, gpointer user_data)
   pthread_mutex_unlock (&f->mutex);
 
   g_assert_nonnull (sent);
+  g_assert_cmpuint (read->pid, ==, 4242);
   g_assert_cmpstr (read->name, ==, perf_result_get_name (sent));
   g_assert_cmpuint (read->parent_id, ==, perf_result_get_parent_id (sent));
   g_assert_cmpuint (read->start_ns, ==, perf_result_get_start_ns (sent));
@@ -117,7 +119,7 @@ take_batch (Fixture *f)
 {
   PerfBatch batch = { g_malloc (PERF_BATCH_MAX_BYTES) };
 
-  perf_ledger_take (f->area, 1, &batch);
+  perf_ledger_take (f->area, PERF_BATCH_FORMAT, &batch);
   return g_bytes_new_take (batch.data, batch.size);
 }
 

@@ -69,13 +69,13 @@ test_one_application (void)
 
   ADD (store, "first", .pid = 1);
   ADD (store, "second", .pid = 2);
-  monitor_feed_set_app (store->feed, "/app1", 1);
+  monitor_feed_set_app (store->feed, "/app1", "app1");
   assert_rows (store, "first");
 
-  /* After a restart of perfqd, the path is another process's. */
-  monitor_feed_set_app (store->feed, "/app1", 3);
+  /* After a restart of perfqd, the path is another application's. */
+  monitor_feed_set_app (store->feed, "/app1", "app3");
   assert_rows (store, "");
-  monitor_feed_set_app (store->feed, NULL, 0);
+  monitor_feed_set_app (store->feed, NULL, NULL);
   assert_rows (store, "second|first");
 }
 

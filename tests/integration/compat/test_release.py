@@ -1,0 +1,57 @@
+"""The last release's library with this perfqd, and the reverse."""
+
+import pytest
+from apps import App
+from client import Client
+from harness import NAME
+from released import build_release
+
+# Or they would find this build's library.
+OWN_LIBRARY = {"LD_LIBRARY_PATH": ""}
+
+
+@pytest.fixture(scope="module")
+def release():
+    return build_release()
+
+
+def switch_on(client):
+    assert client.call("Control.SetEvents", "s", "page-faults") == (0,)
+    assert client.call("Control.SetEnabled", "b", True) == (0,)
+
+
+def summarize(client):
+    return {row["name"]: (row["count"], *row["total-sum"]) for row in client.statistics()}
+
+
+def test_released_library_talks_to_this_perfqd(release, bus, client):
+    app = App(bus, "old", program=release["app"], env=OWN_LIBRARY)
+    assert "gdbus" in app.threads()
+    switch_on(client)
+    app.query("plain", pages=100, repeat=3)
+    app.query("labelled", pages=10, labels={"key": "value"})
+    app.sync()
+
+    assert summarize(client) == {"plain": (3, 300), "labelled": (1, 10)}
+    found = client.app("old")
+    assert (found["Pid"], found["Processes"], found["ResultsMade"]) == (app.pid, 1, 4)
+
+    client.call("Control.SetEvents", "s", "page-faults,sqlite")
+    assert app.query(pages=100)["values"] == {"page-faults": 100}
+
+
+def test_this_library_talks_to_the_released_perfqd(release, bus):
+    bus.spawn(release["perfqd"], env=OWN_LIBRARY)
+    bus.run("gdbus", "wait", "--session", "--timeout=30", NAME)
+    client, app = Client(bus), App(bus, "new")
+    worker = app.spawn()
+    switch_on(client)
+    app.query("plain", pages=100, repeat=3)
+    faults = worker.query("forked", pages=10, labels={"key": "value"})["values"]["page-faults"]
+    worker.sync()
+
+    assert summarize(client) == {"plain": (3, 300), "forked": (1, faults)}
+    found = client.app("new")
+    assert "Processes" not in found
+    assert (found["ResultsMade"], found["EventStatus"][0]["status"]) == (4, "counted")
+    assert len(client.call("App.ProbeEvents", "a{sv}", {}, path=found["path"])[0]) > 50

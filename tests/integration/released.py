@@ -1,0 +1,31 @@
+"""The last release, built from the repository's history."""
+
+import fcntl
+import subprocess
+
+import pytest
+from harness import APP_BUILD, SOURCE
+
+COMMIT = "7959db4"
+PROGRAMS = {"perfqd": "service/daemon/perfqd", "app": "tests/integration/service/scripted-app"}
+
+
+def build_release():
+    """Returns the paths of PROGRAMS."""
+    folder = APP_BUILD / "released" / COMMIT
+    build = folder / "_build"
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def run(*command, **options):
+        return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE, **options)
+
+    with (folder / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (build / "build.ninja").exists():
+            if not (SOURCE / ".git").exists():
+                pytest.skip("needs the repository's history")
+            run("tar", "-x", input=run("git", "-C", SOURCE, "archive", COMMIT).stdout)
+            features = ["-Dauto_features=disabled", "-Ddaemon=enabled", "-Dtests=enabled"]
+            run("meson", "setup", build, "--buildtype=plain", *features)
+        run("ninja", "-C", build, *PROGRAMS.values())
+    return {name: build / path for name, path in PROGRAMS.items()}
