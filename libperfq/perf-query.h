@@ -34,6 +34,8 @@ gboolean perf_query_resume (PerfQuery *self);
 PERFQ_EXPORT
 void perf_query_end (PerfQuery *self);
 PERFQ_EXPORT
+void perf_query_end_now (PerfQuery *self);
+PERFQ_EXPORT
 void perf_query_discard (PerfQuery *self);
 
 PERFQ_EXPORT

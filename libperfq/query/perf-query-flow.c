@@ -6,7 +6,7 @@
 #include "query/perf-settings-private.h"
 #include "query/perf-thread-private.h"
 
-/* Run by the one thread that found the query ended and empty. */
+/* Run by the one thread that made the query complete. */
 static inline void
 finish_query (PerfQuery *self, const PerfPause *pause)
 {
@@ -51,8 +51,17 @@ typedef enum
 {
   LEAVE,
   END,
+  END_NOW,
   DISCARD,
 } Departure;
+
+/* With the query's lock. */
+static void
+note_missed_work (PerfQuery *self)
+{
+  if (self->kind == PERF_QUERY_ACTIVE && perf_query_is_open (self))
+    self->result.self.marks.lack |= self->result.set->all & ~self->result.set->machine_wide;
+}
 
 G_GNUC_NO_INLINE static void
 depart_query (PerfQuery *self, PerfEntries which, Departure how)
@@ -60,6 +69,7 @@ depart_query (PerfQuery *self, PerfEntries which, Departure how)
   PerfPause pause = perf_pause_begin ();
   guint n_left = perf_thread_remove (pause.thread, self, which);
   gboolean completes = FALSE;
+  gboolean releases = FALSE;
 
   perf_lock (&self->lock);
   if (!atomic_load_explicit (&self->complete, memory_order_relaxed))
@@ -68,17 +78,27 @@ depart_query (PerfQuery *self, PerfEntries which, Departure how)
         atomic_store_explicit (&self->ended, TRUE, memory_order_relaxed);
       self->discarded |= how == DISCARD;
       self->n_inside -= n_left;
-      completes = self->n_inside == 0 && atomic_load_explicit (&self->ended, memory_order_relaxed);
+      releases = self->n_inside == 0 && atomic_load_explicit (&self->ended, memory_order_relaxed);
+      completes = releases || how == END_NOW;
+      if (G_UNLIKELY (completes && !releases))
+        {
+          note_missed_work (self);
+          self->cut_short = TRUE;
+        }
       atomic_store_explicit (&self->complete, completes, memory_order_relaxed);
+    }
+  else if (G_UNLIKELY (self->cut_short))
+    {
+      self->n_inside -= n_left;
+      releases = self->n_inside == 0;
+      self->cut_short = !releases;
     }
   perf_unlock (&self->lock);
 
-  if (completes)
-    {
-      if (self->kind == PERF_QUERY_ACTIVE)
-        finish_query (self, &pause);
-      perf_query_release (self);
-    }
+  if (completes && self->kind == PERF_QUERY_ACTIVE)
+    finish_query (self, &pause);
+  if (releases)
+    perf_query_release (self);
   perf_pause_end (&pause);
 }
 
@@ -92,8 +112,8 @@ admit_thread (PerfQuery *self, const PerfThread *thread)
   admitted = !self->complete && thread->depth < PERF_MAX_DEPTH;
   if (admitted)
     self->n_inside++;
-  else if (self->kind == PERF_QUERY_ACTIVE && perf_query_is_open (self))
-    self->result.self.marks.lack |= self->result.set->all & ~self->result.set->machine_wide;
+  else
+    note_missed_work (self);
   perf_unlock (&self->lock);
   return admitted;
 }
@@ -206,8 +226,25 @@ perf_query_end (PerfQuery *self)
 {
   g_return_if_fail (self != NULL);
 
-  if (!perf_query_is_inert (self) && !atomic_load_explicit (&self->complete, memory_order_relaxed))
+  if (!perf_query_is_inert (self) && (!self->complete || self->cut_short))
     depart_query (self, PERF_ENTRIES_ALL, END);
+}
+
+/**
+ * perf_query_end_now:
+ * @self: a query
+ *
+ * Like [method@Query.end], but @self is complete at once. If other threads are
+ * inside, what they have done since they last made, entered, changed or left a
+ * query is missed, and the counts are partial. They must still leave.
+ */
+void
+perf_query_end_now (PerfQuery *self)
+{
+  g_return_if_fail (self != NULL);
+
+  if (!perf_query_is_inert (self))
+    depart_query (self, PERF_ENTRIES_ALL, END_NOW);
 }
 
 /**

@@ -119,6 +119,7 @@ create_query (PerfThread *thread,
   atomic_store_explicit (&self->ready, FALSE, memory_order_relaxed);
   atomic_store_explicit (&self->ended, FALSE, memory_order_relaxed);
   atomic_store_explicit (&self->complete, FALSE, memory_order_relaxed);
+  atomic_store_explicit (&self->cut_short, FALSE, memory_order_relaxed);
 
   if (sampled)
     activate_query (self, thread, found->set, name, parent);

@@ -46,8 +46,9 @@ struct _PerfQuery
   atomic_bool ended;
   atomic_bool complete;
   gboolean discarded;
-  guint n_inside; /* entries on threads' stacks */
-  guint64 stop;   /* the end of its last interval */
+  atomic_bool cut_short; /* complete, but threads are still inside, and keep its hold */
+  guint n_inside;        /* entries on threads' stacks */
+  guint64 stop;          /* the end of its last interval */
 
   /* For a query that pauses, which one thread uses at a time. Pausing also moves its start. */
   guint64 paused_at;      /* 0 unless it is paused */

@@ -50,6 +50,37 @@ test_eight_threads (void)
 }
 
 static void
+test_end_now (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("default");
+  g_autoptr (Worker) worker = worker_new ();
+  g_autoptr (PerfQuery) alone = perf_query_begin (counters, "alone");
+  PerfQuery *shared;
+
+  touch_pages (7);
+  perf_query_end_now (alone);
+  assert_faults (get_total (alone, "page-faults"), 7);
+  g_assert_cmpint (get_status (alone, "page-faults"), ==, PERF_EVENT_STATUS_COUNTED);
+
+  shared = perf_query_new (counters, "shared", NULL);
+  worker_run (worker, (WorkerFunc) perf_query_enter, shared);
+  perf_query_enter (shared);
+  touch_pages (30);
+  perf_query_end_now (shared);
+  g_assert_null (perf_query_get_current ());
+  assert_faults (get_total (shared, "page-faults"), 30);
+  g_assert_cmpint (get_status (shared, "page-faults"), ==, PERF_EVENT_STATUS_PARTIAL);
+
+  /* The thread inside keeps the memory, which a new query would otherwise be given. */
+  perf_query_unref (shared);
+  g_autoptr (PerfQuery) next = perf_query_begin (counters, "next");
+  g_assert_true (next != shared);
+  worker_run (worker, (WorkerFunc) perf_query_leave, shared);
+  perf_query_end (next);
+  assert_counts_exactly (counters);
+}
+
+static void
 test_nesting (void)
 {
   g_autoptr (PerfEventsCounters) counters = new_counters ("default");
@@ -454,6 +485,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   add_test ("/attribution/eight-threads-give-800", ALSO_UNPRIVILEGED, test_eight_threads);
+  add_test ("/attribution/end-now-waits-for-no-thread", ANYWHERE, test_end_now);
   add_test ("/attribution/self-and-total", ALSO_UNPRIVILEGED, test_nesting);
   add_test ("/attribution/thread-exits-inside", ANYWHERE, test_thread_exits_inside);
   add_test ("/attribution/last-reference-ends", ANYWHERE, test_last_reference_ends);
