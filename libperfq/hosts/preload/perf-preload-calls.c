@@ -16,21 +16,25 @@ typedef struct
 static PERF_PRELOAD_THREAD_LOCAL unsigned n_prepares;
 
 static inline Target
-find_target (const sqlite3 *db, const void *caller)
+find_target (sqlite3 *db, const void *caller)
 {
   PerfConnection *connection = perf_connection_find (db);
-  PerfSqliteCopy *copy;
+  PerfSqliteCopy *copy = NULL;
+
+  if (connection == NULL)
+    {
+      copy = perf_sqlite_copy_find (caller);
+      connection = perf_connection_adopt (copy, db);
+    }
 
   if (connection != NULL)
     return (Target){ &connection->copy->api, connection->stepper != NULL ? connection : NULL };
-
-  copy = perf_sqlite_copy_find (caller);
   return (Target){ copy != NULL ? &copy->api : NULL, NULL };
 }
 
 /* sqlite3_db_handle() cannot be called before it is known which copy to ask. In every SQLite it
- * returns the statement's first member. That is only looked up here, never followed. */
-static inline const sqlite3 *
+ * returns the statement's first member. That is only looked up, or given back to SQLite. */
+static inline sqlite3 *
 get_database (sqlite3_stmt *stmt)
 {
   return stmt != NULL ? *(sqlite3 **) stmt : NULL;

@@ -14,6 +14,7 @@
 _Atomic (PerfConnection *) perf_connections[1 << PERF_CONNECTION_BITS];
 
 static _Atomic (const PerfSqliteStepperFuncs *) stepper_funcs;
+static atomic_bool adopts;
 static PERF_PRELOAD_THREAD_LOCAL PerfOpening *current_opening;
 
 static void
@@ -141,6 +142,33 @@ perf_opening_end (PerfOpening *self, int status, sqlite3 **db)
 
   errno = error_number;
   return status;
+}
+
+PerfConnection *
+perf_connection_adopt (PerfSqliteCopy *copy, sqlite3 *db)
+{
+  PerfConnection *self;
+  sqlite3_mutex *mutex;
+
+  if (!adopts || copy == NULL || db == NULL || !copy->can_count || getauxval (AT_SECURE) != 0)
+    return NULL;
+  if (stepper_funcs == NULL)
+    load_counting_library ();
+
+  /* Unlike a connection that is being opened, this one may be in use on several threads. */
+  mutex = copy->api.db_mutex (db);
+  if (mutex != NULL)
+    copy->api.mutex_enter (mutex);
+  self = obtain_connection (copy, db);
+  if (mutex != NULL)
+    copy->api.mutex_leave (mutex);
+  return self;
+}
+
+void
+perfq_private_preload_adopt (void)
+{
+  adopts = true;
 }
 
 int

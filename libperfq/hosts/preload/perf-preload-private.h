@@ -75,6 +75,13 @@ perf_connection_find (const sqlite3 *db)
   return self;
 }
 
+/* For a connection that perf_connection_find() does not know. NULL unless the host has asked. */
+PerfConnection *perf_connection_adopt (PerfSqliteCopy *copy, sqlite3 *db);
+
+/* For a host that loads this library late, and points its calls here: the connections that it has
+ * opened already are counted from their next call. */
+SQLITE_API void perfq_private_preload_adopt (void);
+
 /* One call of sqlite3_open() or its kin, which SQLite's automatic extensions may nest. */
 typedef struct _PerfOpening PerfOpening;
 struct _PerfOpening
