@@ -78,8 +78,25 @@ libperfq_internal_dep = declare_dependency(
   link_args: '-Wl,-z,now',
 )
 
+# For the GObject overrides and the Python package.
+python_program = find_program(
+  get_option('python_program') != '' ? get_option('python_program') : ['/usr/bin/python3', 'python3'],
+  required: false,
+)
+if python_program.found()
+  # A folder that it searches, if the prefix has one. Meson's own answer is
+  # not searched on Debian.
+  python_folder = run_command(python_program, '-I', '-c', '''
+import sys, sysconfig
+prefix = sys.argv[1]
+searched = [p for p in sys.path if p.startswith(prefix + "/lib") and p.endswith("-packages")]
+print(searched[0] if searched else sysconfig.get_path("purelib", "posix_prefix", {"base": prefix}))
+''', get_option('prefix'), check: true).stdout().strip()
+endif
+
 subdir('bindings')
 subdir('hosts/common')
 subdir('hosts/sqlite')
 subdir('hosts/preload')
 subdir('hosts/postgresql')
+subdir('hosts/python')

@@ -28,14 +28,6 @@ libperfq_gir = gnome.generate_gir(libperfq,
   install: true,
 )
 
-# A folder that the system's Python searches, if the prefix has one. Meson's own answer is
-# not searched on Debian.
-python_folder = run_command(find_program('/usr/bin/python3', 'python3'), '-I', '-c', '''
-import sys, sysconfig
-prefix = sys.argv[1]
-searched = [p for p in sys.path if p.startswith(prefix + "/lib") and p.endswith("-packages")]
-print(searched[0] if searched else sysconfig.get_path("purelib", "posix_prefix", {"base": prefix}))
-''', get_option('prefix'), check: true).stdout().strip()
 install_data('gi/overrides/Perfq.py', install_dir: python_folder / 'gi/overrides')
 
 if have_vapi

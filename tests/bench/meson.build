@@ -46,6 +46,15 @@ if is_variable('perfqd') and is_variable('perfqctl')
   )
 endif
 
+if build_python and is_variable('perfqd')
+  custom_target('bench-python',
+    input: 'bench-python.py',
+    output: 'bench-python',
+    command: ['install', '@INPUT@', '@OUTPUT@'],
+    build_by_default: true,
+  )
+endif
+
 if build_monitor and is_variable('perfqd')
   custom_target('bench-monitor',
     input: 'bench-monitor.py',

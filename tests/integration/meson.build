@@ -9,7 +9,7 @@ integration_tests = []
 integration_programs = [libperfq, examples]
 foreach name : [
   'libperfq_gir', 'libperfq_preload', 'libperfq_sqlite',
-  'perfq_demo', 'perfq_monitor', 'perfqctl', 'perfqd',
+  'perfq_demo', 'perfq_monitor', 'perfqctl', 'perfqd', 'python_package',
 ]
   integration_programs += get_variable(name, [])
 endforeach
@@ -25,6 +25,7 @@ subdir('sqlite')
 subdir('postgresql')
 subdir('stress')
 subdir('bindings')
+subdir('python')
 subdir('install')
 subdir('compat')
 

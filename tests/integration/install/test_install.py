@@ -104,6 +104,19 @@ def test_python_finds_the_typelib_and_the_overrides(found):
     assert re.fullmatch(r"(block: 1\d\d\ncoroutines: 2\d\d 3\d\d\n){5}", output)
 
 
+def test_the_python_package_needs_only_its_folder(prefix, found):
+    program = """if True:
+        import perfq, sqlite3
+        perfq.connect()
+        with perfq.query("request") as q:
+            sqlite3.connect(":memory:").execute("SELECT 7")
+        print(q.result["task-clock"] > q.result.own("task-clock"))
+    """
+    env = COUNTING | {"PYTHONPATH": found["PYTHONPATH"], "LD_LIBRARY_PATH": ""}
+    assert run(sys.executable, "-c", program, env=env) == "True\n"
+    assert list(prefix.glob("lib/python3*/site-packages/perfq/py.typed"))
+
+
 def test_vala_finds_the_vapi(found, tmp_path):
     valac = "valac --pkg=perfq-1 -X -Wl,-z,now -o hello"
     run(*valac.split(), SOURCE / "docs/examples/hello.vala", cwd=tmp_path, env=found)

@@ -1,0 +1,147 @@
+"""The corners of WSGI and ASGI, with the test as the server."""
+
+import asyncio
+
+import pytest
+from site_packages import use_here
+
+use_here()
+import perfq
+from perfq._native import current
+from work import touch, units
+
+
+@pytest.fixture(autouse=True)
+def counting():
+    perfq.configure(enabled=True, events="page-faults", sample_every=1)
+    yield
+    assert current() is None
+
+
+class Seen(list):
+    """An application calls it, to let the test read the result of its request afterwards."""
+
+    def __call__(self):
+        self.append(current())
+
+    def summarise(self):
+        results = map(perfq.Result, self)
+        return [(each.name, units(each["page-faults"]), each.labels) for each in results]
+
+
+@pytest.fixture
+def seen():
+    return Seen()
+
+
+def call_wsgi(app, **options):
+    environ = {"REQUEST_METHOD": "GET", "PATH_INFO": "/a/1"}
+    return perfq.WSGIMiddleware(app, **options)(environ, lambda *_: None)
+
+
+def test_a_body_is_counted_until_it_is_closed_and_the_server_is_not(seen):
+    def app(environ, start_response):
+        seen()
+        start_response("206 Partial Content", [])
+        try:
+            with perfq.query("part"):
+                yield b"one"
+                touch(1)
+                yield b"two"
+                yield b"never"
+        finally:
+            touch(2)
+
+    body = call_wsgi(app)
+    for part in b"one", b"two":
+        assert next(body) == part
+        touch(4)
+    assert not perfq.Result(seen[0])
+    body.close()
+    assert seen.summarise() == [("GET (no route)", 3, {"status": "206"})]
+    assert units(perfq.Result(seen[0]).own("page-faults")) == 2
+
+
+def test_a_body_that_is_dropped_ends_its_request(seen):
+    assert list(call_wsgi(lambda *_: seen() or iter([b"one"]))) == [b"one"]
+    assert seen.summarise() == [("GET (no route)", 0, {})]
+
+
+@pytest.mark.parametrize("in_body", [False, True])
+def test_a_wsgi_exception_passes_through(seen, in_body):
+    error = KeyError("mine")
+
+    def fail(*_):
+        seen()
+        raise error
+
+    with pytest.raises(KeyError) as raised:
+        body = call_wsgi((lambda *_: map(fail, [1])) if in_body else fail)
+        try:
+            list(body)
+        finally:
+            body.close()
+    assert raised.value is error
+    assert seen.summarise() == [("GET (no route)", 0, {"exception": "KeyError", "status": "500"})]
+
+
+def test_a_name_function_names_and_cannot_break_a_request(seen, caplog):
+    def app(environ, _):
+        seen()
+        environ["route"] = "/a/N"
+        return [b"fine"]
+
+    for name in lambda environ: environ["route"], lambda _: None, lambda environ: environ["typo"]:
+        assert call_wsgi(app, name=name) == [b"fine"]
+    assert [name for name, *_ in seen.summarise()] == ["/a/N", *["GET (no route)"] * 2]
+    assert "KeyError('typo')" in caplog.text
+
+
+def test_while_off_the_application_gets_and_gives_its_own_objects():
+    perfq.configure(enabled=False)
+    environ, body = {}, iter([])
+    middleware = perfq.WSGIMiddleware(lambda *given: given == ({}, print) and body)
+    assert middleware(environ, print) is body
+
+
+@pytest.mark.parametrize("kind", ["lifespan", "websocket"])
+def test_other_scopes_pass_through(kind):
+    given = []
+
+    async def app(*arguments):
+        given.extend([*arguments, current()])
+
+    asyncio.run(perfq.ASGIMiddleware(app)({"type": kind}, input, print))
+    assert given == [{"type": kind}, input, print, None]
+
+
+def test_a_cancelled_request_is_counted_and_stays_cancelled(seen):
+    async def app(scope, receive, send):
+        seen()
+        touch(1)
+        assert await receive() == {"type": "http.disconnect"}
+        asyncio.current_task().cancel()
+        await asyncio.sleep(60)
+
+    async def receive():
+        return {"type": "http.disconnect"}
+
+    scope = {"type": "http", "method": "PUT"}
+    with pytest.raises(asyncio.CancelledError):
+        asyncio.run(perfq.ASGIMiddleware(app)(scope, receive, None))
+    assert seen.summarise() == [("PUT (no route)", 1, {"exception": "CancelledError"})]
+    assert scope == {"type": "http", "method": "PUT"}
+
+
+def test_a_request_that_starts_in_the_context_of_another_is_no_part_of_it(seen):
+    """A server does that when the next request on a connection has arrived early."""
+
+    async def app(scope, *_):
+        seen()
+        touch(scope["units"])
+        if scope["units"] == 1:
+            await asyncio.create_task(middleware({"type": "http", "units": 2}, None, None))
+
+    middleware = perfq.ASGIMiddleware(app, name=lambda scope: "request")
+    asyncio.run(middleware({"type": "http", "units": 1}, None, None))
+    assert seen.summarise() == [("request", 1, {}), ("request", 2, {})]
