@@ -241,6 +241,21 @@ import_part (PerfQuery *self, PartHeader *header, GError **error)
   return TRUE;
 }
 
+/* An ancestor counts the events that this query's list lacks by shadows, which the worker had none
+ * of. */
+static void
+note_gaps (PerfQuery *self)
+{
+  for (PerfQuery *child = self; child->mixed; child = child->parent)
+    {
+      perf_lock (&child->parent->lock);
+      if (child->gap != 0 && perf_query_is_open (child->parent))
+        perf_result_get_children_tally (&child->parent->result)->marks.lack |=
+            child->gap & ~child->parent->result.set->duration;
+      perf_unlock (&child->parent->lock);
+    }
+}
+
 /**
  * perf_query_import:
  * @self: a query
@@ -274,6 +289,8 @@ perf_query_import (PerfQuery *self, GBytes *part, GError **error)
       perf_lock (&self->lock);
       imported = import_part (self, header, error);
       perf_unlock (&self->lock);
+      if (imported)
+        note_gaps (self);
     }
   perf_pause_end (&pause);
   return imported;

@@ -175,6 +175,22 @@ test_other_list (void)
 }
 
 static void
+test_wider_parent (void)
+{
+  g_autoptr (PerfEventsCounters) narrow = new_counters ("page-faults");
+  g_autoptr (PerfEventsCounters) wide = new_counters ("page-faults,task-clock");
+  g_autoptr (GBytes) part = work_elsewhere (narrow, 100, 0, NULL);
+  g_autoptr (PerfQuery) parent = perf_query_begin (wide, "parent");
+  g_autoptr (PerfQuery) query = perf_query_begin (narrow, "whole");
+
+  g_assert_true (perf_query_import (query, part, NULL));
+  perf_query_end (query);
+  perf_query_end (parent);
+  g_assert_cmpint (get_status (parent, "page-faults"), ==, PERF_EVENT_STATUS_COUNTED);
+  g_assert_cmpint (get_status (parent, "task-clock"), ==, PERF_EVENT_STATUS_PARTIAL);
+}
+
+static void
 test_missing_part (void)
 {
   g_autoptr (PerfEventsCounters) counters = new_counters ("page-faults,duration-time");
@@ -231,6 +247,7 @@ main (int argc, char **argv)
   add_test ("/parts/part-that-spans-a-fork-is-partial", ANYWHERE, test_part_across_fork);
   add_test ("/parts/query-that-was-not-counted-has-no-part", ANYWHERE, test_uncounted_part);
   add_test ("/parts/event-that-a-part-lacks-is-partial", ANYWHERE, test_other_list);
+  add_test ("/parts/event-that-only-a-parent-has-is-partial", ANYWHERE, test_wider_parent);
   add_test ("/parts/part-that-never-came-is-partial", ANYWHERE, test_missing_part);
   add_test ("/parts/bad-bytes-add-nothing", ANYWHERE, test_bad_parts);
   return g_test_run ();
