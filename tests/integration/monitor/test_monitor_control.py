@@ -1,13 +1,12 @@
 """The window controls real applications through a real perfqd, and follows what others do."""
 
+import resource
 import subprocess
+from pathlib import Path
 
 from apps import App
 from client import Client
 from harness import DEMO, wait_for
-
-# Too few to leave any for counting, on any machine.
-FEW_FILES = ["prlimit", "--nofile=10"]
 
 
 def sidebar(window):
@@ -106,7 +105,10 @@ def test_picker(bus, perfqd, window):
 
 def test_picker_says_why_an_event_is_unavailable(bus, perfqd, window):
     # Nothing can stand in for the second event.
-    app = App(bus, "shop", enabled=True, events="page-faults,cpu-migrations", prefix=FEW_FILES)
+    app = App(bus, "shop", enabled=True, events="page-faults,cpu-migrations")
+    # Too few to leave any for counting.
+    limit = len(list(Path(f"/proc/{app.pid}/fd").iterdir())) + 2
+    resource.prlimit(app.pid, resource.RLIMIT_NOFILE, (limit, limit))
     app.query()
     app.sync()
     reason = Client(bus).app("shop")["EventStatus"][1]["reason"]
