@@ -85,8 +85,40 @@ make_acceptable (const char *text, char **copy)
   return *copy = perf_text_repair (text);
 }
 
-gboolean
-perf_result_set_label (PerfResult *self, const char *key, const char *value)
+/* Returns the end of the copy, or NULL unless @text is ASCII and fits before @end. */
+static inline char *
+copy_ascii (char *out, const char *end, const char *text)
+{
+  for (; out < end && (guchar) *text < 0x80; text++)
+    if ((*out++ = *text) == '\0')
+      return out;
+  return NULL;
+}
+
+/* A server labels every query, with its caches cold. This calls no other library, whose code
+ * would have to be fetched. FALSE if the label is not of the usual kind. */
+static inline gboolean
+add_plain_label (PerfResult *self, const char *key, const char *value)
+{
+  PerfText *labels = &self->labels;
+  char *start = labels->data + labels->length;
+  char *end = start + MIN (labels->capacity - labels->length, PERF_MAX_NAME_BYTES);
+  char *out;
+
+  /* It may be there already if any text starts as the key does. */
+  for (const char *at = labels->data; at < start; at++)
+    if (at[0] == key[0] && (at == labels->data || at[-1] == '\0'))
+      return FALSE;
+
+  if ((out = copy_ascii (start, end, key)) == NULL || (out = copy_ascii (out, end, value)) == NULL)
+    return FALSE;
+  labels->length += out - start;
+  self->n_labels++;
+  return TRUE;
+}
+
+G_GNUC_NO_INLINE static gboolean
+set_any_label (PerfResult *self, const char *key, const char *value)
 {
   g_autofree char *key_copy = NULL;
   g_autofree char *value_copy = NULL;
@@ -102,6 +134,15 @@ perf_result_set_label (PerfResult *self, const char *key, const char *value)
   append (&self->labels, make_acceptable (value, &value_copy));
   self->n_labels++;
   return TRUE;
+}
+
+gboolean
+perf_result_set_label (PerfResult *self, const char *key, const char *value)
+{
+  if (value != NULL && self->labels.data != NULL && self->n_labels < PERF_MAX_LABELS &&
+      add_plain_label (self, key, value))
+    return TRUE;
+  return set_any_label (self, key, value);
 }
 
 void
