@@ -4,7 +4,10 @@ if get_option('pg_config') != '' and not postgresql_feature.disabled()
   pg_config = find_program(get_option('pg_config'), version: '>= 15')
   needs_postgresql = true
 else
-  pg_config = find_program('pg_config', version: '>= 15', required: postgresql_feature)
+  # The hooks change between versions, and a newer server must not break a build that did not ask.
+  pg_config = find_program('pg_config', required: postgresql_feature,
+    version: postgresql_feature.enabled() ? '>= 15' : ['>= 15', '< 19'],
+  )
   needs_postgresql = postgresql_feature.enabled()
 endif
 if not pg_config.found()
@@ -42,6 +45,8 @@ perfq_postgresql = shared_module('perfq',
   'perf-pg-name.c',
   'perf-pg-names.c',
   'perf-pg-parallel.c',
+  'perf-pg-piece.c',
+  'perf-pg-queryid.c',
   'perf-pg-record.c',
   'perf-pg-relay.c',
   'perf-pg-settings.c',

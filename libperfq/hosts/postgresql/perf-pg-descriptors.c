@@ -11,6 +11,17 @@ static bool has_run_statements;
 static guint n_acquired;
 
 void
+perf_pg_descriptors_rehearse (void)
+{
+  g_autoptr (GTypeClass) class = g_type_class_ref (PERF_TYPE_DESCRIPTORS_HOLDER);
+  g_autoptr (PerfDescriptorsHolder) holder = NULL;
+
+  /* That finds out, and logs, what cannot be counted. With a bus, libperfq does so at a fork. */
+  if (!perf_events_counters_is_connected (perf_pg_counters))
+    holder = perf_events_counters_prepare_thread (perf_pg_counters);
+}
+
+void
 perf_pg_descriptors_release (void)
 {
   for (; n_acquired > 0; n_acquired--)

@@ -189,8 +189,7 @@ process_utility (PlannedStmt *plan,
       perf_pg_piece_invite_workers ();
     next_utility (plan, text, read_only, context, parameters, environment,
                   perf_pg_explain_wrap (dest, plan->utilityStmt, piece.statement), completion);
-    if (completion != NULL && piece.statement != NULL &&
-        !perf_pg_statement_has_executor (piece.statement))
+    if (completion != NULL && piece.statement != NULL && !piece.statement->has_executor)
       piece.rows = &completion->nprocessed;
   });
 }
@@ -206,5 +205,5 @@ perf_pg_hooks_install (void)
   CHAIN (ExecutorFinish_hook, next_finish, standard_ExecutorFinish, finish_executor);
   CHAIN (ExecutorEnd_hook, next_end, standard_ExecutorEnd, end_executor);
   CHAIN (ProcessUtility_hook, next_utility, standard_ProcessUtility, process_utility);
-  perf_pg_statements_watch_aborts ();
+  perf_pg_pieces_watch_aborts ();
 }

@@ -52,6 +52,10 @@ perf_pg_log_add (const PerfPgRecord *record)
   memcpy (kept, record, size);
   kept->name->n_refs++;
   oldest = (oldest + 1) % LOG_LENGTH;
+
+  /* The next has long left the cache. */
+  for (size_t at = 0; records[oldest] != NULL && at < size; at += 64)
+    __builtin_prefetch ((char *) records[oldest] + at, 1);
 }
 
 static void

@@ -6,11 +6,6 @@
 
 #include <storage/ipc.h>
 #include <storage/lwlock.h>
-#if PG_VERSION_NUM < 160000
-#include <utils/queryjumble.h>
-#else
-#include <nodes/queryjumble.h>
-#endif
 
 PG_MODULE_MAGIC;
 
@@ -43,6 +38,7 @@ request_memory (void)
   /* Every module is loaded by now, so these hooks are the outermost whatever the order.
    * pg_stat_statements clears a utility statement's id for those inside its own. */
   perf_pg_hooks_install ();
+  perf_pg_queryid_install ();
 }
 
 static void
@@ -79,7 +75,7 @@ _PG_init (void)
   perf_pg_settings_define ();
   perf_pg_relay_register ();
   perf_pg_parallel_watch_workers ();
-  EnableQueryId ();
+  perf_pg_descriptors_rehearse ();
 
   next_request = shmem_request_hook;
   shmem_request_hook = request_memory;

@@ -49,8 +49,14 @@ void perf_pg_relay_register (void);
 
 void perf_pg_hooks_install (void);
 
+/* perf-pg-queryid.c */
+
+void perf_pg_queryid_install (void);
+
 /* perf-pg-descriptors.c */
 
+/* In the postmaster, does once what each backend would otherwise do at its first statement. */
+void perf_pg_descriptors_rehearse (void);
 /* The list has changed, or counting is off. */
 void perf_pg_descriptors_release (void);
 /* Opens the counters unless that is done, and has the server's file cache leave room for them. */

@@ -94,6 +94,8 @@ assign_setting (int which, const Settings *values, bool differs, const void *ext
     {
       if (differs)
         set_counters (which, values);
+      if (differs && !process_shared_preload_libraries_in_progress)
+        perf_pg_descriptors_rehearse ();
       return;
     }
   assigned |= which;

@@ -4,11 +4,42 @@
 
 #include "perf-pg-private.h"
 
+#include <lib/ilist.h>
+
 #pragma GCC visibility push(hidden)
 
 /* A statement ends when its last hold is released. A piece holds it, as do its executor and its
  * plan while that waits for an executor. */
 typedef struct _PerfPgStatement PerfPgStatement;
+
+/* The preset "postgresql". */
+typedef struct
+{
+  uint64 rows;
+  uint64 blocks_hit;
+  uint64 blocks_read;
+  uint64 temp_blocks_written;
+  uint64 wal_bytes;
+} PerfPgWork;
+
+struct _PerfPgStatement
+{
+  dlist_node node; /* in open_statements until it has ended */
+  int n_holds;
+  PerfQuery *query;        /* (owned) (nullable) NULL if it is not sampled, or has ended */
+  PerfPgName *name;        /* (owned) (nullable) */
+  PerfPgStatement *parent; /* (nullable) it ends its children before itself */
+  uint64 source_id;        /* tells a plan's executor from another's */
+  Oid userid;
+  int sqlstate;
+  bool has_started; /* it was more than planned */
+  bool has_executor;
+  bool has_children;
+  bool has_ended;
+  bool is_private;
+  bool awaits_workers; /* it has a hold until the abort has stopped them */
+  PerfPgWork work;
+};
 
 /* One call of a hook. The session is charged only inside pieces, so a cursor or a portal that is
  * open between them costs nothing. */
@@ -28,7 +59,7 @@ struct _PerfPgPiece
 /* The innermost piece. Outside any statement it is one whose @outer is NULL. */
 extern PerfPgPiece *perf_pg_piece;
 
-void perf_pg_statements_watch_aborts (void);
+/* perf-pg-statement.c */
 
 /* These three return a hold, or NULL for a statement that is not tracked.
  * @insists: count it even if it is not sampled, though only for perf_pg_statement_end_early() */
@@ -38,12 +69,34 @@ PerfPgStatement *perf_pg_statement_start (const PerfPgSource *source);
 
 /* (nullable) Returns a hold on the statement that was given this executor. */
 PerfPgStatement *perf_pg_statement_find (QueryDesc *executor);
-PerfPgStatement *perf_pg_statement_hold (PerfPgStatement *self);
 /* The executor holds the statement for as long as its memory lasts. */
 void perf_pg_statement_bind (PerfPgStatement *self, QueryDesc *executor);
-bool perf_pg_statement_has_executor (const PerfPgStatement *self);
 void perf_pg_statement_rename (PerfPgStatement *self, const PerfPgSource *source);
 /* False if it has no result. */
+bool perf_pg_statement_end (PerfPgStatement *self, PerfPgRecord *record);
+void perf_pg_statement_free (PerfPgStatement *self);
+/* Releases those that were waiting for an abort to stop their workers. */
+void perf_pg_statements_settle_aborted (void);
+
+static inline PerfPgStatement *
+perf_pg_statement_hold (PerfPgStatement *self)
+{
+  self->n_holds++;
+  return self;
+}
+
+/* @self: (nullable) */
+static inline void
+perf_pg_statement_release (PerfPgStatement *self)
+{
+  if (self != NULL && --self->n_holds == 0)
+    perf_pg_statement_free (self);
+}
+
+/* perf-pg-piece.c */
+
+void perf_pg_pieces_watch_aborts (void);
+/* Ends the statement from inside one of its pieces. */
 bool perf_pg_statement_end_early (PerfPgStatement *self, PerfPgRecord *record);
 
 void perf_pg_piece_enter (PerfPgPiece *self);

@@ -1,74 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The life of a statement: which one is being charged, and when each ends. */
+/* The life of a statement: when it begins, what holds it, and where its result goes. */
 
 #include "perf-pg-statement-private.h"
 
-#include <access/xact.h>
 #include <common/hashfn.h>
-#include <executor/instrument.h>
-#include <lib/ilist.h>
-#include <storage/ipc.h>
 #include <utils/memutils.h>
-
-/* The preset "postgresql". */
-typedef struct
-{
-  uint64 rows;
-  uint64 blocks_hit;
-  uint64 blocks_read;
-  uint64 temp_blocks_written;
-  uint64 wal_bytes;
-} Work;
-
-struct _PerfPgStatement
-{
-  dlist_node node; /* in open_statements until it has ended */
-  int n_holds;
-  PerfQuery *query;        /* (owned) (nullable) NULL if it is not sampled, or has ended */
-  PerfPgName *name;        /* (owned) (nullable) */
-  PerfPgStatement *parent; /* (nullable) it ends its children before itself */
-  uint64 source_id;        /* tells a plan's executor from another's */
-  Oid userid;
-  int sqlstate;
-  bool has_started; /* it was more than planned */
-  bool has_executor;
-  bool has_children;
-  bool has_ended;
-  bool is_private;
-  bool awaits_workers; /* it has a hold until the abort has stopped them */
-  Work work;
-};
-
-static PerfPgPiece session;
-PerfPgPiece *perf_pg_piece = &session;
 
 /* The newest first, so children come before their parents. */
 static dlist_head open_statements = DLIST_STATIC_INIT (open_statements);
 static PerfPgStatement *spare;
 
-static Work work_charged;
-static emit_log_hook_type next_emit_log;
-
-/* Gives @self the server's own counts since the last call. @self: (nullable) */
-static inline void
-charge_work (PerfPgStatement *self)
-{
-  Work now = { 0, pgBufferUsage.shared_blks_hit, pgBufferUsage.shared_blks_read,
-               pgBufferUsage.temp_blks_written, pgWalUsage.wal_bytes };
-
-  if (self != NULL)
-    {
-      self->work.blocks_hit += now.blocks_hit - work_charged.blocks_hit;
-      self->work.blocks_read += now.blocks_read - work_charged.blocks_read;
-      self->work.temp_blocks_written += now.temp_blocks_written - work_charged.temp_blocks_written;
-      self->work.wal_bytes += now.wal_bytes - work_charged.wal_bytes;
-    }
-  work_charged = now;
-}
-
 static void
-add_work (PerfQuery *query, const Work *work)
+add_work (PerfQuery *query, const PerfPgWork *work)
 {
   perf_query_add_count (query, "app-rows", work->rows);
   perf_query_add_count (query, "app-shared-blocks-hit", work->blocks_hit);
@@ -124,53 +68,32 @@ find_child (PerfPgStatement *self)
 }
 
 /* A cursor that a function leaves open ends here too. Its later runs belong to whoever fetches. */
-static bool
-end_statement (PerfPgStatement *self, PerfPgRecord *record)
+bool
+perf_pg_statement_end (PerfPgStatement *self, PerfPgRecord *record)
 {
   PerfPgStatement *child;
 
   if (self->has_ended)
     return false;
   while (self->has_children && (child = find_child (self)) != NULL)
-    end_statement (child, record);
+    perf_pg_statement_end (child, record);
 
   self->has_ended = true;
   dlist_delete (&self->node);
   return self->query != NULL && end_query (self, record);
 }
 
-bool
-perf_pg_statement_end_early (PerfPgStatement *self, PerfPgRecord *record)
-{
-  charge_work (perf_pg_piece->charged);
-  return end_statement (self, record);
-}
-
-static pg_noinline void
-free_statement (PerfPgStatement *self)
+void
+perf_pg_statement_free (PerfPgStatement *self)
 {
   PerfPgRecord record;
 
-  end_statement (self, &record);
+  perf_pg_statement_end (self, &record);
   if (self->name != NULL)
     perf_pg_name_unref (self->name);
   if (spare != NULL)
     pfree (spare);
   spare = self;
-}
-
-static inline void
-release_statement (PerfPgStatement *self)
-{
-  if (self != NULL && --self->n_holds == 0)
-    free_statement (self);
-}
-
-PerfPgStatement *
-perf_pg_statement_hold (PerfPgStatement *self)
-{
-  self->n_holds++;
-  return self;
 }
 
 static PerfPgStatement *
@@ -236,7 +159,7 @@ describe_statement (PerfPgStatement *self, const PerfPgSource *source)
   }
   PG_CATCH ();
   {
-    release_statement (self);
+    perf_pg_statement_release (self);
     PG_RE_THROW ();
   }
   PG_END_TRY ();
@@ -247,7 +170,7 @@ is_tracked_here (void)
 {
   const PerfPgStatement *parent = perf_pg_piece->charged;
 
-  if (perf_pg_piece != &session)
+  if (perf_pg_piece->outer != NULL)
     return perf_pg_track_all && parent != NULL && parent->query != NULL && !parent->is_private;
 
   perf_pg_settings_apply ();
@@ -265,7 +188,7 @@ new_statement (const PerfPgSource *source, bool insists)
 {
   PerfPgStatement *self;
 
-  release_statement (g_steal_pointer (&perf_pg_piece->planned));
+  perf_pg_statement_release (g_steal_pointer (&perf_pg_piece->planned));
   if (source->text == NULL || !is_tracked_here ())
     return NULL;
 
@@ -349,7 +272,7 @@ unbind_executor (void *data)
   Binding *binding = data;
 
   dlist_delete (&binding->node);
-  release_statement (binding->statement);
+  perf_pg_statement_release (binding->statement);
 }
 
 void
@@ -363,12 +286,6 @@ perf_pg_statement_bind (PerfPgStatement *self, QueryDesc *executor)
   self->has_executor = true;
   dlist_push_head (&bindings, &binding->node);
   MemoryContextRegisterResetCallback (context, &binding->callback);
-}
-
-bool
-perf_pg_statement_has_executor (const PerfPgStatement *self)
-{
-  return self->has_executor;
 }
 
 PerfPgStatement *
@@ -386,81 +303,6 @@ perf_pg_statement_find (QueryDesc *executor)
   return NULL;
 }
 
-/* A parent's wall time runs on through its child. That of a FETCH stops for its cursor. */
-static inline bool
-is_interrupted_by (const PerfPgStatement *outer, const PerfPgStatement *inner)
-{
-  return outer != NULL && outer->query != NULL && inner->parent != outer;
-}
-
-void
-perf_pg_piece_enter (PerfPgPiece *self)
-{
-  PerfPgStatement *before = perf_pg_piece->charged;
-
-  self->outer = perf_pg_piece;
-  self->charged = self->statement != NULL ? self->statement : before;
-  perf_pg_piece = self;
-  if (self->charged == before)
-    return;
-
-  charge_work (before);
-  if (is_interrupted_by (before, self->statement))
-    perf_query_pause (before->query);
-  if (self->statement->query != NULL)
-    perf_query_resume (self->statement->query);
-}
-
-void
-perf_pg_piece_leave (PerfPgPiece *self)
-{
-  PerfPgStatement *after = self->outer->charged;
-  PerfPgStatement *statement = self->statement;
-
-  Assert (self == perf_pg_piece);
-  perf_pg_piece = self->outer;
-  if (self->charged == NULL)
-    return;
-
-  if (self->charged != after)
-    {
-      if (self->charged->query != NULL)
-        perf_query_pause (self->charged->query);
-      charge_work (self->charged);
-    }
-  if (statement != NULL && self->rows != NULL)
-    statement->work.rows += *self->rows;
-  perf_pg_parallel_collect (self->charged->query);
-  release_statement (self->planned);
-
-  if (self->charged != after && is_interrupted_by (after, self->charged))
-    perf_query_resume (after->query);
-  release_statement (statement);
-}
-
-void
-perf_pg_piece_fail (PerfPgPiece *self, int sqlstate)
-{
-  PerfPgStatement *statement = self->statement;
-
-  if (statement != NULL)
-    {
-      statement->sqlstate = sqlstate;
-      if (IsInParallelMode () && !statement->awaits_workers)
-        perf_pg_statement_hold (statement)->awaits_workers = true;
-      /* Its plan will not be started. */
-      if (self->outer->planned == statement)
-        release_statement (g_steal_pointer (&self->outer->planned));
-    }
-  perf_pg_piece_leave (self);
-}
-
-void
-perf_pg_piece_invite_workers (void)
-{
-  perf_pg_parallel_invite (perf_pg_piece->charged != NULL ? perf_pg_piece->charged->query : NULL);
-}
-
 static PerfPgStatement *
 find_awaiting_workers (void)
 {
@@ -472,8 +314,8 @@ find_awaiting_workers (void)
   return NULL;
 }
 
-static void
-settle_aborted (void)
+void
+perf_pg_statements_settle_aborted (void)
 {
   PerfPgStatement *self;
 
@@ -484,48 +326,6 @@ settle_aborted (void)
           perf_query_wants_counts (self->query))
         perf_query_import (self->query, NULL, NULL);
       self->awaits_workers = false;
-      release_statement (self);
+      perf_pg_statement_release (self);
     }
-}
-
-static void
-follow_transaction (XactEvent event, void *unused)
-{
-  if (event == XACT_EVENT_ABORT)
-    settle_aborted ();
-  release_statement (g_steal_pointer (&session.planned));
-}
-
-static void
-follow_subtransaction (SubXactEvent event, SubTransactionId id, SubTransactionId parent, void *data)
-{
-  if (event == SUBXACT_EVENT_ABORT_SUB)
-    settle_aborted ();
-}
-
-static void
-fail_at_exit (int code, Datum sqlstate)
-{
-  while (perf_pg_piece != &session)
-    perf_pg_piece_fail (perf_pg_piece, DatumGetInt32 (sqlstate));
-}
-
-/* A FATAL error unwinds nothing. The exit callback that is added last runs first, and so before
- * the one that aborts the transaction. */
-static void
-note_fatal_error (ErrorData *error)
-{
-  if (error->elevel == FATAL && perf_pg_piece->charged != NULL && !proc_exit_inprogress)
-    before_shmem_exit (fail_at_exit, Int32GetDatum (error->sqlerrcode));
-  if (next_emit_log != NULL)
-    next_emit_log (error);
-}
-
-void
-perf_pg_statements_watch_aborts (void)
-{
-  RegisterXactCallback (follow_transaction, NULL);
-  RegisterSubXactCallback (follow_subtransaction, NULL);
-  next_emit_log = emit_log_hook;
-  emit_log_hook = note_fatal_error;
 }

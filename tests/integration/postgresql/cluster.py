@@ -37,7 +37,8 @@ class Installation:
     """The server's programs, and a new cluster's files to copy."""
 
     def __enter__(self):
-        self.folder = Path(tempfile.mkdtemp(prefix="perfq-pg-"))
+        self.scratch = tempfile.TemporaryDirectory(prefix="perfq-pg-")
+        self.folder = Path(self.scratch.name)
         subprocess.run([SOURCE / "service/demo/stage-postgresql", BUILD, self.folder], check=True)
         self.env = {"LD_LIBRARY_PATH": str(self.folder / "lib"), "LC_ALL": "C", "PATH": os.defpath}
         self.template = self.make_folder()
@@ -46,7 +47,7 @@ class Installation:
         return self
 
     def __exit__(self, *_):
-        shutil.rmtree(self.folder)
+        self.scratch.cleanup()
 
     def make_folder(self):
         folder = Path(tempfile.mkdtemp(dir=self.folder))

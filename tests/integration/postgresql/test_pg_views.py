@@ -146,3 +146,24 @@ def test_views_say_when_the_module_is_not_preloaded(installation):
         for view in "perfq_query_log", "perfq_statements", "perfq_events", "perfq_reset()":
             with pytest.raises(psycopg.Error, match="shared_preload_libraries"):
                 cluster.connect().run(f"SELECT * FROM {view}")
+
+
+def test_ids_are_the_servers_without_another_module(installation):
+    with Cluster(installation) as cluster:
+        db = cluster.connect()
+        db.run("PREPARE p AS SELECT 1, 2")
+        assert "Identifier" not in str(db.run("EXPLAIN VERBOSE SELECT 1"))
+        db.run("SET perfq.enabled = on; SELECT 1; EXECUTE p; SET compute_query_id = on")
+        ids = {row["name"]: row["queryid"] for row in db.log("SELECT ?%")}
+        assert len(ids) == 2
+        for name, queryid in ids.items():
+            (plan,) = db.get("EXPLAIN (VERBOSE, FORMAT JSON) " + name.replace("?", "7"))
+            assert plan["Query Identifier"] == queryid
+
+        # What cannot be counted is found out once, and not by each backend.
+        db.run("ALTER SYSTEM SET perfq.enabled = on")
+        db.run("SELECT pg_reload_conf()")
+        wait_for(lambda: cluster.connect().get("SHOW perfq.enabled") == "on")
+        before = cluster.log.read_text()
+        cluster.connect().run("SELECT 1")
+        assert cluster.log.read_text().count("perfq-Message") == before.count("perfq-Message")
