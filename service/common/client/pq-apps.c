@@ -245,18 +245,24 @@ pq_apps_fetch_settings (GDBusConnection *bus, const PqFilter *filter, GError **e
   return g_steal_pointer (&apps);
 }
 
+gboolean
+pq_apps_check_found (GPtrArray *apps, const PqFilter *filter, GError **error)
+{
+  if (apps->len > 0 || filter->app == NULL)
+    return TRUE;
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+               "No application “%s” is connected. “perfqctl status” shows those that are.",
+               filter->app);
+  return FALSE;
+}
+
 GPtrArray *
 pq_apps_require (GDBusConnection *bus, const PqFilter *filter, GError **error)
 {
   g_autoptr (GPtrArray) apps = pq_apps_fetch (bus, filter, error);
 
-  if (apps != NULL && apps->len == 0 && filter->app != NULL)
-    {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                   "No application “%s” is connected. “perfqctl status” shows those that are.",
-                   filter->app);
-      return NULL;
-    }
+  if (apps == NULL || !pq_apps_check_found (apps, filter, error))
+    return NULL;
   return g_steal_pointer (&apps);
 }
 
@@ -268,7 +274,7 @@ pq_apps_resolve_pid (GDBusConnection *bus, PqFilter *filter, GError **error)
   if (filter->pid == 0)
     return TRUE;
 
-  apps = pq_apps_fetch (bus, filter, error);
+  apps = pq_apps_fetch_settings (bus, filter, error);
   if (apps == NULL)
     return FALSE;
 

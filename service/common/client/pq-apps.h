@@ -62,7 +62,10 @@ GPtrArray *pq_apps_fetch (GDBusConnection *bus, const PqFilter *filter, GError *
  */
 GPtrArray *pq_apps_fetch_settings (GDBusConnection *bus, const PqFilter *filter, GError **error);
 
-/* As pq_apps_fetch(), but an --app that matches none is an error. */
+/* An --app that matches none is an error. */
+gboolean pq_apps_check_found (GPtrArray *apps, const PqFilter *filter, GError **error);
+
+/* pq_apps_fetch() with that check. */
 GPtrArray *pq_apps_require (GDBusConnection *bus, const PqFilter *filter, GError **error);
 
 /* Statistics go by name, so this turns --app PID into that process's name. */

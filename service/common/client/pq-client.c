@@ -101,6 +101,15 @@ may_need_password (const char *interface)
          g_str_has_prefix (interface, PERFQ_BUS_NAME);
 }
 
+gboolean
+pq_client_may_be_challenged (GDBusConnection *bus)
+{
+  guint32 uid;
+
+  return may_need_password (PERFQ_CONTROL_INTERFACE) &&
+         (!perfq_bus_get_own_uid (bus, &uid, NULL) || uid != 0);
+}
+
 GVariant *
 pq_client_call (GDBusConnection *bus,
                 const char *path,

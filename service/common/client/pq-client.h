@@ -25,6 +25,9 @@ GVariant *pq_client_call (GDBusConnection *bus,
                           const char *reply_type,
                           GError **error);
 
+/* Whether a call could make polkit ask for a password. If not, threads may make calls at once. */
+gboolean pq_client_may_be_challenged (GDBusConnection *bus);
+
 /* The a{sv} of one of the root's interfaces. */
 GVariant *pq_client_get_properties (GDBusConnection *bus, const char *interface, GError **error);
 

@@ -10,6 +10,9 @@
 
 #define SHARED_OPTIONS (CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP)
 
+/* A stopped application holds up its call for a second. A system bus lets 128 wait at once. */
+#define MAX_CALLS 64
+
 /* What to write; a NULL or 0 member leaves that setting alone. */
 typedef struct
 {
@@ -58,6 +61,24 @@ write_object (GDBusConnection *bus,
                        error);
 }
 
+typedef struct
+{
+  GDBusConnection *bus;
+  const PqApp *app;
+  const Change *change;
+  guint32 pending;
+  GError *error; /* (owned) (nullable) */
+} AppWrite;
+
+static void
+write_app (gpointer data, gpointer user_data)
+{
+  AppWrite *job = data;
+
+  if (!write_object (job->bus, job->app->path, job->change, &job->pending, &job->error))
+    g_prefix_error (&job->error, "%s (%u): ", job->app->name, job->app->pid);
+}
+
 static gboolean
 write_apps (GDBusConnection *bus,
             const PqFilter *filter,
@@ -65,24 +86,32 @@ write_apps (GDBusConnection *bus,
             guint32 *pending,
             GError **error)
 {
-  g_autoptr (GPtrArray) apps = pq_apps_require (bus, filter, error);
+  g_autoptr (GPtrArray) apps = pq_apps_fetch_settings (bus, filter, error);
+  g_autofree AppWrite *jobs = NULL;
   g_autoptr (GError) first = NULL;
+  GThreadPool *pool;
 
-  if (apps == NULL)
+  if (apps == NULL || !pq_apps_check_found (apps, filter, error))
     return FALSE;
+
+  /* Calls that polkit challenges at the same time would each ask for the password. */
+  pool = g_thread_pool_new (write_app, NULL, pq_client_may_be_challenged (bus) ? 1 : MAX_CALLS,
+                            FALSE, NULL);
+  jobs = g_new (AppWrite, apps->len);
+  for (guint i = 0; i < apps->len; i++)
+    {
+      jobs[i] = (AppWrite){ bus, apps->pdata[i], change };
+      g_thread_pool_push (pool, &jobs[i], NULL);
+    }
+  g_thread_pool_free (pool, FALSE, TRUE);
 
   /* One process that refuses, or has just left, must not keep the change from the others. */
   for (guint i = 0; i < apps->len; i++)
     {
-      const PqApp *app = apps->pdata[i];
-      g_autoptr (GError) cause = NULL;
-      guint32 late = 0;
-
-      if (write_object (bus, app->path, change, &late, &cause))
-        *pending += late;
-      else if (first == NULL)
-        g_propagate_prefixed_error (&first, g_steal_pointer (&cause), "%s (%u): ", app->name,
-                                    app->pid);
+      *pending += jobs[i].pending;
+      if (first == NULL)
+        first = g_steal_pointer (&jobs[i].error);
+      g_clear_error (&jobs[i].error);
     }
 
   if (first == NULL)

@@ -81,6 +81,15 @@ def test_a_stopped_application_is_reported(bus, perfqd):
     wait_for(lambda: app.settings()["enabled"])
 
 
+def test_silent_applications_of_one_name_are_waited_for_together(bus, perfqd):
+    # Each in turn would take a second, which is more than the command is given.
+    silent = [Submitter(bus, "shop") for _ in range(100)]
+    app = App(bus, "shop")
+    done = ctl(bus, "enable", "--app=shop")
+    assert f"{len(silent)} applications have not answered" in done.stderr
+    assert app.settings()["enabled"]
+
+
 def test_a_list_that_an_application_refuses_is_a_failure(bus, perfqd):
     app = Submitter(bus, "old")
     app.submit(settings_error="No such event here.")
