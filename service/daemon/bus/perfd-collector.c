@@ -29,6 +29,7 @@ struct _PerfdCollector
   PerfqDBusCollector *skeleton;      /* (owned) */
   GDBusObjectManagerServer *manager; /* (owned) */
   GHashTable *apps;                  /* (owned) (element-type utf8 PerfdApp) */
+  GHashTable *by_path;               /* (owned) the same, by object path */
   GHashTable *stale;                 /* (owned) those whose counts have yet to be published */
   PerfdDeparted departed;
   guint64 last_number;
@@ -171,6 +172,7 @@ on_peer_gone (PerfdCollector *self, const char *peer)
   perfd_app_publish (app);
   perfd_results_publish (self->results);
   g_dbus_object_manager_server_unexport (self->manager, app->origin.path);
+  g_hash_table_remove (self->by_path, app->origin.path);
   g_hash_table_remove (self->stale, app);
   g_hash_table_remove (self->apps, peer);
   g_signal_emit (self, answered_signal, 0, peer);
@@ -221,6 +223,7 @@ add_app (PerfdCollector *self,
   g_variant_lookup (state, "dropped-before", "t", &app->n_dropped);
   *known = succeed_last_relay (self, app);
   g_hash_table_insert (self->apps, app->peer, app);
+  g_hash_table_insert (self->by_path, app->origin.path, app);
   perfd_app_update_members (app, state);
   update_app (self, app, state);
   perfd_app_publish (app);
@@ -335,6 +338,7 @@ perfd_collector_finalize (GObject *object)
   g_clear_handle_id (&self->publish_timer, g_source_remove);
   g_clear_handle_id (&self->release_timer, g_source_remove);
   perfd_refusals_free (self->refusals);
+  g_hash_table_unref (self->by_path);
   g_hash_table_unref (self->stale);
   g_hash_table_unref (self->apps);
   g_object_unref (self->manager);
@@ -360,6 +364,7 @@ perfd_collector_init (PerfdCollector *self)
   self->manager = g_dbus_object_manager_server_new (PERFQ_ROOT_PATH);
   self->apps =
       g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) perfd_app_free);
+  self->by_path = g_hash_table_new (g_str_hash, g_str_equal);
   self->stale = g_hash_table_new (NULL, NULL);
   g_signal_connect_swapped (self->skeleton, "handle-register", G_CALLBACK (handle_register), self);
   g_signal_connect_swapped (self->skeleton, "handle-submit", G_CALLBACK (handle_submit), self);
@@ -384,4 +389,10 @@ GHashTable *
 perfd_collector_get_apps (PerfdCollector *self)
 {
   return self->apps;
+}
+
+PerfdApp *
+perfd_collector_find_app (PerfdCollector *self, const char *path)
+{
+  return g_hash_table_lookup (self->by_path, path);
 }

@@ -17,3 +17,6 @@ PerfdCollector *perfd_collector_new (PerfdBus *bus, PerfdSettings *settings, Per
 
 /* The applications by their unique names, borrowed. */
 GHashTable *perfd_collector_get_apps (PerfdCollector *self);
+
+/* (nullable) The application whose object has that path. */
+PerfdApp *perfd_collector_find_app (PerfdCollector *self, const char *path);

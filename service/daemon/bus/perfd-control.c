@@ -49,18 +49,12 @@ is_for_root (GDBusMethodInvocation *invocation)
   return g_str_equal (g_dbus_method_invocation_get_object_path (invocation), PERFQ_ROOT_PATH);
 }
 
-static gboolean
-has_path (gpointer peer, gpointer app, gpointer path)
-{
-  return g_str_equal (((PerfdApp *) app)->origin.path, path);
-}
-
 /* Answers the call if its application has gone. */
 static PerfdApp *
 find_app (PerfdControl *self, GDBusMethodInvocation *invocation)
 {
   const char *path = g_dbus_method_invocation_get_object_path (invocation);
-  PerfdApp *app = g_hash_table_find (self->apps, has_path, (gpointer) path);
+  PerfdApp *app = perfd_collector_find_app (self->collector, path);
 
   if (app == NULL)
     g_dbus_method_invocation_return_error (invocation, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_NOT_FOUND,
@@ -125,6 +119,15 @@ on_answered (PerfdControl *self, const char *peer)
     g_clear_pointer (&app->probed, g_variant_unref);
 }
 
+static void
+send_to_app (Change *change, PerfdApp *app, GVariant *settings)
+{
+  guint64 serial = perfd_app_configure (app, settings);
+
+  g_hash_table_insert (change->pending, g_strdup (app->peer), g_memdup2 (&serial, sizeof serial));
+  perfd_app_send_settings (app);
+}
+
 /* @only: (nullable): NULL for every application */
 static void
 send_change (PerfdControl *self, GDBusMethodInvocation *invocation, PerfdApp *only, GVariant *what)
@@ -143,16 +146,11 @@ send_change (PerfdControl *self, GDBusMethodInvocation *invocation, PerfdApp *on
   };
   g_queue_push_tail (&self->changes, change);
 
+  if (only != NULL)
+    send_to_app (change, only, settings);
   g_hash_table_iter_init (&iter, self->apps);
-  while (g_hash_table_iter_next (&iter, NULL, &app))
-    if (only == NULL || app == only)
-      {
-        guint64 serial = perfd_app_configure (app, settings);
-
-        g_hash_table_insert (change->pending, g_strdup (((PerfdApp *) app)->peer),
-                             g_memdup2 (&serial, sizeof serial));
-        perfd_app_send_settings (app);
-      }
+  while (only == NULL && g_hash_table_iter_next (&iter, NULL, &app))
+    send_to_app (change, app, settings);
   if (g_hash_table_size (change->pending) == 0)
     finish_waiting (change);
 }
