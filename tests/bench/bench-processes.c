@@ -8,6 +8,8 @@
 #include <gio/gio.h>
 #include <perfq.h>
 #include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +17,12 @@
 #define N_QUERIES 20000
 #define N_WORKERS 1000
 #define N_MEASURED 50
+#define N_APPS 1024
+#define N_STARTING 32
+/* An even number, so that the first round of each case changes the list too. */
+#define N_APP_ROUNDS 4
+/* perfqd goes on announcing a change to so many for this long after it has answered. */
+#define ANNOUNCING_MS 3500
 
 static gboolean json;
 static PerfEventsCounters *counters;
@@ -160,43 +168,105 @@ get_private_kilobytes (void)
   return g_ascii_strtod (strstr (text, "Private_Dirty:") + strlen ("Private_Dirty:"), NULL) * 1.024;
 }
 
+/* The median, in milliseconds. @option: (nullable) */
 static double
-time_command (const char *events)
+time_setting (const char *option, guint n_rounds, guint rest_ms)
 {
-  const char *argv[] = { PERFQCTL, "set", events, NULL };
-  double start = now_ns ();
-  int status;
+  g_autofree double *times = g_new (double, n_rounds);
 
-  g_assert_true (g_spawn_sync (NULL, (char **) argv, NULL,
-                               G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL,
-                               NULL, NULL, NULL, &status, NULL));
-  g_assert_cmpint (status, ==, 0);
-  return (now_ns () - start) / 1e6;
+  for (guint i = 0; i < n_rounds; i++)
+    {
+      const char *events = i % 2 == 0 ? "page-faults,task-clock" : "default";
+      const char *argv[] = { PERFQCTL, "set", events, option, NULL };
+      double start = now_ns ();
+      int status;
+
+      g_assert_true (g_spawn_sync (NULL, (char **) argv, NULL,
+                                   G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
+                                   NULL, NULL, NULL, NULL, &status, NULL));
+      times[i] = (now_ns () - start) / 1e6;
+      g_assert_cmpint (status, ==, 0);
+      g_usleep (rest_ms * G_TIME_SPAN_MILLISECOND);
+    }
+  return get_quartiles (times, n_rounds).median;
 }
 
 static void
 measure_setting (void)
 {
-  double times[N_ROUNDS];
-
   start_workers (N_WORKERS, time_first_result);
   collect_figures (N_WORKERS);
   sync_results ();
-  for (guint i = 0; i < N_ROUNDS; i++)
-    times[i] = time_command (i % 2 == 0 ? "page-faults,task-clock" : "default");
+  report ("perfqctl set, with 1,000 workers", time_setting (NULL, N_ROUNDS, 0), "ms", 100);
   release_workers (N_WORKERS);
-  report ("perfqctl set, with 1,000 workers", get_quartiles (times, N_ROUNDS).median, "ms", 100);
+}
+
+static void
+ignore_message (const char *domain, GLogLevelFlags level, const char *text, gpointer user_data)
+{
+}
+
+static double
+become_application (void)
+{
+  /* Each would say which events this machine lacks. */
+  g_log_set_handler ("perfq", G_LOG_LEVEL_MESSAGE, ignore_message, NULL);
+  perf_events_counters_connect_service (counters, "fleet", "session");
+  run_queries (1);
+  sync_results ();
+  return 0;
+}
+
+static void
+measure_applications (void)
+{
+  for (guint i = 0; i < N_APPS; i += N_STARTING)
+    {
+      start_workers (N_STARTING, become_application);
+      collect_figures (N_STARTING);
+    }
+  report ("perfqctl set, with 1,024 applications", time_setting (NULL, N_APP_ROUNDS, ANNOUNCING_MS),
+          "ms", 1000);
+  report ("perfqctl set --app, with 1,024 of that name",
+          time_setting ("--app=fleet", N_APP_ROUNDS, ANNOUNCING_MS), "ms", 1000);
+  release_workers (N_APPS);
+}
+
+static void
+end_with_parent (gpointer user_data)
+{
+  prctl (PR_SET_PDEATHSIG, SIGTERM);
+}
+
+/* GTestDBus's bus takes only 256 connections. */
+static GPid
+start_bus (void)
+{
+  const char *argv[] = { "dbus-daemon", "--session", "--print-address", NULL };
+  char address[512] = "";
+  struct rlimit files;
+  GPid pid;
+  int out;
+
+  g_assert_no_errno (getrlimit (RLIMIT_NOFILE, &files));
+  files.rlim_cur = MIN (files.rlim_max, 4 * N_APPS);
+  g_assert_no_errno (setrlimit (RLIMIT_NOFILE, &files));
+  g_assert_true (g_spawn_async_with_pipes (NULL, (char **) argv, NULL,
+                                           G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
+                                           end_with_parent, NULL, &pid, NULL, &out, NULL, NULL));
+  g_assert_cmpint (read (out, address, sizeof address - 1), >, 0);
+  g_setenv ("DBUS_SESSION_BUS_ADDRESS", g_strchomp (address), TRUE);
+  close (out);
+  return pid;
 }
 
 int
 main (int argc, char **argv)
 {
-  g_autoptr (GTestDBus) bus = g_test_dbus_new (G_TEST_DBUS_NONE);
   const char *perfqd[] = { PERFQD, "--no-log", "--no-signals", NULL };
-  GPid pid;
+  GPid bus = start_bus (), pid;
 
   json = wants_json (argc, argv);
-  g_test_dbus_up (bus);
   /* Where perfqd would keep the operator's settings. */
   g_setenv ("XDG_RUNTIME_DIR", "/dev/null", TRUE);
   g_assert_true (g_spawn_async (NULL, (char **) perfqd, NULL,
@@ -209,6 +279,11 @@ main (int argc, char **argv)
 
   counters = perf_events_counters_get_default ();
   perf_events_counters_set_enabled (counters, TRUE);
+  if (!json)
+    printf ("Applications with a connection each\n");
+  /* Before this process connects, as it would be one too many. */
+  measure_applications ();
+
   perf_events_counters_connect_service (counters, "bench", "session");
   sync_results ();
 
@@ -222,6 +297,6 @@ main (int argc, char **argv)
 
   perf_events_counters_disconnect_service (counters);
   kill (pid, SIGKILL);
-  g_test_dbus_down (bus);
+  kill (bus, SIGTERM);
   return 0;
 }
