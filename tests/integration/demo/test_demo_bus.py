@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from harness import BUILD, DEMO, SOURCE, wait_for
+from service.buses import in_user_namespace
 from signals import record_signals
 
 
@@ -24,6 +25,14 @@ def test_workload_has_labels_and_children(bus):
     parent = re.search(r"'id': (<uint64 \d+>)", report)[1]
     assert "'tenant': 'north'" in report
     wait_for(lambda: seen.read_text().count(f"'parent-id': {parent}") == 4)
+
+
+def test_reaches_perfqd_from_a_user_namespace(bus, client):
+    client.call("Control.SetEnabled", "b", True)
+    bus.run(*in_user_namespace(1000), DEMO, input="SELECT 6 * 7")
+    assert [(row["name"], row["count"], row["uid"]) for row in client.statistics()] == [
+        ("SELECT 6 * 7", 1, os.getuid())
+    ]
 
 
 def test_tour_shows_results_and_leaves_nothing(tmp_path):

@@ -5,7 +5,8 @@ import re
 import pytest
 from apps import App
 from client import Client
-from harness import ROOT, SOURCE, Bus
+from harness import ROOT, SOURCE, Bus, wait_for
+from service.buses import in_user_namespace
 from window import MONITOR, Window
 
 DATA = SOURCE / "data/monitor"
@@ -48,6 +49,18 @@ def test_system_bus_even_when_it_ends(bus, perfqd, tmp_path_factory):
             system.daemon.kill()
             window.shows("No System Bus")
             window.quit()
+
+
+def test_it_reaches_perfqd_from_a_user_namespace(bus, perfqd):
+    app = App(bus, "shop")
+    with Window(bus) as window:
+        window.quit()
+        # From there GTK cannot reach the accessibility bus, so only the key's effect is seen.
+        env = window.env | {"GTK_A11Y": "none"}
+        monitor = bus.spawn(*in_user_namespace(1000), MONITOR, env=env)
+        window.focus()
+        wait_for(lambda: window.press("ctrl+r") or app.settings()["enabled"])
+        assert monitor.poll() is None
 
 
 def test_it_does_not_ask_for_the_signal_per_result(bus, perfqd, window):

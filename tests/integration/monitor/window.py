@@ -136,7 +136,7 @@ class Window:
         root = Widget(self, "/org/a11y/atspi/accessible/root")
         self.owner = wait_for(lambda: root.call(f"{ATSPI}.Accessible.GetChildren"))[0][0]
         self.root = root
-        self.xdotool("search", "--sync", "--onlyvisible", "--name", "Perfq Monitor", "windowfocus")
+        self.focus()
         self.xdotool("mousemove", 100, 700)
 
     def __enter__(self):
@@ -156,6 +156,9 @@ class Window:
 
     def xdotool(self, *arguments):
         self.bus.run("xdotool", *map(str, arguments), env=self.env)
+
+    def focus(self):
+        self.xdotool("search", "--sync", "--onlyvisible", "--name", "Perfq Monitor", "windowfocus")
 
     def press(self, *keys):
         self.xdotool("key", *keys)
