@@ -7,13 +7,17 @@ import pytest
 from harness import APP_BUILD, SOURCE
 
 COMMIT = "7959db4"
-PROGRAMS = {"perfqd": "service/daemon/perfqd", "app": "tests/integration/service/scripted-app"}
+PROGRAMS = {
+    "perfqd": "service/daemon/perfqd",
+    "perfqctl": "service/ctl/perfqctl",
+    "app": "tests/integration/service/scripted-app",
+}
 
 
 def build_release():
     """Returns the paths of PROGRAMS."""
     folder = APP_BUILD / "released" / COMMIT
-    build = folder / "_build"
+    build = folder / "build"
     folder.mkdir(parents=True, exist_ok=True)
 
     def run(*command, **options):
@@ -25,7 +29,7 @@ def build_release():
             if not (SOURCE / ".git").exists():
                 pytest.skip("needs the repository's history")
             run("tar", "-x", input=run("git", "-C", SOURCE, "archive", COMMIT).stdout)
-            features = ["-Dauto_features=disabled", "-Ddaemon=enabled", "-Dtests=enabled"]
-            run("meson", "setup", build, "--buildtype=plain", *features)
+            features = [f"-D{feature}=enabled" for feature in ("daemon", "ctl", "tests")]
+            run("meson", "setup", build, "--buildtype=plain", "-Dauto_features=disabled", *features)
         run("ninja", "-C", build, *PROGRAMS.values())
     return {name: build / path for name, path in PROGRAMS.items()}

@@ -1,9 +1,11 @@
-"""The last release's library with this perfqd, and the reverse."""
+"""The last release's library and perfqctl with this perfqd, and the reverse."""
+
+import json
 
 import pytest
 from apps import App
 from client import Client
-from harness import NAME
+from harness import NAME, PERFQCTL, PERFQD, wait_for
 from released import build_release
 
 # Or they would find this build's library.
@@ -55,3 +57,33 @@ def test_this_library_talks_to_the_released_perfqd(release, bus):
     assert "Processes" not in found
     assert (found["ResultsMade"], found["EventStatus"][0]["status"]) == (4, "counted")
     assert len(client.call("App.ProbeEvents", "a{sv}", {}, path=found["path"])[0]) > 50
+
+
+@pytest.mark.parametrize("older", ["perfqctl", "perfqd"])
+def test_perfqctl_and_perfqd_need_not_be_of_one_release(release, bus, older):
+    programs = {"perfqctl": PERFQCTL, "perfqd": PERFQD, older: release[older]}
+    bus.spawn(programs["perfqd"], env=OWN_LIBRARY)
+    bus.run("gdbus", "wait", "--session", "--timeout=30", NAME)
+    shop, mail = App(bus, "shop"), App(bus, "mail")
+
+    def ctl(*arguments):
+        done = bus.run(programs["perfqctl"], *arguments, "--json", env=OWN_LIBRARY)
+        return [json.loads(line) for line in done.stdout.splitlines()]
+
+    def change(*arguments):
+        return [(app["pid"], app["enabled"], app["events"]) for app in ctl(*arguments)[0]["apps"]]
+
+    assert change("set", "faults") == [(app.pid, False, ["page-faults"]) for app in (mail, shop)]
+    assert change("enable", "--app=shop") == [(shop.pid, True, ["page-faults"])]
+    shop.query("checkout", pages=100, repeat=3)
+    shop.sync()
+
+    assert [(app["app"], app["results_made"]) for app in ctl("status")[1:]] == [
+        ("mail", 0),
+        ("shop", 3),
+    ]
+    assert [(row["name"], row["count"]) for row in ctl("stats", f"--app={shop.pid}")] == [
+        ("checkout", 3)
+    ]
+    assert ctl("doctor", "--app=shop")
+    wait_for(lambda: [row["name"] for row in ctl("log")] == ["checkout"] * 3)
