@@ -13,6 +13,7 @@ libperfq_sources += files(
   'perf-queue.c',
   'perf-relay.c',
   'perf-roster.c',
+  'perf-run.c',
   'perf-sender.c',
   'perf-state.c',
   'perf-wire.c',

@@ -2,6 +2,7 @@
 
 #include "bus/perf-address-private.h"
 
+#include "perfq-run.h"
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -97,7 +98,7 @@ expand_name (const char *name, GError **error)
 const char *
 perf_address_get_run_bus (void)
 {
-  const char *address = secure_getenv ("PERFQ_RUN_BUS");
+  const char *address = secure_getenv (PERFQ_RUN_BUS_VARIABLE);
 
   return address != NULL && *address != '\0' ? address : NULL;
 }

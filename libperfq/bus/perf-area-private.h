@@ -74,6 +74,10 @@ typedef struct
 /* The part of the area that always has memory. */
 typedef struct
 {
+  /* For a guest, which may have another build of the library. */
+  guint64 layout;
+  guint64 pid_namespace; /* the founder's */
+
   /* Every query reads these, and they seldom change. */
   atomic_uint generation;     /* of the settings; its lowest bit says which copy holds them */
   atomic_uint nap;            /* not 0 while the relay will not look for results unasked */
@@ -139,6 +143,10 @@ perf_area_get_annex (PerfArea *self)
 /* Maps a new area, in the place of @vacated unless that is NULL. Fails with errno.
  * @file: (out): its memfd, for a profiler, if the process can spare one */
 PerfArea *perf_area_new (PerfArea *vacated, PerfDescriptor *file);
+/* Maps the area in @fd, which another process has made. NULL unless it is of this version. */
+PerfArea *perf_area_join (PerfArea *vacated, int fd);
+/* Whether this process's pid means the same to the one that made the area. */
+gboolean perf_area_shares_pids (PerfArea *self);
 /* Leaves the area to the other processes. Threads that look at its first fields without a lock
  * may still be doing so, and find zeros. */
 void perf_area_vacate (PerfArea *self);

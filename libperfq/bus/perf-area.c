@@ -5,6 +5,7 @@
 #include "base/perf-hash-private.h"
 #include "base/perf-lock-private.h"
 #include "counting/perf-kernel-private.h"
+#include "perfq-run.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -104,7 +105,7 @@ open_file (PerfDescriptor *file)
     return -1;
 
   perf_fork_block ();
-  if (perf_descriptor_keep (file, memfd_create ("perfq", MFD_CLOEXEC | MFD_ALLOW_SEALING),
+  if (perf_descriptor_keep (file, memfd_create (PERFQ_AREA_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING),
                             SPARE_DESCRIPTORS))
     fd = file->fd;
   perf_fork_unblock ();
@@ -124,6 +125,8 @@ map_area (PerfArea *vacated, int fd)
 
   if (self == MAP_FAILED)
     return NULL;
+  /* A core file need not hold 16 MiB of results. */
+  madvise (perf_area_get_annex (self), sizeof (PerfAnnex), MADV_DONTDUMP);
   if (perf_has_room_for (0) && perf_area_populate (self, sizeof *self))
     return self;
 
@@ -133,6 +136,23 @@ map_area (PerfArea *vacated, int fd)
     perf_area_free (self);
   errno = ENOMEM;
   return NULL;
+}
+
+static guint64
+get_layout (void)
+{
+  static const guint64 sizes[] = { sizeof (PerfArea), sizeof (PerfAnnex), sizeof (gpointer) };
+
+  return perf_hash_bytes (perf_hash_bytes (0, PACKAGE_VERSION, sizeof PACKAGE_VERSION), sizes,
+                          sizeof sizes);
+}
+
+static guint64
+get_pid_namespace (void)
+{
+  struct stat status;
+
+  return stat ("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
 }
 
 PerfArea *
@@ -150,8 +170,8 @@ perf_area_new (PerfArea *vacated, PerfDescriptor *file)
       return NULL;
     }
 
-  /* A core file need not hold 16 MiB of results. */
-  madvise (perf_area_get_annex (self), sizeof (PerfAnnex), MADV_DONTDUMP);
+  self->layout = get_layout ();
+  self->pid_namespace = get_pid_namespace ();
   self->instance = perf_hash_bytes (0, seed, sizeof seed);
   perf_robust_init (&self->relay_lock);
   perf_robust_init (&self->settings_lock);
@@ -159,6 +179,27 @@ perf_area_new (PerfArea *vacated, PerfDescriptor *file)
   for (guint i = 0; i < PERF_N_SHARDS; i++)
     perf_robust_init (&self->shards[i].lock);
   return self;
+}
+
+PerfArea *
+perf_area_join (PerfArea *vacated, int fd)
+{
+  pthread_mutex_t specimen;
+  guint64 layout;
+
+  if (pread (fd, &layout, sizeof layout, G_STRUCT_OFFSET (PerfArea, layout)) != sizeof layout ||
+      layout != get_layout ())
+    return NULL;
+
+  /* This process makes none of the locks, but must know what kind they are. */
+  perf_robust_init (&specimen);
+  return map_area (vacated, fd);
+}
+
+gboolean
+perf_area_shares_pids (PerfArea *self)
+{
+  return self->pid_namespace == get_pid_namespace ();
 }
 
 void

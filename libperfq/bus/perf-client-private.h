@@ -22,6 +22,7 @@ typedef struct
   _Atomic gint64 retry_at;      /* for what is lacking */
   _Atomic PerfClientMode mode;
   atomic_bool awaits_run; /* it is under "perfqctl run", and has yet to connect */
+  atomic_bool is_guest;   /* it has the area of that run, and is prepared whatever it asked for */
 
   PerfFollower follower;
   PerfBell bell;

@@ -5,6 +5,8 @@
 #include "base/perf-family-private.h"
 #include "base/perf-report-private.h"
 #include "bus/perf-roster-private.h"
+#include "bus/perf-run-private.h"
+#include "counting/perf-outcome-private.h"
 #include "counting/perf-probe-private.h"
 #include "perf-error.h"
 #include "query/perf-thread-private.h"
@@ -51,10 +53,22 @@ note_shortage (PerfClient *self, const char *what)
 
 /* The functions up to perf_client_new() need the follower's lock. */
 
+static PerfArea *
+obtain_area (PerfClient *self)
+{
+  PerfArea *area;
+
+  if (!perf_family_found ())
+    return NULL;
+  area = perf_run_join_area (self->vacated);
+  self->is_guest = area != NULL;
+  return area != NULL ? area : perf_area_new (self->vacated, &self->file);
+}
+
 static void
 map_area (PerfClient *self)
 {
-  PerfArea *area = perf_family_found () ? perf_area_new (self->vacated, &self->file) : NULL;
+  PerfArea *area = obtain_area (self);
 
   if (area == NULL)
     {
@@ -64,12 +78,24 @@ map_area (PerfClient *self)
 
   self->area = area;
   self->vacated = NULL;
-  self->founder = perf_fork_generation;
-  self->queue.pid = getpid ();
+  self->queue.pid = perf_area_shares_pids (area) ? getpid () : 0;
+  if (self->is_guest)
+    {
+      self->mode = PERF_CLIENT_PREPARED;
+      self->founder = 0;
+      /* The run's report names the missing events once, and standard error is the command's. */
+      perf_outcomes_keep_quiet ();
+      perf_follower_join_area (&self->follower, area);
+    }
+  else
+    {
+      self->founder = perf_fork_generation;
+      perf_follower_set_area (&self->follower, area);
+    }
+
   /* A process with a relay is known by that. */
   if (self->mode == PERF_CLIENT_PREPARED && gettid () == getpid ())
     self->slot = perf_roster_join (area, self->queue.pid);
-  perf_follower_set_area (&self->follower, area);
   perf_queue_set_area (&self->queue, area);
   area->n_refused += atomic_exchange (&self->n_unplaced, 0);
   self->relay_seen = RELAY_UNSEEN;
@@ -168,7 +194,7 @@ static void
 stop_using_area (PerfClient *self)
 {
   self->mode = PERF_CLIENT_IDLE;
-  self->lacks_area = self->awaits_run = FALSE;
+  self->lacks_area = self->awaits_run = self->is_guest = FALSE;
   self->watched = NULL;
   self->retry_at = 0;
   self->n_dropped_before += atomic_exchange (&self->n_unplaced, 0);
@@ -226,6 +252,9 @@ advance_sync (PerfClient *self, Sync *sync, GError **error)
   else if (self->mode == PERF_CLIENT_IDLE)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_INITIALIZED,
                  "The application has not connected to perfqd");
+  else if (self->is_guest && !perf_robust_is_held (&self->area->relay_lock))
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED,
+                 "The “perfqctl run” that started this process has ended");
   if (*error != NULL)
     return TRUE;
 
@@ -442,9 +471,10 @@ perf_client_connect (PerfClient *self, PerfClientMode mode, const char *app_name
 
   lock_connecting (self);
   /* The whole of a run is one application, whatever its processes ask for. */
-  if (!is_run || self->mode == PERF_CLIENT_IDLE)
+  if (!self->is_guest && (!is_run || self->mode == PERF_CLIENT_IDLE))
     {
-      if (!end_connection_now (self))
+      /* While a run is awaited there is nothing to end, and other threads must go on waiting. */
+      if (!self->awaits_run && !end_connection_now (self))
         g_set_error_literal (&error, G_IO_ERROR, G_IO_ERROR_BUSY, STUCK_MESSAGE);
       else if (!self->closed && !begin_connection (self, mode, app_name, bus, &error))
         {
@@ -452,9 +482,12 @@ perf_client_connect (PerfClient *self, PerfClientMode mode, const char *app_name
           set_failure (self, g_error_copy (error));
           perf_follower_unlock (&self->follower);
         }
-      else if (is_run)
+      else if (is_run && !self->is_guest)
         sync_until (self, g_get_monotonic_time () + RUN_SYNC_MS * MS, NULL);
     }
+  self->awaits_run = FALSE;
+  if (self->mode == PERF_CLIENT_IDLE)
+    self->lacks_area = FALSE;
   unlock_connecting (self);
 
   if (error != NULL && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED))

@@ -44,6 +44,9 @@ void perf_follower_unlock (PerfFollower *self);
 /* This process's settings become those of the new @area. @area: (nullable) */
 void perf_follower_set_area (PerfFollower *self, PerfArea *area);
 
+/* The reverse: the settings of @area become this process's. */
+void perf_follower_join_area (PerfFollower *self, PerfArea *area);
+
 /* Applies what has changed in the area, and has the sink announce it. */
 void perf_follower_catch_up (PerfFollower *self);
 

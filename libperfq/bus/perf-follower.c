@@ -113,6 +113,14 @@ apply_shared (PerfFollower *self, gboolean ends_deviation)
 }
 
 void
+perf_follower_join_area (PerfFollower *self, PerfArea *area)
+{
+  self->area = area;
+  self->deviates = TRUE;
+  apply_shared (self, TRUE);
+}
+
+void
 perf_follower_catch_up (PerfFollower *self)
 {
   if (self->area != NULL && self->area->generation != self->generation)

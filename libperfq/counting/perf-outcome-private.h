@@ -20,3 +20,5 @@ void perf_outcome_mark (const PerfOutcome *outcome, guint index, PerfMarks *mark
 /* Queues a message for each cause among the events in @mask that this process
  * has not reported. An unsupported event is reported once by its name. */
 void perf_outcomes_report (const PerfEventList *list, const PerfOutcome *outcomes, guint64 mask);
+/* From now on that says nothing in this process. */
+void perf_outcomes_keep_quiet (void);

@@ -90,10 +90,18 @@ compose_message (const PerfEventList *list,
   return g_string_free (text, FALSE);
 }
 
+static atomic_bool is_quiet;
+
+void
+perf_outcomes_keep_quiet (void)
+{
+  is_quiet = TRUE;
+}
+
 void
 perf_outcomes_report (const PerfEventList *list, const PerfOutcome *outcomes, guint64 mask)
 {
-  while (mask != 0)
+  while (mask != 0 && !is_quiet)
     {
       const PerfCause *cause = &outcomes[__builtin_ctzll (mask)].cause;
       guint64 alike = 0;
