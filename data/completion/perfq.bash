@@ -74,8 +74,20 @@ _perfq_offer_option() {
   fi
 }
 
+# Completes the command line that starts at words[$1]. Readline's own words are split at = and :.
+_perfq_offer_command() {
+  local offset=0 before='' joined='' word
+  for word in "${words[@]:0:$1}"; do
+    before+=$word
+  done
+  while ((${#joined} < ${#before})); do
+    joined+=${COMP_WORDS[offset++]}
+  done
+  _command_offset "$offset"
+}
+
 _perfqctl() {
-  local cur prev words cword split perfqctl=$1 command='' bus=() i word
+  local cur prev words cword split perfqctl=$1 command='' bus=() i word first=0
   _init_completion -s -n : || return
   __expand_tilde_by_ref perfqctl
 
@@ -84,11 +96,22 @@ _perfqctl() {
     case $word in
       --system | --address=*) bus=("$word") ;;
       --address) bus=("$word" "${words[++i]}") ;;
-      -a | --app | -w | --where | --name | --since | --until | --slower-than) ((++i)) ;;
+      -[acenosw] | --app | --where | --name | --since | --until | --slower-than) ((++i)) ;;
+      --columns | --events | --limit | --log | --output | --sample-every | --sort) ((++i)) ;;
+      --) [[ $command != run ]] || first=$((i + 1)) ;;
       -*) ;;
-      *) command=${command:-$word} ;;
+      *)
+        [[ $command != run ]] || first=$i
+        command=${command:-$word}
+        ;;
     esac
+    ((first == 0)) || break
   done
+
+  if ((first > 0)); then
+    _perfq_offer_command "$first"
+    return
+  fi
 
   if _perfq_offer_option "$("$perfqctl" help ${command:+"$command"} 2>/dev/null)" || $split; then
     return
@@ -97,6 +120,7 @@ _perfqctl() {
     '' | help) _perfq_offer "$cur" < <("$perfqctl" help | sed -n '/^Commands:/,/^$/s/^  \([^ ]*\).*/\1/p') ;;
     enable | set | doctor) _perfq_offer_lists ;;
     list) _perfq_offer_events ;;
+    run) _perfq_offer_command "$cword" ;;
   esac
 }
 

@@ -6,7 +6,7 @@
 #include "ctl-time.h"
 
 /* A letter means the same in every command. */
-#define SHORT_OPTIONS_WITH_VALUE "acinsw"
+#define SHORT_OPTIONS_WITH_VALUE "aceinosw"
 
 gboolean
 ctl_usage_error (GError **error, const char *format, ...)
@@ -196,6 +196,15 @@ ctl_options_free (CtlOptions *self)
 }
 
 /* GOption knows "-n 5" but not "-n5". */
+static gboolean
+has_attached_value (GStrv words, guint i)
+{
+  const char *word = words[i];
+
+  return i > 0 && !ctl_options_takes_value (words[i - 1]) && word[0] == '-' && strlen (word) > 2 &&
+         strchr (SHORT_OPTIONS_WITH_VALUE, word[1]) != NULL;
+}
+
 static GStrv
 detach_values (GStrv words)
 {
@@ -205,13 +214,23 @@ detach_values (GStrv words)
     {
       const char *word = words[i];
 
-      if (i > 0 && !ctl_options_takes_value (words[i - 1]) && word[0] == '-' && strlen (word) > 2 &&
-          strchr (SHORT_OPTIONS_WITH_VALUE, word[1]) != NULL)
+      if (has_attached_value (words, i))
         g_strv_builder_add_many (detached, (char[]){ '-', word[1], '\0' }, word + 2, NULL);
       else
         g_strv_builder_add (detached, word);
     }
   return g_strv_builder_end (detached);
+}
+
+/* The last words of @typed, which detach_values() has made into @rest. */
+static GStrv
+find_as_typed (GStrv typed, GStrv rest)
+{
+  guint at = g_strv_length (typed);
+
+  for (int n_left = (int) g_strv_length (rest); n_left > 0; n_left--)
+    n_left -= has_attached_value (typed, --at);
+  return typed + at;
 }
 
 gboolean
@@ -222,7 +241,9 @@ ctl_options_parse (CtlOptions *self,
 {
   g_auto (GStrv) typed = g_steal_pointer (&self->arguments);
   g_auto (GStrv) words = detach_values (typed);
+  GStrv rest;
 
+  g_option_context_set_strict_posix (self->context, (flags & CTL_OPTIONS_COMMAND) != 0);
   self->summary = (flags & CTL_OPTIONS_SUMMARY) != 0;
   if (entries != NULL)
     g_option_context_add_main_entries (self->context, entries, NULL);
@@ -233,9 +254,10 @@ ctl_options_parse (CtlOptions *self,
 
   if (!g_option_context_parse_strv (self->context, &words, error))
     return FALSE;
-  self->arguments = g_strdupv (words + (g_strcmp0 (words[1], "--") == 0 ? 2 : 1));
+  rest = words + (g_strcmp0 (words[1], "--") == 0 ? 2 : 1);
+  self->arguments = g_strdupv (flags & CTL_OPTIONS_COMMAND ? find_as_typed (typed, rest) : rest);
 
-  if (self->arguments[0] != NULL && !(flags & CTL_OPTIONS_ARGUMENTS))
+  if (self->arguments[0] != NULL && !(flags & (CTL_OPTIONS_ARGUMENTS | CTL_OPTIONS_COMMAND)))
     return ctl_usage_error (error, "Unexpected argument “%s”.", self->arguments[0]);
   if (self->bus.system && self->bus.address != NULL)
     return ctl_usage_error (error, "Give --system or --address, not both.");

@@ -16,6 +16,7 @@ typedef enum
   CTL_OPTIONS_THRESHOLDS = 1 << 5, /* --where, --slower-than */
   CTL_OPTIONS_SUMMARY = 1 << 6,    /* thresholds may name "count", "p95" and the like */
   CTL_OPTIONS_ARGUMENTS = 1 << 7,  /* words other than options are allowed */
+  CTL_OPTIONS_COMMAND = 1 << 8,    /* they end the options, and are a command line */
 } CtlOptionFlags;
 
 /* One run of one command. */
@@ -28,6 +29,8 @@ typedef struct
   PqBusChoice bus; /* (owned) its address */
   gboolean json;
   PqFilter filter;
+
+  int exit_status; /* a command may set one, which holds even if it then fails */
 
   gboolean summary; /* private */
 } CtlOptions;

@@ -33,6 +33,7 @@ static const Command commands[] = {
   { "watch", "", ctl_command_watch, "Print each query as it finishes" },
   { "top", "", ctl_command_top, "Show the most expensive queries, live" },
   { "stats", "", ctl_command_stats, "Show counts, percentiles and events by query name" },
+  { "run", "-- COMMAND…", ctl_command_run, "Run a command, and show what its queries cost" },
 
   /* The query log */
   { "log", "", ctl_command_log, "Show past queries, or their totals over time" },
@@ -57,11 +58,12 @@ find_command (const char *name, GError **error)
 }
 
 static gboolean
-run_command (const char *name, GStrv argv, GError **error)
+run_command (const char *name, GStrv argv, int *exit_status, GError **error)
 {
   const Command *command = find_command (name, error);
   g_autoptr (CtlOptions) options = NULL;
   g_autofree char *program = NULL;
+  gboolean succeeded;
 
   if (command == NULL)
     return FALSE;
@@ -71,7 +73,9 @@ run_command (const char *name, GStrv argv, GError **error)
   g_set_prgname (program);
 
   options = ctl_options_new (argv, command->arguments, command->summary);
-  return command->run (options, error);
+  succeeded = command->run (options, error);
+  *exit_status = options->exit_status;
+  return succeeded;
 }
 
 static void
@@ -84,7 +88,8 @@ print_commands (void)
     {
       g_autofree char *usage = g_strjoin (" ", commands[i].name, commands[i].arguments, NULL);
 
-      ctl_print ("  %-18s%s\n", usage, commands[i].summary);
+      ctl_print ("  %s%*s%s\n", usage, 18 - (int) g_utf8_strlen (usage, -1), "",
+                 commands[i].summary);
     }
   ctl_print ("\nOptions:\n"
              "  -h, --help        Show this help; after a command, show its options\n"
@@ -97,14 +102,15 @@ command_help (CtlOptions *options, GError **error)
   if (!ctl_options_parse (options, CTL_OPTIONS_ARGUMENTS, NULL, error))
     return FALSE;
   if (options->arguments[0] != NULL)
-    return run_command (options->arguments[0], (char *[]){ "perfqctl", "--help", NULL }, error);
+    return run_command (options->arguments[0], (char *[]){ "perfqctl", "--help", NULL },
+                        &options->exit_status, error);
 
   print_commands ();
   return TRUE;
 }
 
 static gboolean
-run_program (int argc, char **argv, GError **error)
+run_program (int argc, char **argv, int *exit_status, GError **error)
 {
   const char *name;
   int at = 1;
@@ -131,7 +137,7 @@ run_program (int argc, char **argv, GError **error)
   name = argv[at];
   for (int i = at; i < argc; i++)
     argv[i] = argv[i + 1];
-  return run_command (name, argv, error);
+  return run_command (name, argv, exit_status, error);
 }
 
 static gboolean
@@ -141,16 +147,10 @@ is_usage_error (const GError *error)
          g_error_matches (error, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_INVALID_EVENT_LIST);
 }
 
-int
-main (int argc, char **argv)
+/* Returns the exit status. */
+static int
+report_error (const GError *error)
 {
-  g_autoptr (GError) error = NULL;
-
-  (void) setlocale (LC_ALL, "");
-
-  if (run_program (argc, argv, &error) && ctl_output_flush (&error))
-    return EXIT_SUCCESS;
-
   /* A reader such as head has seen all that it wanted. */
   if (g_error_matches (error, G_FILE_ERROR, G_FILE_ERROR_PIPE))
     return EXIT_FAILURE;
@@ -160,4 +160,20 @@ main (int argc, char **argv)
   else
     ctl_warn ("%s", error->message);
   return is_usage_error (error) ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+int
+main (int argc, char **argv)
+{
+  g_autoptr (GError) error = NULL;
+  int exit_status = EXIT_SUCCESS;
+  int failure;
+
+  (void) setlocale (LC_ALL, "");
+
+  if (run_program (argc, argv, &exit_status, &error) && ctl_output_flush (&error))
+    return exit_status;
+
+  failure = report_error (error);
+  return exit_status != EXIT_SUCCESS ? exit_status : failure;
 }

@@ -1,5 +1,5 @@
 soup_dep = dependency('libsoup-3.0', required: get_option('ctl'))
-ctl_deps = [log_reader_dep, perfq_client_dep, soup_dep]
+ctl_deps = [log_reader_dep, perfq_client_dep, soup_dep, dependency('dl')]
 
 build_ctl = true
 foreach dep : ctl_deps
@@ -21,7 +21,9 @@ ctl_sources = files(
   'commands/ctl-log.c',
   'commands/ctl-prometheus.c',
   'commands/ctl-ranking.c',
+  'commands/ctl-run.c',
   'commands/ctl-settings.c',
+  'commands/ctl-stats-view.c',
   'commands/ctl-stats.c',
   'commands/ctl-status.c',
   'commands/ctl-top.c',
@@ -46,8 +48,13 @@ ctl_sources = files(
   'output/ctl-table.c',
   'output/ctl-top-view.c',
   'output/ctl-watch-view.c',
+  'run/ctl-job.c',
+  'run/ctl-process.c',
+  'run/ctl-run-environment.c',
+  'run/ctl-run-report.c',
+  'run/ctl-run-service.c',
 )
-ctl_inc = include_directories('.', 'commands', 'export', 'output')
+ctl_inc = include_directories('.', 'commands', 'export', 'output', 'run')
 
 # All but main(), so that unit tests can link it.
 ctl_internal_dep = declare_dependency(

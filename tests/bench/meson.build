@@ -55,6 +55,13 @@ if build_python and is_variable('perfqd')
   )
 endif
 
+if build_ctl and build_sqlite and is_variable('perfqd')
+  executable('bench-run', 'bench-run.c',
+    c_args: '-DPERFQCTL="@0@"'.format(perfqctl.full_path()),
+    dependencies: [bench_dep, gio_dep],
+  )
+endif
+
 if build_monitor and is_variable('perfqd')
   custom_target('bench-monitor',
     input: 'bench-monitor.py',

@@ -19,6 +19,7 @@ refuse_period (const char *option, const char *value, gpointer data, GError **er
 gboolean
 ctl_ranking_parse (CtlRanking *self,
                    CtlOptions *options,
+                   CtlOptionFlags source,
                    const GOptionEntry *entries,
                    GError **error)
 {
@@ -35,8 +36,8 @@ ctl_ranking_parse (CtlRanking *self,
 
   g_option_context_add_main_entries (options->context, own, NULL);
   if (!ctl_options_parse (options,
-                          CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP | CTL_OPTIONS_NAME |
-                              CTL_OPTIONS_THRESHOLDS | CTL_OPTIONS_SUMMARY,
+                          source | CTL_OPTIONS_JSON | CTL_OPTIONS_NAME | CTL_OPTIONS_THRESHOLDS |
+                              CTL_OPTIONS_SUMMARY,
                           entries, error) ||
       !pq_field_parse (&self->sort, self->sort_text != NULL ? self->sort_text : "sum", TRUE,
                        error) ||
@@ -102,7 +103,8 @@ ctl_ranking_select (const CtlRanking *self, const PqStatistics *statistics)
     {
       PqRow *row = statistics->rows->pdata[i];
 
-      if (row->count > 0 && passes_conditions (self, row))
+      if (row->count > 0 && pq_filter_accepts_name (self->filter, row->name) &&
+          passes_conditions (self, row))
         g_ptr_array_add (rows, row);
     }
   g_ptr_array_sort_with_data (rows, compare_rows, (gpointer) self);

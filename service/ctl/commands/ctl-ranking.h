@@ -23,9 +23,13 @@ typedef struct
   char *columns_text;
 } CtlRanking;
 
-/* Parses the command line, with --sort, --limit, --columns and the filters beside @entries. */
+#define CTL_OPTIONS_SERVICE (CTL_OPTIONS_BUS | CTL_OPTIONS_APP)
+
+/* Parses the command line, with --sort, --limit, --columns and the filters beside @entries.
+ * @source: the shared options that say where the statistics come from */
 gboolean ctl_ranking_parse (CtlRanking *self,
                             CtlOptions *options,
+                            CtlOptionFlags source,
                             const GOptionEntry *entries,
                             GError **error);
 void ctl_ranking_clear (CtlRanking *self);
@@ -33,7 +37,7 @@ void ctl_ranking_clear (CtlRanking *self);
 /* @row may be NULL. */
 PqValue ctl_ranking_get (const CtlRanking *self, const PqRow *row, const PqField *field);
 
-/* The rows that have results and pass the thresholds, highest first, whatever the limit. */
+/* The rows that have results and pass the filters, highest first, whatever the limit. */
 GPtrArray *ctl_ranking_select (const CtlRanking *self, const PqStatistics *statistics);
 
 /* The CtlFields that a table of @rows has. */

@@ -188,7 +188,7 @@ ctl_command_top (CtlOptions *options, GError **error)
       "The first report covers everything so far, and each later one the last interval.\n"
       "Into a pipe there is one report, unless --interval or --reports is given.\n"
       "A FIELD is count; sum or mean of the wall time; an event; or a metric.\n");
-  if (!ctl_ranking_parse (&ranking, options, entries, error) ||
+  if (!ctl_ranking_parse (&ranking, options, CTL_OPTIONS_SERVICE, entries, error) ||
       (interval != NULL && !parse_interval (interval, &interval_ms, error)) ||
       (reports != NULL && !pq_parse_count (reports, 1, G_MAXUINT32, &self.reports_left, error)))
     return FALSE;

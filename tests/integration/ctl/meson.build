@@ -12,4 +12,7 @@ if build_ctl and is_variable('perfqd')
     'ctl/test_watch.py',
     'ctl/test_workers.py',
   ]
+  if build_sqlite
+    integration_tests += ['ctl/test_run.py', 'ctl/test_run_job.py']
+  endif
 endif

@@ -101,6 +101,10 @@ def test_commands_and_values_complete(bus, perfqd):
         "perfqctl export --format=": {"jsonl", "csv", "trace"},
         "perfqctl export --log my": {"my.db"},
         "perfqctl enable --sample-every ": set(),
+        "perfqctl run --events soft": {"software"},
+        "perfqctl run -o my": {"my.db"},
+        "perfqctl run -n 3 perfqct": {"perfqctl"},
+        "perfqctl run --app=shop -- perfqd --no-l": {"--no-log"},
         "perfqd --log=my": {"my.db"},
     }
     assert dict(zip(expected, complete(bus, *expected), strict=True)) == expected

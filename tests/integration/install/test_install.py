@@ -139,6 +139,14 @@ def test_preload_library_finds_the_rest(prefix):
     assert f"{prefix}/lib/libperfq-sqlite.so" in maps
 
 
+def test_run_finds_the_rest(prefix, tmp_path):
+    report = tmp_path / "report"
+    command = [prefix / "bin/perfqctl", "run", "-o", report, "sqlite3", ":memory:", "SELECT 7"]
+    maps = run(*command, ".shell cat /proc/$PPID/maps", env={"LD_LIBRARY_PATH": ""})
+    assert f"{prefix}/lib/libperfq-preload.so" in maps
+    assert "SELECT ?" in report.read_text()
+
+
 def test_a_subproject_needs_nothing_but_glib(repository, tmp_path):
     # Every feature is left to find out by itself that pkg-config knows only of GLib.
     only_glib = tmp_path / "pkgconfig"
