@@ -90,6 +90,16 @@ def test_silent_applications_of_one_name_are_waited_for_together(bus, perfqd):
     assert app.settings()["enabled"]
 
 
+def test_a_worker_stands_for_its_application(bus, perfqd):
+    app, other = App(bus, "shop"), App(bus, "shop")
+    worker = app.spawn()
+    ctl(bus, "enable")
+    worker.query()
+    worker.sync()
+    ctl(bus, "disable", "--app", worker.pid)
+    assert [each.settings()["enabled"] for each in (app, other)] == [False, True]
+
+
 def test_a_list_that_an_application_refuses_is_a_failure(bus, perfqd):
     app = Submitter(bus, "old")
     app.submit(settings_error="No such event here.")
