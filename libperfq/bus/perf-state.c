@@ -20,7 +20,11 @@ struct _PerfState
 
   guint64 applied;
   char *settings_error; /* (owned) (nullable) */
-  GPtrArray *probed;    /* (owned) (nullable) (element-type PerfEventValue) not yet sent */
+
+  /* Parsing reads sysfs, so the operator's list is kept until it has been reported. */
+  char *ordered_text;     /* (owned) (nullable) */
+  PerfEventList *ordered; /* (owned) (nullable) */
+  GPtrArray *probed;      /* (owned) (nullable) (element-type PerfEventValue) not yet sent */
 
   /* The application's settings, from which this process's own may differ. */
   PerfSharedSettings shared;
@@ -51,12 +55,20 @@ perf_state_new (PerfFollower *follower, PerfArea *area, int pid)
   return self;
 }
 
+static void
+forget_ordered_list (PerfState *self)
+{
+  g_clear_pointer (&self->ordered_text, g_free);
+  g_clear_pointer (&self->ordered, perf_event_list_free);
+}
+
 void
 perf_state_free (PerfState *self)
 {
   g_clear_pointer (&self->probed, g_ptr_array_unref);
   g_clear_pointer (&self->set, perf_event_set_unref);
   g_free (self->settings_error);
+  forget_ordered_list (self);
   g_free (self);
 }
 
@@ -120,7 +132,12 @@ parse_ordered_list (PerfState *self, PerfOrder *order)
     return NULL;
   g_clear_pointer (&self->settings_error, g_free);
   if ((list = perf_event_list_parse (order->list, &error)) != NULL)
-    return list;
+    {
+      forget_ordered_list (self);
+      self->ordered_text = g_strdup (order->list);
+      self->ordered = perf_event_list_copy (list);
+      return list;
+    }
   self->settings_error = g_strdup (error->message);
   order->list = NULL;
   return NULL;
@@ -221,6 +238,18 @@ write_processes (PerfState *self, PerfWriter *writer)
   perf_writer_close_array (writer, mark);
 }
 
+/* (nullable) */
+static PerfEventList *
+parse_shared_list (PerfState *self)
+{
+  PerfEventList *list = NULL;
+
+  if (g_strcmp0 (self->ordered_text, self->shared.list) == 0)
+    list = g_steal_pointer (&self->ordered);
+  forget_ordered_list (self);
+  return list != NULL ? list : perf_event_list_parse (self->shared.list, NULL);
+}
+
 /* Needs the follower's lock. */
 static void
 renew_set (PerfState *self)
@@ -232,7 +261,7 @@ renew_set (PerfState *self)
   perf_global_lock ();
   stale = stale || perf_declarations_have_news (declarations, self->set->list);
   perf_global_unlock ();
-  if (!stale || (list = perf_event_list_parse (self->shared.list, NULL)) == NULL)
+  if (!stale || (list = parse_shared_list (self)) == NULL)
     return;
 
   perf_global_lock ();

@@ -24,6 +24,8 @@ typedef struct
 
 /* NULL and a list without items mean "all". Opens no event. Any thread. */
 PerfEventList *perf_event_list_parse (const char *text, GError **error);
+/* The two share their events. */
+PerfEventList *perf_event_list_copy (const PerfEventList *self);
 void perf_event_list_free (PerfEventList *self);
 
 /* The event that @text names, by the same rules; a preset or a list is an error. */

@@ -165,6 +165,14 @@ perf_event_list_parse (const char *text, GError **error)
   return g_steal_pointer (&self);
 }
 
+PerfEventList *
+perf_event_list_copy (const PerfEventList *self)
+{
+  for (guint i = 0; i < self->n_events; i++)
+    perf_event_ref (self->events[i]);
+  return g_memdup2 (self, sizeof *self);
+}
+
 PerfEvent *
 perf_event_list_parse_one (const char *text, GError **error)
 {

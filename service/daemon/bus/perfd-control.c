@@ -14,6 +14,7 @@ struct _PerfdControl
   PerfdCollector *collector;
   GHashTable *apps;
   PerfqDBusControl *root; /* (owned) */
+  char *good_list;        /* (owned) (nullable) the last one that parsed */
   GQueue changes;         /* (owned) (element-type Change) */
 };
 
@@ -155,15 +156,33 @@ send_change (PerfdControl *self, GDBusMethodInvocation *invocation, PerfdApp *on
     finish_waiting (change);
 }
 
+/* Parsing reads sysfs, and a change by name brings the same list for each application. */
+static gboolean
+check_list (PerfdControl *self, const char *list, GError **error)
+{
+  g_autoptr (GPtrArray) events = NULL;
+  g_autoptr (GError) bad_list = NULL;
+
+  if (g_strcmp0 (list, self->good_list) == 0)
+    return TRUE;
+  if ((events = perfq_parse_event_list (list, &bad_list)) == NULL)
+    {
+      g_set_error_literal (error, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_INVALID_EVENT_LIST,
+                           bad_list->message);
+      return FALSE;
+    }
+  g_free (self->good_list);
+  self->good_list = g_strdup (list);
+  return TRUE;
+}
+
 /* The new value of the call's setting. */
 static GVariant *
-read_value (GDBusMethodInvocation *invocation, GError **error)
+read_value (PerfdControl *self, GDBusMethodInvocation *invocation, GError **error)
 {
   GVariant *parameters = g_dbus_method_invocation_get_parameters (invocation);
   const char *key = get_key (invocation);
   g_autoptr (GVariant) value = NULL;
-  g_autoptr (GPtrArray) events = NULL;
-  g_autoptr (GError) bad_list = NULL;
 
   if (g_variant_n_children (parameters) > 0)
     value = g_variant_get_child_value (parameters, 0);
@@ -181,12 +200,8 @@ read_value (GDBusMethodInvocation *invocation, GError **error)
       return NULL;
     }
   if (g_str_equal (key, "event-list") &&
-      (events = perfq_parse_event_list (g_variant_get_string (value, NULL), &bad_list)) == NULL)
-    {
-      g_set_error_literal (error, PERFQ_BUS_ERROR, PERFQ_BUS_ERROR_INVALID_EVENT_LIST,
-                           bad_list->message);
-      return NULL;
-    }
+      !check_list (self, g_variant_get_string (value, NULL), error))
+    return NULL;
   return g_steal_pointer (&value);
 }
 
@@ -202,7 +217,7 @@ make_change (GDBusMethodInvocation *invocation, const PerfdCaller *caller, gpoin
 
   if (perfd_access_refuse (invocation, caller))
     return;
-  if ((value = read_value (invocation, &error)) == NULL)
+  if ((value = read_value (self, invocation, &error)) == NULL)
     {
       g_dbus_method_invocation_take_error (invocation, error);
       return;
@@ -274,5 +289,6 @@ perfd_control_free (PerfdControl *self)
     finish_waiting (self->changes.head->data);
   g_signal_handlers_disconnect_by_data (self->collector, self);
   g_object_unref (self->root);
+  g_free (self->good_list);
   g_free (self);
 }
