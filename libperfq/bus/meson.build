@@ -3,6 +3,11 @@ libperfq_sources += files(
   'perf-area.c',
   'perf-bell.c',
   'perf-channel.c',
+  'perf-client-connect.c',
+  'perf-client-fork.c',
+  'perf-client-query.c',
+  'perf-client-relay.c',
+  'perf-client-sync.c',
   'perf-client.c',
   'perf-descriptor.c',
   'perf-encoder.c',
@@ -16,6 +21,7 @@ libperfq_sources += files(
   'perf-run.c',
   'perf-sender.c',
   'perf-state.c',
+  'perf-upkeep.c',
   'perf-wire.c',
 )
 

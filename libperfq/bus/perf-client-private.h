@@ -5,6 +5,9 @@
 #include "bus/perf-queue-private.h"
 #include "bus/perf-relay-private.h"
 
+/* The longest that the last results may hold up a disconnection or an exit. */
+#define PERF_LAST_RESULTS_US G_TIME_SPAN_SECOND
+
 typedef enum
 {
   PERF_CLIENT_IDLE,
@@ -61,6 +64,9 @@ void perf_client_disconnect (PerfClient *self);
 gboolean perf_client_sync (PerfClient *self, guint timeout_ms, GError **error);
 void perf_client_run_relay (PerfClient *self, GCancellable *cancellable);
 guint64 perf_client_get_n_dropped (PerfClient *self);
+
+/* A sync that logs nothing, and so may be made while connecting. */
+gboolean perf_client_sync_until (PerfClient *self, gint64 deadline, GError **error);
 
 /* For the application's own setters. Takes @list, which is that of @order, parsed. */
 PerfChanges perf_client_change (PerfClient *self, const PerfOrder *order, PerfEventList *list);

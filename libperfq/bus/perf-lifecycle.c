@@ -4,9 +4,6 @@
 
 #include <errno.h>
 
-/* The longest that the last results may hold up an exit. */
-#define LAST_RESULTS_US G_TIME_SPAN_SECOND
-
 /* Held across fork, and taken before any other lock of the library's. */
 static pthread_mutex_t clients_lock = PTHREAD_MUTEX_INITIALIZER;
 static GSList *clients;
@@ -69,7 +66,7 @@ watch_forks (void)
 __attribute__ ((destructor)) static void
 deliver_at_exit (void)
 {
-  gint64 deadline = g_get_monotonic_time () + LAST_RESULTS_US;
+  gint64 deadline = g_get_monotonic_time () + PERF_LAST_RESULTS_US;
 
   perf_cancel_block ();
   if (perf_mutex_lock_by (&clients_lock, deadline))
