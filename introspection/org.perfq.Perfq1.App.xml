@@ -75,7 +75,7 @@
       nothing to explain.
 
       `cause` (s): the same cause as a word for programs, such as `no-pmu` or `seccomp`; more may be
-      added. Absent when the event was opened as asked, and from library 0.1.0 as first released.
+      added. Absent when the event was opened as asked, and from library 0.1.
     -->
     <property name="EventStatus" type="aa{sv}" access="read"/>
 
