@@ -124,7 +124,7 @@ def measure_connections(clusters):
             cluster.close_sessions()
             # Its exit must not be timed as part of the next one's start.
             while os.path.exists(f"/proc/{session.pid}"):
-                os.sched_yield()
+                time.sleep(0.001)
     return {"without": statistics.median(times["nothing"]), "added": subtract_nothing(times)}
 
 
@@ -170,7 +170,8 @@ def main():
 
     with Installation() as installation, contextlib.ExitStack() as stack:
         if not installation.has_module("pg_stat_kcache"):
-            sys.exit("This server has no pg_stat_kcache to compare with.")
+            print("Leaving out PostgreSQL, whose server has no pg_stat_kcache.", file=sys.stderr)
+            return
         figures = run(installation, stack, options.turns)
     if options.json:
         print(json.dumps({"benchmark": "postgresql"} | figures))

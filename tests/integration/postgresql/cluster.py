@@ -26,6 +26,13 @@ USUAL_SETTINGS = {
 }
 
 
+def find_memory_folder():
+    """A cluster is a thousand files, which a disk that discards can take a minute to delete."""
+    memory = os.statvfs("/dev/shm")
+    is_usable = memory.f_bavail * memory.f_frsize > 1e9 and not memory.f_flag & os.ST_NOEXEC
+    return "/dev/shm" if is_usable else None
+
+
 def read_title(pid):
     try:
         return Path(f"/proc/{pid}/cmdline").read_text()
@@ -37,7 +44,7 @@ class Installation:
     """The server's programs, and a new cluster's files to copy."""
 
     def __enter__(self):
-        self.scratch = tempfile.TemporaryDirectory(prefix="perfq-pg-")
+        self.scratch = tempfile.TemporaryDirectory(prefix="perfq-pg-", dir=find_memory_folder())
         self.folder = Path(self.scratch.name)
         subprocess.run([SOURCE / "service/demo/stage-postgresql", BUILD, self.folder], check=True)
         self.env = {"LD_LIBRARY_PATH": str(self.folder / "lib"), "LC_ALL": "C", "PATH": os.defpath}
