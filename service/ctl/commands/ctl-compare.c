@@ -4,7 +4,6 @@
 
 #include "ctl-commands.h"
 #include "ctl-listing.h"
-#include "ctl-ranking.h"
 #include "ctl-time.h"
 #include "pq-format.h"
 #include "pq-row-json.h"
@@ -34,7 +33,7 @@ typedef struct
 typedef struct
 {
   const CtlListing *listing;
-  CtlRanking ranking;
+  const CtlRanking *ranking;
   Period before;
   Period after;
   GArray *pairs; /* (owned) of Pair */
@@ -139,8 +138,8 @@ report_young_log (const Comparison *self, PqTotals *totals)
 static double
 get_change (const Comparison *self, const Pair *pair, const PqField *field, gboolean *is_exact)
 {
-  PqValue before = ctl_ranking_get (&self->ranking, pair->before, field);
-  PqValue after = ctl_ranking_get (&self->ranking, pair->after, field);
+  PqValue before = ctl_ranking_get (self->ranking, pair->before, field);
+  PqValue after = ctl_ranking_get (self->ranking, pair->after, field);
 
   if (is_exact != NULL)
     *is_exact = MAX (before.status, after.status) == PERF_EVENT_STATUS_COUNTED;
@@ -167,15 +166,15 @@ compare_pairs (gconstpointer first, gconstpointer second)
 static void
 make_pairs (Comparison *self, const PqStatistics *before, const PqStatistics *after)
 {
-  g_autoptr (GPtrArray) present = ctl_ranking_select (&self->ranking, after);
-  g_autoptr (GPtrArray) past = ctl_ranking_select (&self->ranking, before);
+  g_autoptr (GPtrArray) present = ctl_ranking_select (self->ranking, after);
+  g_autoptr (GPtrArray) past = ctl_ranking_select (self->ranking, before);
 
   for (guint i = 0; i < present->len; i++)
     {
       Pair pair = { present->pdata[i], g_hash_table_lookup (before->index, present->pdata[i]),
                     present->pdata[i] };
 
-      pair.change = get_change (self, &pair, &self->ranking.sort, NULL);
+      pair.change = get_change (self, &pair, &self->ranking->sort, NULL);
       g_array_append_val (self->pairs, pair);
     }
   for (guint i = 0; i < past->len; i++)
@@ -269,7 +268,7 @@ add_change (const Comparison *self, CtlTable *table, const Pair *pair, const PqF
     ctl_table_add (table, style, "from 0");
   else if (pair->before != NULL && pair->after != NULL)
     ctl_table_add_value (table, 0, "", PERF_EVENT_STATUS_NOT_COUNTED);
-  else if (field == &self->ranking.sort)
+  else if (field == &self->ranking->sort)
     ctl_table_add (table, CTL_STYLE_WARNING, describe_absence (self, pair));
   else
     ctl_table_add (table, style, "");
@@ -287,11 +286,11 @@ add_line (const Comparison *self, CtlTable *table, const Pair *pair, GArray *oth
                                    pair->after != NULL ? pair->after->count : 0));
   for (guint i = 0; i < G_N_ELEMENTS (sides); i++)
     if (sides[i] != NULL)
-      ctl_ranking_add_cell (&self->ranking, table, sides[i], &self->ranking.sort);
+      ctl_ranking_add_cell (self->ranking, table, sides[i], &self->ranking->sort);
     else
       ctl_table_add (table, CTL_STYLE_PLAIN, "");
 
-  add_change (self, table, pair, &self->ranking.sort);
+  add_change (self, table, pair, &self->ranking->sort);
   for (guint i = 0; i < others->len; i++)
     add_change (self, table, pair, &g_array_index (others, PqField, i));
   ctl_table_take (table, pair->row->overflow ? CTL_STYLE_DIM : CTL_STYLE_PLAIN,
@@ -311,7 +310,7 @@ static void
 print_table (const Comparison *self, GPtrArray *rows, GArray *fields)
 {
   static const char *const titles[] = { "COUNTS", "BEFORE", "AFTER", "CHANGE" };
-  const PqField *sort = &self->ranking.sort;
+  const PqField *sort = &self->ranking->sort;
   g_autofree char *caveats = ctl_ranking_list_caveats (rows);
   g_autoptr (CtlTable) table = ctl_table_new ();
 
@@ -323,7 +322,7 @@ print_table (const Comparison *self, GPtrArray *rows, GArray *fields)
   for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
     ctl_table_add_column (table, titles[i], CTL_COLUMN_NUMBER);
   for (guint i = 0; i < fields->len; i++)
-    ctl_listing_add_column (self->listing, table, &g_array_index (fields, PqField, i));
+    ctl_ranking_add_column (self->ranking, table, &g_array_index (fields, PqField, i));
   ctl_table_add_column (table, "QUERY", CTL_COLUMN_ELASTIC);
   for (guint i = 0; i < self->pairs->len; i++)
     add_line (self, table, &g_array_index (self->pairs, Pair, i), fields);
@@ -336,14 +335,14 @@ print_table (const Comparison *self, GPtrArray *rows, GArray *fields)
     ctl_print_paragraph (CTL_STYLE_DIM, 0, "%s", caveats);
   ctl_print_paragraph (CTL_STYLE_DIM, 0, "BEFORE and AFTER are the %s%s. %s", sort->name,
                        sort->kind > PQ_FIELD_COUNT ? " wall time" : "",
-                       ctl_ranking_describe (&self->ranking));
+                       ctl_ranking_describe (self->ranking));
 }
 
 static void
 print_comparison (const Comparison *self)
 {
   g_autoptr (GPtrArray) rows = list_rows (self);
-  g_autoptr (GArray) fields = ctl_ranking_list_columns (&self->ranking, rows);
+  g_autoptr (GArray) fields = ctl_ranking_list_columns (self->ranking, rows);
 
   if (self->listing->options->json)
     {
@@ -373,7 +372,7 @@ ctl_command_compare (CtlOptions *options, GError **error)
   g_autoptr (PqTotals) totals = NULL;
   g_autoptr (PqStatistics) before = NULL;
   g_autoptr (PqStatistics) after = NULL;
-  Comparison self = { &listing, .pairs = pairs };
+  Comparison self = { &listing, &listing.ranking, .pairs = pairs };
 
   g_option_context_set_description (
       options->context,
@@ -382,8 +381,8 @@ ctl_command_compare (CtlOptions *options, GError **error)
       "event; or a metric.\n");
   if (!ctl_listing_parse (&listing, options, entries, error))
     return FALSE;
-  if (listing.sort_text == NULL)
-    listing.sort_text = g_strdup ("mean");
+  if (listing.ranking.sort_text == NULL)
+    listing.ranking.sort_text = g_strdup ("mean");
   if (!ctl_listing_resolve (&listing, TRUE, error) || !choose_periods (&self, baseline, error))
     return FALSE;
 
@@ -393,9 +392,7 @@ ctl_command_compare (CtlOptions *options, GError **error)
       (after = sum_period (totals, &self.after, "the later period", error)) == NULL)
     return FALSE;
 
-  self.ranking = (CtlRanking){ &options->filter, listing.sort, .use_self = listing.use_self,
-                               .standard_columns = options->json ? "count,sum,mean,max" : "mean",
-                               .columns = listing.columns };
+  listing.ranking.standard_columns = options->json ? "count,sum,mean,max" : "mean";
   make_pairs (&self, before, after);
   print_comparison (&self);
   report_young_log (&self, totals);

@@ -40,13 +40,6 @@ print_reason (const char *reason, const char *command)
   ctl_print ("\n");
 }
 
-void
-ctl_diagnosis_print_problem (const char *title, const char *reason)
-{
-  ctl_print_paragraph (CTL_STYLE_BAD, 2, "%s", title);
-  print_reason (reason, NULL);
-}
-
 typedef gboolean (*Likeness) (const PqEventState *a, const PqEventState *b);
 
 static gboolean

@@ -6,9 +6,6 @@
 
 /* How "doctor" words what a process found. @states are of PqEventState. */
 
-/* A word, and under it why. */
-void ctl_diagnosis_print_problem (const char *title, const char *reason);
-
 /* The events by status, and each reason once, with the command that mends its cause. */
 void ctl_diagnosis_print (GArray *states);
 

@@ -29,7 +29,8 @@ report_problem (Doctor *self, const PqApp *app, const char *problem, const char 
   self->has_problem = TRUE;
   if (!self->json)
     {
-      ctl_diagnosis_print_problem (problem, reason);
+      ctl_print_paragraph (CTL_STYLE_BAD, 2, "%s", problem);
+      ctl_print_paragraph (CTL_STYLE_PLAIN, 4, "%s", reason);
       return;
     }
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 #include "ctl-listing.h"
-#include "ctl-ranking.h"
 #include "pq-amount.h"
 #include "pq-format.h"
 #include "pq-row-json.h"
@@ -21,7 +20,7 @@ typedef struct
 typedef struct
 {
   const CtlListing *listing;
-  CtlRanking ranking;
+  const CtlRanking *ranking;
   gint64 step_ns;
   gint64 offset_ns; /* of local time, so that a day starts at midnight */
   gint64 since_ns;
@@ -62,27 +61,8 @@ print_json (const History *self, const PqRow *row)
 static void
 print_table (const History *self)
 {
-  g_autoptr (GArray) fields = ctl_ranking_list_columns (&self->ranking, self->rows);
   g_autofree char *caveats = ctl_ranking_list_caveats (self->rows);
-  g_autoptr (CtlTable) table = ctl_table_new ();
-
-  ctl_table_add_column (table, "TIME", CTL_COLUMN_TEXT);
-  ctl_table_add_app_column (table, ctl_ranking_has_one_app (self->rows));
-  for (guint i = 0; i < fields->len; i++)
-    ctl_listing_add_column (self->listing, table, &g_array_index (fields, PqField, i));
-  ctl_table_add_column (table, "QUERY", CTL_COLUMN_ELASTIC);
-
-  for (guint r = 0; r < self->rows->len; r++)
-    {
-      const PqRow *row = self->rows->pdata[r];
-
-      ctl_table_take (table, CTL_STYLE_DIM, pq_format_time ((gint64) row->first_ns, "%F %R"));
-      ctl_table_add (table, CTL_STYLE_PLAIN, row->app);
-      for (guint i = 0; i < fields->len; i++)
-        ctl_ranking_add_cell (&self->ranking, table, row, &g_array_index (fields, PqField, i));
-      ctl_table_take (table, row->overflow ? CTL_STYLE_DIM : CTL_STYLE_PLAIN,
-                      pq_row_format_name (row));
-    }
+  g_autoptr (CtlTable) table = ctl_ranking_make_table (self->ranking, self->rows);
 
   ctl_table_print (table);
   ctl_table_print_legend (table);
@@ -110,7 +90,7 @@ line_new (const History *self, const PqRow *row, const GArray *ids)
   line->since_ns = (gint64) row->first_ns;
   line->n_ids = ids->len;
   memcpy (line->ids, ids->data, ids->len * sizeof (gint64));
-  line->key = pq_value_get_sort_key (ctl_ranking_get (&self->ranking, row, &self->ranking.sort));
+  line->key = pq_value_get_sort_key (ctl_ranking_get (self->ranking, row, &self->ranking->sort));
   return line;
 }
 
@@ -143,7 +123,7 @@ add_step (History *self, PqTotals *totals, gint64 since_ns, gint64 until_ns, GEr
   if (sums == NULL)
     return FALSE;
 
-  chosen = ctl_ranking_select (&self->ranking, sums);
+  chosen = ctl_ranking_select (self->ranking, sums);
   for (guint i = 0; i < chosen->len; i++)
     g_ptr_array_add (self->lines, line_new (self, chosen->pdata[i],
                                             g_hash_table_lookup (ids, chosen->pdata[i])));
@@ -171,7 +151,7 @@ print_lines (History *self, PqTotals *totals, GError **error)
 static void
 apply_limit (History *self)
 {
-  if (self->listing->is_sorted)
+  if (self->ranking->is_sorted)
     g_ptr_array_sort (self->lines, compare_keys);
   self->has_more |= self->lines->len > self->listing->limit;
   g_ptr_array_set_size (self->lines, (int) MIN (self->lines->len, self->listing->limit));
@@ -182,12 +162,12 @@ static gboolean
 print_steps (History *self, PqTotals *totals, GError **error)
 {
   const CtlListing *listing = self->listing;
-  gboolean is_streamed = !listing->is_sorted && listing->limit == CTL_LISTING_ALL;
+  gboolean is_streamed = !self->ranking->is_sorted && listing->limit == CTL_LISTING_ALL;
   gint64 since_ns = self->since_ns;
   gint64 until_ns = self->until_ns;
   gint64 minute_ns;
 
-  while (ctl_output_check (NULL) && (listing->is_sorted || !self->has_more))
+  while (ctl_output_check (NULL) && (self->ranking->is_sorted || !self->has_more))
     {
       gint64 start_ns;
 
@@ -213,7 +193,7 @@ print_steps (History *self, PqTotals *totals, GError **error)
     }
 
   apply_limit (self);
-  if (!listing->is_sorted)
+  if (!self->ranking->is_sorted)
     g_ptr_array_sort (self->lines, compare_times);
   return print_lines (self, totals, error);
 }
@@ -235,7 +215,7 @@ print_what_is_left (History *self, PqTotals *totals, GError **error)
     return FALSE;
 
   start = pq_format_time (start_ns, "%F %R");
-  if (asked_ns < start_ns && (self->listing->is_sorted || !self->has_more))
+  if (asked_ns < start_ns && (self->ranking->is_sorted || !self->has_more))
     ctl_warn (CTL_TOTALS_REMOVED ". " CTL_TOTALS_ADVICE, start);
   return TRUE;
 }
@@ -251,8 +231,7 @@ ctl_history_print (const CtlListing *listing, const char *step, GError **error)
   guint64 step_ns = PQ_MINUTE_NS;
   History self = {
     .listing = listing,
-    .ranking = { filter, listing->sort, .use_self = listing->use_self,
-                 .standard_columns = "count,sum,mean,max", .columns = listing->columns },
+    .ranking = &listing->ranking,
     .offset_ns = pq_floor_minute (g_date_time_get_utc_offset (listing->options->now) * 1000),
     .since_ns = pq_floor_minute (filter->since_ns),
     .until_ns = pq_ceil_minute (filter->until_ns),
@@ -265,8 +244,6 @@ ctl_history_print (const CtlListing *listing, const char *step, GError **error)
   if (step_ns == 0 || step_ns % PQ_MINUTE_NS != 0 || step_ns > LONGEST_STEP_NS)
     return ctl_usage_error (error, "--step needs a whole number of minutes, up to a year.");
   self.step_ns = (gint64) step_ns;
-  if (!listing->is_sorted)
-    pq_field_parse (&self.ranking.sort, "sum", TRUE, NULL);
 
   if ((file = ctl_log_file_find (listing->options, listing->log, error)) == NULL ||
       (totals = pq_totals_new (file, filter, error)) == NULL ||
@@ -274,7 +251,7 @@ ctl_history_print (const CtlListing *listing, const char *step, GError **error)
     return FALSE;
 
   if (self.n_shown > 0 && !listing->options->json)
-    ctl_print_paragraph (CTL_STYLE_DIM, 0, "%s", ctl_ranking_describe (&self.ranking));
+    ctl_print_paragraph (CTL_STYLE_DIM, 0, "%s", ctl_ranking_describe (self.ranking));
   ctl_listing_report (listing, self.n_shown, self.has_more);
   return TRUE;
 }

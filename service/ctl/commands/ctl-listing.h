@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ctl-log-source.h"
-#include "ctl-table.h"
+#include "ctl-ranking.h"
 
 #define CTL_LISTING_ALL G_MAXUINT64
 
@@ -14,17 +14,9 @@
 typedef struct
 {
   CtlOptions *options;
-  gboolean is_sorted;
-  PqField sort;
+  CtlRanking ranking; /* (owned) but for its limit */
   guint64 limit;
-  GArray *columns; /* (owned) (nullable) of PqField */
-  gboolean use_self;
-
-  /* (owned) (nullable) as typed */
-  char *log;
-  char *sort_text;
-  char *limit_text;
-  char *columns_text;
+  char *log; /* (owned) (nullable) as typed */
 } CtlListing;
 
 /* Parses the command line: the listing's options and the shared ones, beside @entries. */
@@ -37,9 +29,6 @@ gboolean ctl_listing_parse (CtlListing *self,
 gboolean ctl_listing_resolve (CtlListing *self, gboolean of_totals, GError **error);
 
 void ctl_listing_clear (CtlListing *self);
-
-/* A column for @field, which a narrow terminal may drop unless the user named it. */
-void ctl_listing_add_column (const CtlListing *self, CtlTable *table, const PqField *field);
 
 /* Says that there was nothing to show, or more than was shown. */
 void ctl_listing_report (const CtlListing *self, guint64 n_shown, gboolean has_more);

@@ -3,7 +3,6 @@
 #include "ctl-caveats.h"
 #include "ctl-commands.h"
 #include "ctl-listing.h"
-#include "ctl-log-source.h"
 #include "pq-format.h"
 #include "pq-result-json.h"
 
@@ -23,6 +22,7 @@ typedef struct
 typedef struct
 {
   const CtlListing *listing;
+  const CtlRanking *ranking;
   PqCursor *cursor; /* (owned) */
   GArray *ranges;   /* (owned) of Range */
   gboolean has_more;
@@ -94,16 +94,16 @@ keep_highest (View *self)
 static void
 choose_highest (View *self)
 {
-  const CtlListing *listing = self->listing;
   const PqResult *result;
 
   while ((result = pq_cursor_next (self->cursor)) != NULL)
     {
       Range range = { result->row, result->row };
 
-      range.key = pq_value_get_sort_key (pq_result_get (result, &listing->sort, listing->use_self));
+      range.key = pq_value_get_sort_key (
+          pq_result_get (result, &self->ranking->sort, self->ranking->use_self));
       g_array_append_val (self->ranges, range);
-      if (self->ranges->len / 2 > listing->limit)
+      if (self->ranges->len / 2 > self->listing->limit)
         keep_highest (self);
     }
   keep_highest (self);
@@ -128,7 +128,7 @@ static void
 offer_column (View *self, const PqResult *result, PqField field)
 {
   if (self->columns->len < MAX_COLUMNS &&
-      pq_status_has_number (pq_result_get (result, &field, self->listing->use_self).status))
+      pq_status_has_number (pq_result_get (result, &field, self->ranking->use_self).status))
     pq_fields_add (self->columns, &field);
 }
 
@@ -147,7 +147,7 @@ find_columns (View *self, const PqResult *result)
     offer_column (self, result, pq_field_for_event (event->name, event->unit, event->scale));
 
   /* Metrics are of the totals, and would mislead beside self values. */
-  for (const char *const *name = perfq_list_metrics (); *name != NULL && !self->listing->use_self;
+  for (const char *const *name = perfq_list_metrics (); *name != NULL && !self->ranking->use_self;
        name++)
     offer_column (self, result, pq_field_for_metric (*name));
 }
@@ -161,7 +161,7 @@ compare_kinds (gconstpointer a, gconstpointer b)
 static void
 start_table (View *self)
 {
-  GArray *chosen = self->listing->columns;
+  GArray *chosen = self->ranking->columns;
 
   if (chosen == NULL)
     {
@@ -174,13 +174,13 @@ start_table (View *self)
     }
   else
     g_array_append_vals (self->columns, chosen->data, chosen->len);
-  if (self->listing->is_sorted)
-    pq_fields_add (self->columns, &self->listing->sort);
+  if (self->ranking->is_sorted)
+    pq_fields_add (self->columns, &self->ranking->sort);
 
   ctl_table_add_column (self->table, "TIME", CTL_COLUMN_TEXT);
   ctl_table_add_app_column (self->table, self->has_one_app);
   for (guint i = 0; i < self->columns->len; i++)
-    ctl_listing_add_column (self->listing, self->table, &g_array_index (self->columns, PqField, i));
+    ctl_ranking_add_column (self->ranking, self->table, &g_array_index (self->columns, PqField, i));
   ctl_table_add_column (self->table, "QUERY", CTL_COLUMN_ELASTIC);
 }
 
@@ -194,7 +194,7 @@ add_to_table (View *self, const PqResult *result)
       const PqField *field = &g_array_index (self->columns, PqField, i);
 
       ctl_table_add_field_value (self->table, field,
-                                 pq_result_get (result, field, self->listing->use_self));
+                                 pq_result_get (result, field, self->ranking->use_self));
     }
   ctl_table_add (self->table, CTL_STYLE_PLAIN, result->name);
 
@@ -233,6 +233,7 @@ print_rows (const CtlListing *listing, GError **error)
   g_autoptr (PqLogFile) file = ctl_log_file_find (listing->options, listing->log, error);
   g_auto (View) self = {
     .listing = listing,
+    .ranking = &listing->ranking,
     .ranges = g_array_new (FALSE, FALSE, sizeof (Range)),
     .columns = g_array_new (FALSE, FALSE, sizeof (PqField)),
     .table = ctl_table_new (),
@@ -240,10 +241,10 @@ print_rows (const CtlListing *listing, GError **error)
   };
 
   if (file == NULL || (self.cursor = pq_cursor_new (file, &listing->options->filter,
-                                                    listing->use_self, error)) == NULL)
+                                                    self.ranking->use_self, error)) == NULL)
     return FALSE;
 
-  if (listing->is_sorted)
+  if (self.ranking->is_sorted)
     choose_highest (&self);
   else
     choose_latest (&self, file->last_id);
@@ -256,7 +257,7 @@ print_rows (const CtlListing *listing, GError **error)
     return FALSE;
 
   ctl_cursor_report_removed (self.cursor, "shown");
-  if (listing->is_sorted || !self.has_more)
+  if (self.ranking->is_sorted || !self.has_more)
     ctl_log_file_report_removed (file, &listing->options->filter);
   if (file->last_id == 0)
     ctl_warn ("The query log is empty. “perfqctl status” shows whether anything is being counted.");
@@ -268,7 +269,10 @@ print_rows (const CtlListing *listing, GError **error)
 gboolean
 ctl_command_log (CtlOptions *options, GError **error)
 {
-  g_auto (CtlListing) listing = { .limit = DEFAULT_LIMIT };
+  g_auto (CtlListing) listing = {
+    .ranking = { .standard_columns = "count,sum,mean,max", .has_times = TRUE },
+    .limit = DEFAULT_LIMIT,
+  };
   g_autofree char *step = NULL;
   gboolean totals = FALSE;
   const GOptionEntry entries[] = {

@@ -51,6 +51,7 @@ ctl_ranking_parse (CtlRanking *self,
     pq_field_parse (&self->sort, "sum", TRUE, NULL);
   self->filter = &options->filter;
   self->limit = (guint) limit;
+  self->is_sorted = TRUE;
   return TRUE;
 }
 
@@ -61,6 +62,18 @@ ctl_ranking_clear (CtlRanking *self)
   g_free (self->sort_text);
   g_free (self->limit_text);
   g_free (self->columns_text);
+}
+
+guint
+ctl_ranking_get_kinds (const CtlRanking *self)
+{
+  guint kinds = 1U << self->sort.kind;
+
+  for (guint i = 0; i < self->filter->conditions->len; i++)
+    kinds |= 1U << g_array_index (self->filter->conditions, PqCondition, i).field.kind;
+  for (guint i = 0; self->columns != NULL && i < self->columns->len; i++)
+    kinds |= 1U << g_array_index (self->columns, PqField, i).kind;
+  return kinds;
 }
 
 PqValue
@@ -157,6 +170,14 @@ ctl_ranking_has_one_app (GPtrArray *rows)
 }
 
 void
+ctl_ranking_add_column (const CtlRanking *self, CtlTable *table, const PqField *field)
+{
+  gboolean is_sort_key = self->is_sorted && g_str_equal (field->name, self->sort.name);
+
+  ctl_table_add_field_column (table, field, self->columns != NULL || is_sort_key);
+}
+
+void
 ctl_ranking_add_cell (const CtlRanking *self,
                       CtlTable *table,
                       const PqRow *row,
@@ -171,20 +192,19 @@ ctl_ranking_make_table (const CtlRanking *self, GPtrArray *rows)
   g_autoptr (GArray) fields = ctl_ranking_list_columns (self, rows);
   CtlTable *table = ctl_table_new ();
 
+  if (self->has_times)
+    ctl_table_add_column (table, "TIME", CTL_COLUMN_TEXT);
   ctl_table_add_app_column (table, ctl_ranking_has_one_app (rows));
   for (guint i = 0; i < fields->len; i++)
-    {
-      const PqField *field = &g_array_index (fields, PqField, i);
-
-      ctl_table_add_field_column (
-          table, field, self->columns != NULL || g_str_equal (field->name, self->sort.name));
-    }
+    ctl_ranking_add_column (self, table, &g_array_index (fields, PqField, i));
   ctl_table_add_column (table, "QUERY", CTL_COLUMN_ELASTIC);
 
   for (guint r = 0; r < rows->len; r++)
     {
       const PqRow *row = rows->pdata[r];
 
+      if (self->has_times)
+        ctl_table_take (table, CTL_STYLE_DIM, pq_format_time ((gint64) row->first_ns, "%F %R"));
       ctl_table_add (table, CTL_STYLE_PLAIN, row->app);
       for (guint i = 0; i < fields->len; i++)
         ctl_ranking_add_cell (self, table, row, &g_array_index (fields, PqField, i));

@@ -11,6 +11,8 @@ typedef struct
 {
   const PqFilter *filter;
   PqField sort;
+  gboolean is_sorted; /* otherwise @sort only orders the rows of one time */
+  gboolean has_times; /* a table starts with the time of each row */
   guint limit;
   PqAggregate aggregate; /* what an event's column, sort key and threshold mean */
   gboolean use_self;
@@ -34,17 +36,22 @@ gboolean ctl_ranking_parse (CtlRanking *self,
                             GError **error);
 void ctl_ranking_clear (CtlRanking *self);
 
+/* A bit for the PqFieldKind of each field that it sorts by, filters by or was asked to show. */
+guint ctl_ranking_get_kinds (const CtlRanking *self);
+
 /* @row may be NULL. */
 PqValue ctl_ranking_get (const CtlRanking *self, const PqRow *row, const PqField *field);
 
 /* The rows that have results and pass the filters, highest first, whatever the limit. */
 GPtrArray *ctl_ranking_select (const CtlRanking *self, const PqStatistics *statistics);
 
-/* The CtlFields that a table of @rows has. */
+/* The PqFields that a table of @rows has. */
 GArray *ctl_ranking_list_columns (const CtlRanking *self, GPtrArray *rows);
 
 gboolean ctl_ranking_has_one_app (GPtrArray *rows);
 
+/* A column for @field, which a narrow terminal may drop unless the user named it. */
+void ctl_ranking_add_column (const CtlRanking *self, CtlTable *table, const PqField *field);
 void ctl_ranking_add_cell (const CtlRanking *self,
                            CtlTable *table,
                            const PqRow *row,

@@ -147,22 +147,6 @@ parse_interval (const char *text, guint *interval_ms, GError **error)
   return TRUE;
 }
 
-/* Such a field would leave every interval empty, or in no order. */
-static gboolean
-needs_spread (const CtlTop *self)
-{
-  GArray *conditions = self->options->filter.conditions;
-  GArray *columns = self->ranking->columns;
-
-  for (guint i = 0; i < conditions->len; i++)
-    if (g_array_index (conditions, PqCondition, i).field.kind >= PQ_FIELD_P50)
-      return TRUE;
-  for (guint i = 0; columns != NULL && i < columns->len; i++)
-    if (g_array_index (columns, PqField, i).kind >= PQ_FIELD_P50)
-      return TRUE;
-  return self->ranking->sort.kind >= PQ_FIELD_P50;
-}
-
 gboolean
 ctl_command_top (CtlOptions *options, GError **error)
 {
@@ -193,7 +177,8 @@ ctl_command_top (CtlOptions *options, GError **error)
       (reports != NULL && !pq_parse_count (reports, 1, G_MAXUINT32, &self.reports_left, error)))
     return FALSE;
 
-  self.all |= needs_spread (&self);
+  /* A percentile or a maximum would leave every interval empty, or in no order. */
+  self.all |= ctl_ranking_get_kinds (&ranking) >= 1U << PQ_FIELD_P50;
   self.on_screen = !options->json && reports == NULL && ctl_output_get_size (NULL, NULL);
   if (!self.on_screen && interval == NULL && reports == NULL)
     self.reports_left = 1;
