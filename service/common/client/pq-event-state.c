@@ -159,16 +159,3 @@ pq_event_state_add_json (const PqEventState *self, GString *json)
   if (self->cause != NULL)
     pq_json_add_string (json, "cause", self->cause);
 }
-
-GStrv
-pq_expand_event_list (const char *list, GError **error)
-{
-  g_autoptr (GPtrArray) events = perfq_parse_event_list (list, error);
-  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
-
-  if (events == NULL)
-    return NULL;
-  for (guint i = 0; i < events->len; i++)
-    g_strv_builder_add (names, perf_event_info_get_name (events->pdata[i]));
-  return g_strv_builder_end (names);
-}

@@ -49,6 +49,3 @@ char *pq_event_states_join_missing (GArray *states);
 
 /* Adds "status", "flags", "reason" and "cause". */
 void pq_event_state_add_json (const PqEventState *self, GString *json);
-
-/* The names that results give the events of @list. */
-GStrv pq_expand_event_list (const char *list, GError **error);

@@ -109,6 +109,19 @@ pq_split_list (const char *list)
   return g_regex_split_simple ("(?:mem:[^,]*|/[^/]*/)(*SKIP)(*FAIL)|,", valid, 0, 0);
 }
 
+GStrv
+pq_expand_event_list (const char *list, GError **error)
+{
+  g_autoptr (GPtrArray) events = perfq_parse_event_list (list, error);
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+
+  if (events == NULL)
+    return NULL;
+  for (guint i = 0; i < events->len; i++)
+    g_strv_builder_add (names, perf_event_info_get_name (events->pdata[i]));
+  return g_strv_builder_end (names);
+}
+
 GArray *
 pq_fields_parse_list (const char *list, gboolean summary, GError **error)
 {

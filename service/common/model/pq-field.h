@@ -35,7 +35,10 @@ gboolean pq_field_parse (PqField *field, const char *text, gboolean summary, GEr
 /* Splits at commas, but not those of a name such as "cpu/event=0x3c,umask=1/". */
 GStrv pq_split_list (const char *list);
 
-/* A new array of the CtlFields in @list, which commas separate. */
+/* The names that results give the events of @list. */
+GStrv pq_expand_event_list (const char *list, GError **error);
+
+/* A new array of the PqFields in @list, which commas separate. */
 GArray *pq_fields_parse_list (const char *list, gboolean summary, GError **error);
 
 /* Adds a field to such an array, unless one of that name is there. */

@@ -2,7 +2,7 @@
 
 #include "perfd-event-status.h"
 
-#include <perfq.h>
+#include "pq-format.h"
 
 /* For each event, on average. */
 #define NAME_BYTES 128
@@ -31,10 +31,7 @@ spend_room (gsize *room, gsize size)
 static gboolean
 is_status (const char *word)
 {
-  for (PerfEventStatus status = 0; status <= PERF_EVENT_STATUS_NO_DESCRIPTORS; status++)
-    if (g_str_equal (word, perf_event_status_to_string (status)))
-      return TRUE;
-  return FALSE;
+  return g_str_equal (word, perf_event_status_to_string (pq_status_from_string (word)));
 }
 
 static gboolean

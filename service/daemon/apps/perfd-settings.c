@@ -2,7 +2,7 @@
 
 #include "perfd-settings.h"
 
-#include "perfd-catalogue.h"
+#include "pq-field.h"
 
 #include <errno.h>
 #include <perfq.h>
@@ -149,8 +149,7 @@ perfd_settings_show (PerfdSettings *self, PerfqDBusControl *control)
   g_autoptr (PerfEventsCounters) model = perf_events_counters_new ();
   GVariant *const *values = self->values;
   const char *overrides[N_KEYS] = { NULL };
-  g_autoptr (GVariant) events = NULL;
-  g_autofree const char **names = NULL;
+  g_auto (GStrv) names = NULL;
   g_autofree char *list = NULL;
 
   for (guint i = ENABLED, n = 0; i < N_KEYS; i++)
@@ -161,8 +160,7 @@ perfd_settings_show (PerfdSettings *self, PerfqDBusControl *control)
     perf_events_counters_set_event_list (model, g_variant_get_string (values[EVENT_LIST], NULL),
                                          NULL);
   list = perf_events_counters_dup_event_list (model);
-  events = g_variant_ref_sink (perfd_catalogue_name_events (list));
-  names = g_variant_get_strv (events, NULL);
+  names = pq_expand_event_list (list, NULL);
 
   g_object_set (control, "enabled", values[ENABLED] && g_variant_get_boolean (values[ENABLED]),
                 "sample-every",

@@ -4,6 +4,7 @@
 
 #include "perfd-filter.h"
 #include "perfq-bus.h"
+#include "pq-field.h"
 
 typedef gboolean (*ListFunc) (GVariantBuilder *items, GVariant *options, GError **error);
 
@@ -69,9 +70,13 @@ list_presets (GVariantBuilder *items, GVariant *options, GError **error)
 
   for (const char *const *preset = perfq_list_presets (); *preset != NULL; preset++)
     {
+      g_auto (GStrv) events = pq_expand_event_list (*preset, NULL);
+
       g_variant_builder_open (items, G_VARIANT_TYPE_VARDICT);
       add_text (items, "name", *preset);
-      g_variant_builder_add (items, "{sv}", "events", perfd_catalogue_name_events (*preset));
+      g_variant_builder_add (
+          items, "{sv}", "events",
+          g_variant_new_strv ((const char *const *) events, events != NULL ? -1 : 0));
       g_variant_builder_close (items);
     }
   return TRUE;
@@ -116,15 +121,4 @@ perfd_catalogue_serve (PerfqDBusResults *results)
   g_signal_connect (results, "handle-list-events", G_CALLBACK (handle_list), list_events);
   g_signal_connect (results, "handle-list-presets", G_CALLBACK (handle_list), list_presets);
   g_signal_connect (results, "handle-list-metrics", G_CALLBACK (handle_list), list_metrics);
-}
-
-GVariant *
-perfd_catalogue_name_events (const char *list)
-{
-  g_auto (GVariantBuilder) names = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_STRING_ARRAY);
-  g_autoptr (GPtrArray) events = perfq_parse_event_list (list, NULL);
-
-  for (guint i = 0; events != NULL && i < events->len; i++)
-    g_variant_builder_add (&names, "s", perf_event_info_get_name (events->pdata[i]));
-  return g_variant_builder_end (&names);
 }

@@ -6,6 +6,3 @@
 
 /* Answers ListEvents, ListPresets and ListMetrics on @results. */
 void perfd_catalogue_serve (PerfqDBusResults *results);
-
-/* The names in a list, as a floating `as`. */
-GVariant *perfd_catalogue_name_events (const char *list);
