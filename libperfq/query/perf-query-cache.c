@@ -17,7 +17,7 @@ free_query (PerfQuery *query)
 }
 
 static void
-push (PerfQueryCache *self, PerfQuery *query)
+push_query (PerfQueryCache *self, PerfQuery *query)
 {
   query->next = self->first;
   self->first = query;
@@ -52,7 +52,7 @@ put_in_depot (PerfQuery *query)
   perf_lock (&depot_lock);
   fits = depot.length < DEPOT_LENGTH;
   if (fits)
-    push (&depot, query);
+    push_query (&depot, query);
   perf_unlock (&depot_lock);
   if (!fits)
     free_query (query);
@@ -65,7 +65,7 @@ perf_query_cache_put (PerfQueryCache *self, PerfQuery *query)
                   query->generation != perf_fork_generation))
     free_query (query);
   else if (G_LIKELY (self != NULL && self->length < PERF_QUERY_CACHE_LENGTH))
-    push (self, query);
+    push_query (self, query);
   else
     put_in_depot (query);
 }

@@ -21,7 +21,7 @@
 G_DEFINE_BOXED_TYPE (PerfQuery, perf_query, perf_query_ref, perf_query_unref)
 
 static void
-recycle (PerfQuery *self)
+recycle_query (PerfQuery *self)
 {
   PerfQueryCache *cache = perf_thread_self != NULL ? &perf_thread_self->cache : NULL;
 
@@ -39,7 +39,7 @@ void
 perf_query_release (PerfQuery *self)
 {
   if (atomic_fetch_sub (&self->count, PERF_QUERY_HOLD) == PERF_QUERY_HOLD)
-    recycle (self);
+    recycle_query (self);
 }
 
 /**
@@ -106,7 +106,7 @@ perf_query_unref (PerfQuery *self)
   if (perf_query_is_inert (self))
     return;
   if (G_LIKELY (atomic_load_explicit (&self->count, memory_order_acquire) == PERF_QUERY_REF))
-    recycle (self);
+    recycle_query (self);
   else
     unref_shared (self);
 }

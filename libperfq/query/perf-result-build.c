@@ -3,7 +3,7 @@
 #include "query/perf-result-private.h"
 
 static void
-reserve (PerfText *text, gsize size)
+reserve_text (PerfText *text, gsize size)
 {
   if (G_LIKELY (text->capacity >= size))
     return;
@@ -13,7 +13,7 @@ reserve (PerfText *text, gsize size)
 
 /* The length of @text, if need be cut between two characters. */
 static gsize
-measure (const char *text)
+measure_text (const char *text)
 {
   gsize length = strnlen (text, PERF_MAX_NAME_BYTES + 1);
 
@@ -28,19 +28,19 @@ measure (const char *text)
 char *
 perf_text_repair (const char *text)
 {
-  char *valid = g_utf8_make_valid (text, (gssize) measure (text));
+  char *valid = g_utf8_make_valid (text, (gssize) measure_text (text));
 
   /* A replacement character is longer than the byte that it replaces. */
-  valid[measure (valid)] = '\0';
+  valid[measure_text (valid)] = '\0';
   return valid;
 }
 
 void
 perf_result_set_name (PerfResult *self, const char *name)
 {
-  gsize length = measure (name != NULL ? name : (name = ""));
+  gsize length = measure_text (name != NULL ? name : (name = ""));
 
-  reserve (&self->name, length + 1);
+  reserve_text (&self->name, length + 1);
   memcpy (self->name.data, name, length);
   self->name.data[length] = '\0';
   self->name.length = length;
@@ -66,11 +66,11 @@ remove_label (PerfResult *self, const char *key)
 }
 
 static void
-append (PerfText *text, const char *string)
+append_text (PerfText *text, const char *string)
 {
   gsize size = strlen (string) + 1;
 
-  reserve (text, text->length + size);
+  reserve_text (text, text->length + size);
   memcpy (text->data + text->length, string, size);
   text->length += size;
 }
@@ -78,7 +78,7 @@ append (PerfText *text, const char *string)
 static const char *
 make_acceptable (const char *text, char **copy)
 {
-  gsize length = measure (text);
+  gsize length = measure_text (text);
 
   if (G_LIKELY (text[length] == '\0' && g_utf8_validate_len (text, length, NULL)))
     return text;
@@ -130,8 +130,8 @@ set_any_label (PerfResult *self, const char *key, const char *value)
     return TRUE;
   if (self->n_labels == PERF_MAX_LABELS)
     return FALSE;
-  append (&self->labels, key);
-  append (&self->labels, make_acceptable (value, &value_copy));
+  append_text (&self->labels, key);
+  append_text (&self->labels, make_acceptable (value, &value_copy));
   self->n_labels++;
   return TRUE;
 }

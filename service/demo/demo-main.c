@@ -103,7 +103,7 @@ stdin_has_sql (void)
 }
 
 static gboolean
-run (PerfEventsCounters *counters, GError **error)
+run_demo (PerfEventsCounters *counters, GError **error)
 {
   const char *path = options.files != NULL ? options.files[0] : NULL;
   g_autoptr (DemoRunner) runner = demo_runner_new (counters, options.threads, error);
@@ -162,7 +162,7 @@ main (int argc, char **argv)
     }
 
   demo_signals_catch ();
-  ok = run (counters, &error);
+  ok = run_demo (counters, &error);
 
   /* A reader such as head(1) has had enough, which needs no message. */
   if (ok || g_error_matches (error, G_IO_ERROR, G_IO_ERROR_BROKEN_PIPE))

@@ -88,7 +88,7 @@ statement_error (sqlite3 *db, const char *sql, const DemoContext *context)
 
 /* The part of this program that is about perfq: one query around the work. */
 static void
-measure (DemoRunner *self, Job *job)
+measure_statement (DemoRunner *self, Job *job)
 {
   g_auto (DemoRows) rows = DEMO_ROWS_INIT;
   g_autoptr (PerfQuery) query = perf_query_new (self->counters, job->sql, job->context.parent);
@@ -120,7 +120,7 @@ measure_on_reader (DemoRunner *self, Job *job)
     return;
 
   if (sqlite3_prepare_v2 (reader, job->sql, -1, &job->stmt, NULL) == SQLITE_OK)
-    measure (self, job);
+    measure_statement (self, job);
   else
     job->error = statement_error (reader, job->sql, &job->context);
 
@@ -152,7 +152,7 @@ run_job (gpointer data, gpointer user_data)
   Job *job = data;
 
   if (job->stmt != NULL)
-    measure (self, job);
+    measure_statement (self, job);
   else
     measure_on_reader (self, job);
   g_clear_pointer (&job->stmt, sqlite3_finalize);

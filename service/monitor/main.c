@@ -46,7 +46,7 @@ show_about (GSimpleAction *action, GVariant *parameter, gpointer application)
 }
 
 static void
-quit (GSimpleAction *action, GVariant *parameter, gpointer application)
+quit_application (GSimpleAction *action, GVariant *parameter, gpointer application)
 {
   g_application_quit (application);
 }
@@ -54,7 +54,7 @@ quit (GSimpleAction *action, GVariant *parameter, gpointer application)
 static void
 on_activate (GtkApplication *application)
 {
-  static const GActionEntry actions[] = { { "about", show_about }, { "quit", quit } };
+  static const GActionEntry actions[] = { { "about", show_about }, { "quit", quit_application } };
   g_autoptr (MonitorService) service = NULL;
 
   if (gtk_application_get_active_window (application) != NULL)

@@ -124,7 +124,7 @@ show_view (GSimpleAction *action, GVariant *name, gpointer user_data)
 }
 
 static void
-search (GSimpleAction *action, GVariant *parameter, gpointer user_data)
+focus_search (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
   MonitorWindow *self = user_data;
   GtkWidget *view = adw_view_stack_get_visible_child (self->views);
@@ -156,19 +156,19 @@ set_paused (GSimpleAction *action, GVariant *state, gpointer self)
 }
 
 static void
-clear (GSimpleAction *action, GVariant *parameter, gpointer self)
+clear_results (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
   monitor_service_clear (MONITOR_WINDOW (self)->target->service);
 }
 
 static void
-reset (GSimpleAction *action, GVariant *parameter, gpointer self)
+reset_settings (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
   monitor_target_reset (MONITOR_WINDOW (self)->target);
 }
 
 static void
-reconnect (GSimpleAction *action, GVariant *parameter, gpointer self)
+reconnect_service (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
   monitor_service_reconnect (MONITOR_WINDOW (self)->target->service);
 }
@@ -225,12 +225,12 @@ monitor_window_init (MonitorWindow *self)
   static const GActionEntry entries[] = {
     { "back", go_back },
     { "choose-events", choose_events },
-    { "clear", clear },
+    { "clear", clear_results },
     { "count", NULL, NULL, "false", set_counting },
     { "pause", NULL, NULL, "false", set_paused },
-    { "reconnect", reconnect },
-    { "reset", reset },
-    { "search", search },
+    { "reconnect", reconnect_service },
+    { "reset", reset_settings },
+    { "search", focus_search },
     { "view", show_view, "s" },
   };
   g_autoptr (GPropertyAction) sidebar = NULL;

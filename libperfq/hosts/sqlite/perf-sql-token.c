@@ -93,7 +93,7 @@ finish_quoted (PerfSqlToken *token, PerfSqlTokenKind kind, const char *p)
 }
 
 static void
-finish (PerfSqlToken *token, PerfSqlTokenKind kind, const char *end)
+finish_token (PerfSqlToken *token, PerfSqlTokenKind kind, const char *end)
 {
   token->kind = kind;
   token->end = end;
@@ -106,7 +106,7 @@ perf_sql_token_scan (const char *sql)
   PerfSqlToken token = { .start = p, .spaced = p != sql };
 
   if (*p == '\0')
-    finish (&token, PERF_SQL_TOKEN_END, p);
+    finish_token (&token, PERF_SQL_TOKEN_END, p);
   else if (*p == '\'')
     finish_quoted (&token, PERF_SQL_TOKEN_STRING, p);
   else if ((*p == 'x' || *p == 'X') && p[1] == '\'')
@@ -116,15 +116,15 @@ perf_sql_token_scan (const char *sql)
   else if (*p == '[' || *p == '`')
     finish_quoted (&token, PERF_SQL_TOKEN_BRACKETED, p);
   else if (g_ascii_isdigit (*p) || (*p == '.' && g_ascii_isdigit (p[1])))
-    finish (&token, PERF_SQL_TOKEN_NUMBER, skip_number (p));
+    finish_token (&token, PERF_SQL_TOKEN_NUMBER, skip_number (p));
   else if (*p == '?')
-    finish (&token, PERF_SQL_TOKEN_PARAMETER, p + 1 + strspn (p + 1, "0123456789"));
+    finish_token (&token, PERF_SQL_TOKEN_PARAMETER, p + 1 + strspn (p + 1, "0123456789"));
   else if (*p == ':' || *p == '@' || *p == '$' || *p == '#')
-    finish (&token, PERF_SQL_TOKEN_PARAMETER, skip_named_parameter (p));
+    finish_token (&token, PERF_SQL_TOKEN_PARAMETER, skip_named_parameter (p));
   else if (is_word_char (*p))
-    finish (&token, PERF_SQL_TOKEN_WORD, skip_word (p));
+    finish_token (&token, PERF_SQL_TOKEN_WORD, skip_word (p));
   else
-    finish (&token, PERF_SQL_TOKEN_SYMBOL, p + 1);
+    finish_token (&token, PERF_SQL_TOKEN_SYMBOL, p + 1);
 
   return token;
 }

@@ -67,10 +67,10 @@ static const Setting settings[] = {
   { "metrics_perf_events_sample_every", get_sample_every, set_sample_every },
 };
 
-static void fail (sqlite3_context *context, const char *format, ...) G_GNUC_PRINTF (2, 3);
+static void fail_call (sqlite3_context *context, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
 static void
-fail (sqlite3_context *context, const char *format, ...)
+fail_call (sqlite3_context *context, const char *format, ...)
 {
   g_autofree char *message = NULL;
   va_list arguments;
@@ -100,8 +100,8 @@ find_setting (sqlite3_context *context, sqlite3_value *value)
     if (g_ascii_strcasecmp (name, settings[i].name) == 0)
       return &settings[i];
 
-  fail (context, "Unknown setting “%s”. The settings are %s, %s and %s.",
-        name != NULL ? name : "NULL", settings[0].name, settings[1].name, settings[2].name);
+  fail_call (context, "Unknown setting “%s”. The settings are %s, %s and %s.",
+             name != NULL ? name : "NULL", settings[0].name, settings[1].name, settings[2].name);
   return NULL;
 }
 
@@ -142,7 +142,7 @@ check_called_directly (sqlite3_context *context, const char *function)
         return TRUE;
     }
 
-  fail (context, "unsafe use of %s()", function);
+  fail_call (context, "unsafe use of %s()", function);
   return FALSE;
 }
 
@@ -167,9 +167,9 @@ call_set (sqlite3_context *context, int argc, sqlite3_value **argv)
     return;
 
   if (text == NULL)
-    fail (context, "%s cannot be NULL", setting->name);
+    fail_call (context, "%s cannot be NULL", setting->name);
   else if (!setting->set (counters, text, &error))
-    fail (context, "%s: %s", setting->name, error->message);
+    fail_call (context, "%s: %s", setting->name, error->message);
   else
     setting->get (counters, context);
 }

@@ -122,7 +122,7 @@ drop_orphans (Thread *thread)
 
 /* Takes query, which the thread has entered. */
 static PerfSqliteRun *
-push (Thread *thread, PerfQuery *query)
+push_run (Thread *thread, PerfQuery *query)
 {
   PerfSqliteRun *self = g_steal_pointer (&thread->spare);
 
@@ -159,7 +159,7 @@ take_from_other_thread (Thread *thread, PerfSqliteRun *other)
   let_go (other);
   make_room (thread);
   perf_query_enter (query);
-  self = push (thread, query);
+  self = push_run (thread, query);
   label_run (self, "threads");
   return self;
 }
@@ -199,7 +199,7 @@ perf_sqlite_run_begin (PerfEventsCounters *counters, const char *name)
   if (thread->top != NULL)
     make_room (thread);
 
-  return push (thread, perf_query_begin (counters, name));
+  return push_run (thread, perf_query_begin (counters, name));
 }
 
 PerfSqliteRun *

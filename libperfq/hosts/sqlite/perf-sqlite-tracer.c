@@ -90,7 +90,7 @@ log_query (void *tracer, void *query)
 }
 
 static Statement **
-find (PerfSqliteTracer *self, sqlite3_stmt *stmt)
+find_statement (PerfSqliteTracer *self, sqlite3_stmt *stmt)
 {
   Statement **link = &self->open;
 
@@ -101,7 +101,7 @@ find (PerfSqliteTracer *self, sqlite3_stmt *stmt)
 }
 
 static void
-forget (PerfSqliteTracer *self, Statement **link)
+forget_statement (PerfSqliteTracer *self, Statement **link)
 {
   Statement *statement = *link;
 
@@ -134,7 +134,7 @@ forget_failed_retries (PerfSqliteTracer *self)
   for (Statement **link = &self->open; *link != NULL;)
     {
       if ((*link)->retrying)
-        forget (self, link);
+        forget_statement (self, link);
       else
         link = &(*link)->next;
     }
@@ -156,7 +156,7 @@ on_start (PerfSqliteTracer *self, sqlite3_stmt *stmt, const char *text)
 
   /* A foreign key's action announces its statement again. */
   forget_failed_retries (self);
-  if (*find (self, stmt) != NULL)
+  if (*find_statement (self, stmt) != NULL)
     return;
 
   statement = self->spare != NULL ? g_steal_pointer (&self->spare) : g_new (Statement, 1);
@@ -181,7 +181,7 @@ on_start (PerfSqliteTracer *self, sqlite3_stmt *stmt, const char *text)
 static void
 on_row (PerfSqliteTracer *self, sqlite3_stmt *stmt)
 {
-  Statement *statement = *find (self, stmt);
+  Statement *statement = *find_statement (self, stmt);
 
   if (statement == NULL)
     return;
@@ -256,7 +256,7 @@ finish_statement (PerfSqliteTracer *self, Statement *statement)
 static void
 on_end (PerfSqliteTracer *self, sqlite3_stmt *stmt)
 {
-  Statement **link = find (self, stmt);
+  Statement **link = find_statement (self, stmt);
   Statement *statement = *link;
 
   /* EXPLAIN ends without having started. */
@@ -273,7 +273,7 @@ on_end (PerfSqliteTracer *self, sqlite3_stmt *stmt)
 
   if (statement->run != NULL && !perf_sqlite_work_is_inherited (&statement->work))
     finish_statement (self, statement);
-  forget (self, link);
+  forget_statement (self, link);
 }
 
 static int
@@ -293,7 +293,7 @@ static void
 forget_all (PerfSqliteTracer *self)
 {
   while (self->open != NULL)
-    forget (self, &self->open);
+    forget_statement (self, &self->open);
 }
 
 /* Returns whether the preload library is there and counts this connection. */

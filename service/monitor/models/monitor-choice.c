@@ -81,7 +81,7 @@ monitor_choice_init (MonitorChoice *self)
   self->caveat = g_strdup ("");
 }
 
-MonitorChoice *
+static MonitorChoice *
 monitor_choice_new (const char *name, const char *description)
 {
   MonitorChoice *self = g_object_new (MONITOR_TYPE_CHOICE, NULL);

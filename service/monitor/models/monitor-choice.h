@@ -22,9 +22,6 @@ struct _MonitorChoice
 /* Returns (transfer container) the target's events, then the rest of the catalogue. */
 GPtrArray *monitor_list_choices (MonitorTarget *target);
 
-/* For a name that the catalogue lacks. */
-MonitorChoice *monitor_choice_new (const char *name, const char *description);
-
 /* @listed is the target's event list. */
 void monitor_choice_update (MonitorChoice *self, MonitorTarget *target, char **listed);
 gboolean monitor_choice_matches (MonitorChoice *self, char **words);

@@ -35,7 +35,7 @@ typedef struct
 G_DEFINE_FINAL_TYPE (MonitorChart, monitor_chart, GTK_TYPE_WIDGET)
 
 static GdkRGBA
-fade (const Painter *painter, float opacity)
+fade_foreground (const Painter *painter, float opacity)
 {
   GdkRGBA color = painter->foreground;
 
@@ -70,7 +70,7 @@ lay_out (const Painter *painter, const char *text)
 static void
 draw_text (const Painter *painter, float x, float y)
 {
-  GdkRGBA color = fade (painter, TEXT_OPACITY);
+  GdkRGBA color = fade_foreground (painter, TEXT_OPACITY);
 
   gtk_snapshot_save (painter->snapshot);
   gtk_snapshot_translate (painter->snapshot, &GRAPHENE_POINT_INIT (roundf (x), roundf (y)));
@@ -81,7 +81,7 @@ draw_text (const Painter *painter, float x, float y)
 static void
 draw_rule (const Painter *painter, float opacity, float x, float y, float width, float height)
 {
-  GdkRGBA color = fade (painter, opacity);
+  GdkRGBA color = fade_foreground (painter, opacity);
 
   gtk_snapshot_append_color (painter->snapshot, &color,
                              &GRAPHENE_RECT_INIT (roundf (x), roundf (y), width, height));

@@ -95,13 +95,11 @@ on_setup (GtkListItemFactory *factory, GtkListItem *item, MonitorTable *self)
   Place place = { self, item, GPOINTER_TO_INT (g_object_get_data (G_OBJECT (factory), ID_KEY)) };
   gboolean words = place.column == MONITOR_COLUMN_NAME || place.column == MONITOR_COLUMN_APP;
   gboolean wide = words || place.column == MONITOR_COLUMN_TIME;
-  GtkWidget *cell =
-      g_object_new (GTK_TYPE_INSCRIPTION, "min-chars",
-                    place.column == MONITOR_COLUMN_NAME ? 32
-                    : wide                              ? 12
-                                                        : 8,
-                    "xalign", wide ? 0.0 : 1.0, "text-overflow",
-                    GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, "valign", GTK_ALIGN_CENTER, NULL);
+  int usual_chars = wide ? 12 : 8;
+  GtkWidget *cell = g_object_new (
+      GTK_TYPE_INSCRIPTION, "min-chars", place.column == MONITOR_COLUMN_NAME ? 32 : usual_chars,
+      "xalign", wide ? 0.0 : 1.0, "text-overflow", GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, "valign",
+      GTK_ALIGN_CENTER, NULL);
 
   g_object_set_data_full (G_OBJECT (cell), PLACE_KEY, g_memdup2 (&place, sizeof place), g_free);
   g_signal_connect (cell, "map", G_CALLBACK (on_cell_mapped), self->cells);
@@ -199,7 +197,7 @@ change_shape (MonitorTable *self)
 }
 
 static gboolean
-reshape (gpointer user_data)
+reshape_when_idle (gpointer user_data)
 {
   MonitorTable *self = user_data;
 
@@ -234,7 +232,7 @@ monitor_table_update (MonitorTable *self, guint n_rows)
   self->n_rows = n_rows;
   g_hash_table_foreach (self->cells, fill_cell, NULL);
   if (self->reshape_id == 0)
-    self->reshape_id = g_idle_add (reshape, self);
+    self->reshape_id = g_idle_add (reshape_when_idle, self);
 }
 
 void

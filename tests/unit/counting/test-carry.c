@@ -14,7 +14,7 @@ typedef struct
 } Job;
 
 static gboolean
-work (gpointer data)
+do_job (gpointer data)
 {
   Job *job = data;
 
@@ -44,7 +44,7 @@ add_idle (Job *job)
 {
   g_autoptr (GSource) source = g_idle_source_new ();
 
-  perf_query_set_source_callback (job->query, source, work, job, NULL);
+  perf_query_set_source_callback (job->query, source, do_job, job, NULL);
   g_source_attach (source, NULL);
 }
 
@@ -82,7 +82,7 @@ test_source_keeps_query_open (void)
 static gboolean
 on_readable (int fd, GIOCondition condition, gpointer job)
 {
-  return work (job);
+  return do_job (job);
 }
 
 static void
@@ -108,7 +108,7 @@ test_closure (void)
 static void
 work_in_task (GTask *task, gpointer source, gpointer job, GCancellable *cancellable)
 {
-  work (job);
+  do_job (job);
   g_task_return_boolean (task, TRUE);
 }
 
@@ -118,7 +118,7 @@ on_task_done (GObject *source, GAsyncResult *result, gpointer data)
   Job *job = data;
 
   g_assert_true (g_task_propagate_boolean (G_TASK (result), NULL));
-  work (job);
+  do_job (job);
   perf_query_end (job->query);
   assert_about (job->query, 200);
   g_assert_cmpuint (perf_result_get_n_threads (perf_query_get_result (job->query)), ==, 2);
@@ -146,7 +146,7 @@ static void
 work_in_pool (gpointer job, gpointer user_data)
 {
   g_assert_cmpstr (user_data, ==, "shared");
-  work (job);
+  do_job (job);
 }
 
 static void
@@ -215,7 +215,7 @@ borrow_and_work (gpointer job)
 {
   /* As a binding does when it wraps the current query. */
   perf_query_unref (perf_query_ref (perf_query_get_current ()));
-  return work (job);
+  return do_job (job);
 }
 
 static void

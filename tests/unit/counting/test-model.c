@@ -49,7 +49,7 @@ static GPtrArray *stacks[N_THREADS];
 static Step step;
 
 static void
-perform (gpointer unused)
+perform_step (gpointer unused)
 {
   switch (step.action)
     {
@@ -115,7 +115,7 @@ model_leave (GPtrArray *stack, Node *node, guint times)
 }
 
 static void
-model (guint thread)
+model_step (guint thread)
 {
   GPtrArray *stack = stacks[thread];
   Node *top = get_top (stack);
@@ -144,8 +144,8 @@ static void
 take_step (GPtrArray *workers, guint thread, Step next)
 {
   step = next;
-  worker_run (workers->pdata[thread], perform, NULL);
-  model (thread);
+  worker_run (workers->pdata[thread], perform_step, NULL);
+  model_step (thread);
   if (next.node != NULL)
     g_assert_cmpint (perf_query_get_result (next.node->query) != NULL, ==,
                      next.node->complete && !next.node->discarded);
@@ -170,7 +170,7 @@ choose_step (GRand *rand, PerfEventsCounters *counters)
 }
 
 static void
-compare (const Node *node, GPtrArray *workers)
+compare_node (const Node *node, GPtrArray *workers)
 {
   PerfResult *result = perf_query_get_result (node->query);
 
@@ -213,7 +213,7 @@ run_round (guint seed, GPtrArray *workers, PerfEventsCounters **counters, guint 
 
   for (guint i = 0; i < n_nodes; i++)
     if (!nodes[i].discarded)
-      compare (&nodes[i], workers);
+      compare_node (&nodes[i], workers);
   for (guint i = 0; i < n_nodes; i++)
     perf_query_unref (nodes[i].query);
 }

@@ -61,7 +61,7 @@ test_bad_list (void)
 
 /* Returns what is left of the command line, or the error. */
 static char *
-parse (PerfEventsCounters *counters, const char *line)
+parse_options (PerfEventsCounters *counters, const char *line)
 {
   g_autoptr (GOptionContext) context = g_option_context_new (NULL);
   g_autofree char *whole = g_strconcat ("app ", line, NULL);
@@ -112,7 +112,7 @@ test_options (void)
       g_autofree char *outcome = NULL;
 
       set_list (counters, "page-faults");
-      outcome = parse (counters, cases[i].line);
+      outcome = parse_options (counters, cases[i].line);
       if (!g_pattern_match_simple (cases[i].outcome, outcome))
         g_error ("%s gives: %s", cases[i].line, outcome);
       assert_settings (counters, cases[i].enabled, cases[i].list, cases[i].every);
@@ -126,7 +126,7 @@ test_empty_list_is_all (void)
   g_autoptr (PerfEventsCounters) all = new_counters ("all");
   g_autofree char *list = perf_events_counters_dup_event_list (all);
 
-  g_free (parse (counters, "--metrics_perf_events_list="));
+  g_free (parse_options (counters, "--metrics_perf_events_list="));
   assert_settings (counters, FALSE, list, 1);
 }
 

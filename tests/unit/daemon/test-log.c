@@ -90,7 +90,7 @@ assert_within_cap (Fixture *self)
 
 /* The cap has to hold at every moment, so this looks as often as it can. */
 static void
-settle (Fixture *self)
+wait_for_writer (Fixture *self)
 {
   while (self->state.written + self->state.failed < self->n_added)
     {
@@ -118,7 +118,7 @@ make_schema (guint n_events, guint variety)
 
 /* Each event counts 1, and each label has @text as its value. */
 static void
-add (Fixture *self, PqSchema *schema, const char *text, guint n_labels, guint minute)
+add_result (Fixture *self, PqSchema *schema, const char *text, guint n_labels, guint minute)
 {
   static const char *const keys[] = { "0", "1", "2", "3", "4", "5", "6", "7",
                                       "8", "9", "a", "b", "c", "d", "e", "f" };
@@ -179,10 +179,11 @@ test_cap_holds (Fixture *self, gconstpointer seed)
               g_rand_int_range (self->chance, 0, 1 << g_rand_int_range (self->chance, 1, 11)),
               "a\"\n"[g_rand_int_range (self->chance, 0, 3)]);
 
-          add (self, schema, text, g_rand_int_range (self->chance, 0, 8) == 0 ? 16 : 0, minute);
+          add_result (self, schema, text, g_rand_int_range (self->chance, 0, 8) == 0 ? 16 : 0,
+                      minute);
         }
       if (minute % 60 == 59)
-        settle (self);
+        wait_for_writer (self);
     }
 
   assert_rows_are_the_latest (self);
@@ -210,8 +211,8 @@ test_largest_rows (Fixture *self, gconstpointer seed)
   g_autofree char *text = g_strnfill (LONGEST_TEXT, '\1');
 
   for (guint i = 0; i < 60; i++)
-    add (self, schema, text, 16, 0);
-  settle (self);
+    add_result (self, schema, text, 16, 0);
+  wait_for_writer (self);
 
   assert_rows_are_the_latest (self);
   g_assert_cmpint (select_number (self, "SELECT min(length(labels->>'f')) FROM query_log"), ==,
@@ -228,9 +229,9 @@ test_users (Fixture *self, gconstpointer seed)
   for (guint i = 0; i < 5; i++)
     {
       self->uid = 1000 + i % 2;
-      add (self, schema, "checkout", 0, 0);
+      add_result (self, schema, "checkout", 0, 0);
     }
-  settle (self);
+  wait_for_writer (self);
 
   g_assert_cmpint (select_number (self, "SELECT count FROM query_totals WHERE uid = 1000"), ==, 3);
   g_assert_cmpint (select_number (self, "SELECT sum FROM event_totals WHERE uid = 1001"), ==, 2);
@@ -282,9 +283,9 @@ test_many_applications (Fixture *self, gconstpointer seed)
 
       self->app = app;
       self->quota = (PerfdLogQuota){ 0 };
-      add (self, schema, "checkout", 0, 0);
+      add_result (self, schema, "checkout", 0, 0);
     }
-  settle (self);
+  wait_for_writer (self);
 
   g_assert_cmpint (select_number (self, "SELECT sum(count) FROM query_totals"), ==, 20000);
   g_assert_cmpint (select_number (self, "SELECT sum(sum) FROM event_totals"), ==, 7 * 20000);
