@@ -1,5 +1,6 @@
 subdir('events')
 subdir('counting')
+subdir('query')
 subdir('bus')
 subdir('common')
 subdir('daemon')

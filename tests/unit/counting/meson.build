@@ -6,17 +6,8 @@ counting_test_dep = declare_dependency(
   dependencies: libperfq_internal_dep,
 )
 
-foreach name : [
-  'attribution', 'carry', 'counts', 'denials', 'fast-path', 'faults', 'hosts', 'limits', 'model',
-  'parts', 'pool', 'sampling', 'settings',
-]
-  # Linked for huge pages, a program has unmapped holes between its segments.
-  link_args = name == 'limits' ? ['-Wl,-z,max-page-size=0x200000', '-Wl,-z,separate-code'] : []
-  test(name,
-    executable('test-' + name, f'test-@name@.c',
-      dependencies: counting_test_dep,
-      link_args: link_args,
-    ),
+foreach name : ['counts', 'denials', 'fast-path', 'faults', 'hosts', 'pool', 'sampling']
+  test(name, executable('test-' + name, f'test-@name@.c', dependencies: counting_test_dep),
     env: test_env,
     protocol: 'tap',
     suite: 'counting',
