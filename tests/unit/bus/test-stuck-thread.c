@@ -73,9 +73,14 @@ try_to_connect (Fixture *fixture)
 static void
 release_thread (Fixture *fixture)
 {
+  gint64 deadline = g_get_monotonic_time () + G_TIME_SPAN_MINUTE;
+
   sem_post (&fixture->released);
   while (!try_to_connect (fixture))
-    g_usleep (G_TIME_SPAN_MILLISECOND);
+    {
+      g_assert_cmpint (g_get_monotonic_time (), <, deadline);
+      g_usleep (G_TIME_SPAN_MILLISECOND);
+    }
 }
 
 static void

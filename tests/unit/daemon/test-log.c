@@ -92,8 +92,11 @@ assert_within_cap (Fixture *self)
 static void
 wait_for_writer (Fixture *self)
 {
+  gint64 deadline = g_get_monotonic_time () + G_TIME_SPAN_MINUTE;
+
   while (self->state.written + self->state.failed < self->n_added)
     {
+      g_assert_cmpint (g_get_monotonic_time (), <, deadline);
       assert_within_cap (self);
       if (!g_main_context_iteration (NULL, FALSE))
         g_usleep (200);

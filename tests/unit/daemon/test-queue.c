@@ -208,6 +208,7 @@ produce (gpointer data)
 static void
 test_round_trip (Fixture *f, gconstpointer data)
 {
+  gint64 deadline = g_get_monotonic_time () + 2 * G_TIME_SPAN_MINUTE;
   GThread *threads[N_THREADS];
 
   f->n_running = N_THREADS;
@@ -215,6 +216,7 @@ test_round_trip (Fixture *f, gconstpointer data)
     threads[i] = g_thread_new (NULL, produce, f);
   while (f->n_running > 0)
     {
+      g_assert_cmpint (g_get_monotonic_time (), <, deadline);
       read_all (f);
       g_usleep (200);
     }
