@@ -9,6 +9,9 @@
 #define FRESH_NS 1000000
 /* An interval this long can afford a read to make sure that they ran to its end. */
 #define LONG_INTERVAL_NS 100000
+/* A stopped counter's page does not show a sleep either. After a pause as long as the kernel's
+ * timer slack, which the shortest sleep takes, the thread can afford a read. */
+#define LONG_PAUSE_NS 50000
 /* A read that took longer was interrupted, and says too little about when it happened. */
 #define SLOW_READ_NS 20000
 /* The thread's CPU clock stands still while a hypervisor has its CPU, and the monotonic one does
@@ -122,9 +125,10 @@ read_software (PerfMeter *self, gboolean starting)
         break;
       if (attempt == 0 || self->lock != lock)
         arrived = self->read_at;
-      /* After a long sleep, only a second read shows that the group was not stopped before it. */
+      /* After a long sleep, only a second read shows that the group was not stopped before it.
+       * The same goes for any time that it has lost although its page shows no switch. */
       settled = worked && page->lock == self->lock && after - self->read_at < SLOW_READ_NS &&
-                after < self->ran_until + FRESH_NS;
+                after < self->ran_until + (self->lock == lock ? 2 * SLOW_READ_NS : FRESH_NS);
     }
 
   /* The reads' own time is left out of the interval, on either side. */
@@ -195,7 +199,7 @@ sample_software (PerfMeter *self, gboolean starting)
       guint64 head = page->data_head;
 
       if (G_LIKELY (page->lock == self->lock && ((head ^ self->head) & self->head_mask) == 0 &&
-                    now < self->fresh_until))
+                    now < self->fresh_until && (!starting || now < self->time + LONG_PAUSE_NS)))
         {
           advance_time (self, now);
           self->slots[PERF_SLOT_CLOCK] = self->time + self->clock_offset;

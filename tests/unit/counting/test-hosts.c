@@ -305,6 +305,15 @@ count_or_say_why (guint n_pages, guint64 spin_ns)
   return TRUE;
 }
 
+static glong
+count_switches (void)
+{
+  struct rusage usage;
+
+  getrusage (RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
 static void
 test_host_disables_between_queries (void)
 {
@@ -323,6 +332,20 @@ test_host_disables_between_queries (void)
         outlast_the_last_reading ();
       for (guint i = 0; i < 10; i++)
         count_or_say_why (1, sleeps ? 0 : 200000);
+    }
+
+  for (gulong sleep_us = 20; sleep_us < 1000; sleep_us *= 3)
+    {
+      glong n_switches;
+
+      g_usleep (11000);
+      n_switches = count_switches ();
+      g_assert_true (count_or_say_why (1, 0));
+      prctl (PR_TASK_PERF_EVENTS_DISABLE);
+      /* After a switch the sleep has to be a long one. */
+      g_usleep (count_switches () == n_switches ? sleep_us : 2000);
+      for (guint i = 0; i < 10; i++)
+        count_or_say_why (1, 0);
     }
 }
 
