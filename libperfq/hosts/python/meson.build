@@ -23,11 +23,14 @@ if not build_python
 endif
 
 python_native_sources = files(
+  'native/perf-python-body.c',
   'native/perf-python-context.c',
   'native/perf-python-heir.c',
   'native/perf-python-module.c',
   'native/perf-python-query.c',
   'native/perf-python-rebind.c',
+  'native/perf-python-request.c',
+  'native/perf-python-wsgi.c',
 )
 subdir('perfq')
 

@@ -1,9 +1,11 @@
 """perfq.query, and the work that it follows."""
 
+import contextvars
 import queue
 import subprocess
 import sys
 import threading
+from concurrent.futures import Future
 
 import pytest
 from site_packages import ENV, PROGRAMS, use_here
@@ -31,6 +33,20 @@ def test_a_query_follows_its_work_and_only_that(program, argument, output):
     command = [sys.executable, "-X", "faulthandler", PROGRAMS / program, argument]
     done = subprocess.run(command, env=ENV, capture_output=True, text=True, check=False)
     assert (done.stderr, done.stdout, done.returncode) == ("", output + "\n", 0)
+
+
+def test_a_futures_callback_belongs_to_the_query_that_added_it():
+    future = Future()
+
+    def complete():
+        with other:
+            future.set_result(None)
+
+    other = perfq.query("other")
+    with perfq.query("adds") as adds:
+        future.add_done_callback(lambda _: touch(2))
+        contextvars.Context().run(complete)
+    assert (cost(adds), cost(other)) == (2, 0)
 
 
 def test_a_result_has_counts_labels_and_its_parent():

@@ -1,6 +1,9 @@
 """The corners of WSGI and ASGI, with the test as the server."""
 
 import asyncio
+import gc
+import sys
+import weakref
 
 import pytest
 from site_packages import use_here
@@ -95,6 +98,64 @@ def test_a_name_function_names_and_cannot_break_a_request(seen, caplog):
         assert call_wsgi(app, name=name) == [b"fine"]
     assert [name for name, *_ in seen.summarise()] == ["/a/N", *["GET (no route)"] * 2]
     assert "KeyError('typo')" in caplog.text
+
+
+def test_an_exit_while_a_request_is_named_ends_it_and_passes_on(seen):
+    with pytest.raises(SystemExit):
+        call_wsgi(lambda *_: seen() or [], name=sys.exit)
+    assert seen.summarise() == [("GET (no route)", 0, {})]
+
+
+def test_a_body_has_a_length_only_if_the_applications_has():
+    class Parts(list):
+        pass
+
+    assert len(call_wsgi(lambda *_: Parts([b"one", b"two"]))) == 2
+    assert not hasattr(call_wsgi(lambda *_: iter([])), "__len__")
+
+
+def test_a_body_in_a_cycle_ends_its_request_and_is_freed(seen):
+    def app(environ, start_response):
+        seen()
+        environ["mine"] = start_response, marker
+        return (part for part in [environ])
+
+    marker = Seen()
+    body, watched = call_wsgi(app), weakref.ref(marker)
+    next(body)["body"] = body
+    body = marker = None
+    gc.collect()
+    assert (watched(), seen.summarise()) == (None, [("GET (no route)", 0, {})])
+
+
+def test_the_middleware_takes_keywords_and_passes_on_what_start_response_does():
+    def app(environ, start_response):
+        return [start_response("200 OK", [], exc_info=None)]
+
+    for enabled in True, False:
+        perfq.configure(enabled=enabled)
+        body = perfq.WSGIMiddleware(app)(environ={}, start_response=lambda *a, **k: (a, k))
+        assert body == [(("200 OK", []), {"exc_info": None})]
+
+
+def test_a_django_stream_that_is_cut_short_is_charged_for_its_cleaning_up(seen):
+    from django.conf import settings
+    from django.http import HttpRequest, StreamingHttpResponse
+    from perfq.django import middleware
+
+    def stream():
+        seen()
+        try:
+            yield b"one"
+        finally:
+            touch(2)
+
+    settings.configure()
+    response = middleware(lambda _: StreamingHttpResponse(stream()))(HttpRequest())
+    assert next(iter(response)) == b"one"
+    touch(4)
+    response.close()
+    assert seen.summarise() == [("OTHER (no route)", 2, {"status": "200"})]
 
 
 def test_while_off_the_application_gets_and_gives_its_own_objects():

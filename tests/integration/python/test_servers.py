@@ -1,6 +1,7 @@
 """Debian's servers and frameworks, with the one line added, as perfqd sees them."""
 
 import http.client
+import json
 import os
 import signal
 import socket
@@ -13,7 +14,7 @@ from types import SimpleNamespace
 
 import pytest
 from client import until
-from harness import wait_for
+from harness import PERFQCTL, wait_for
 from programs.work import units
 from site_packages import ENV, PROGRAMS
 
@@ -200,6 +201,27 @@ def test_the_operator_switches_a_running_server_on_and_off(bus, client):
         server.process.terminate()
         server.process.wait()
         assert count_results(client) == {("gunicorn", "GET /stream/<int:n>"): 2}
+
+
+@pytest.mark.parametrize("preload", ["", "--preload"])
+def test_perfqctl_run_reports_each_request_once(bus, preload):
+    report = bus.folder / "report"
+    run = PERFQCTL, "run", "--json", f"--output={report}", "--"
+    command = f"gunicorn --workers=2 --max-requests=3 --graceful-timeout=10 {preload} shop_flask"
+    with Server(bus, command, before=run) as server:
+        for _ in range(7):
+            assert server.get("/orders/1") == (200, "ordered")
+        assert server.get("/sql") == (200, "[1, 2, 3]")
+        server.process.terminate()
+        server.process.wait(60)
+
+    rows = [json.loads(line) for line in report.read_text().splitlines()]
+    assert sorted((row["name"], row["count"]) for row in rows) == [
+        ("GET /orders/<int:n>", 7),
+        ("GET /sql", 1),
+        (SELECT, 1),
+    ]
+    assert len({row["app"] for row in rows}) == 1
 
 
 def test_without_a_bus_it_serves_as_before(bus):

@@ -269,19 +269,25 @@ typedef struct
   const void *context; /* where that block began; only compared */
 } Scope;
 
+PyObject *
+perf_python_scope_new (PyObject *inside)
+{
+  Scope *self = PyObject_New (Scope, &perf_python_scope_type);
+
+  if (self == NULL)
+    return NULL;
+
+  self->inside = Py_NewRef (inside);
+  self->outside = NULL;
+  return (PyObject *) self;
+}
+
 static PyObject *
 new_scope (PyObject *type, PyObject *const *args, size_t n_args, PyObject *keywords)
 {
-  Scope *self;
-
   if (PyVectorcall_NARGS (n_args) != 1 || (args[0] != Py_None && cast_to_query (args[0]) == NULL))
     return PyErr_Format (PyExc_TypeError, "Scope() takes a query or None");
-  if ((self = PyObject_New (Scope, &perf_python_scope_type)) == NULL)
-    return NULL;
-
-  self->inside = Py_NewRef (args[0]);
-  self->outside = NULL;
-  return (PyObject *) self;
+  return perf_python_scope_new (args[0]);
 }
 
 static void
@@ -292,33 +298,44 @@ free_scope (Scope *self)
   PyObject_Free (self);
 }
 
-/* Takes @outside. An exception that is on its way stays as it is. */
-static void
-leave_scope (Scope *self, PyObject *outside)
+PyObject *
+perf_python_scope_enter (PyObject *scope)
 {
+  PyObject *outside = Py_NewRef (get_variable ());
+
+  if (set_variable (((Scope *) scope)->inside) != 0)
+    Py_CLEAR (outside);
+  return outside;
+}
+
+void
+perf_python_scope_leave (PyObject *scope, PyObject *outside)
+{
+  Scope *self = (Scope *) scope;
   PyObject *type, *value, *traceback;
 
   PyErr_Fetch (&type, &value, &traceback);
   Py_SETREF (self->inside, Py_NewRef (get_variable ()));
   if (set_variable (outside) != 0)
-    PyErr_WriteUnraisable ((PyObject *) self);
+    PyErr_WriteUnraisable (scope);
   Py_DECREF (outside);
   PyErr_Restore (type, value, traceback);
 }
 
 static PyObject *
-run_in_scope (Scope *self, PyObject *const *args, Py_ssize_t n_args, PyObject *keywords)
+run_in_scope (PyObject *self, PyObject *const *args, Py_ssize_t n_args, PyObject *keywords)
 {
   PyObject *outside;
-  PyObject *result = NULL;
+  PyObject *result;
 
   if (n_args < 1)
     return PyErr_Format (PyExc_TypeError, "run() needs a function");
 
-  outside = Py_NewRef (get_variable ());
-  if (set_variable (self->inside) == 0)
-    result = PyObject_Vectorcall (args[0], args + 1, n_args - 1, keywords);
-  leave_scope (self, outside);
+  if ((outside = perf_python_scope_enter (self)) == NULL)
+    return NULL;
+
+  result = PyObject_Vectorcall (args[0], args + 1, n_args - 1, keywords);
+  perf_python_scope_leave (self, outside);
   return result;
 }
 
@@ -338,7 +355,7 @@ exit_scope (Scope *self, PyObject *const *args, Py_ssize_t n_args)
 {
   /* The garbage collector closes an abandoned coroutine in whichever context is running. */
   if (self->outside != NULL && self->context == PyThreadState_Get ()->context)
-    leave_scope (self, g_steal_pointer (&self->outside));
+    perf_python_scope_leave ((PyObject *) self, g_steal_pointer (&self->outside));
   Py_RETURN_NONE;
 }
 

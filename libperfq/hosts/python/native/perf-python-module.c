@@ -131,7 +131,9 @@ PyInit__native (void)
 
   perf_python_counters = perf_events_counters_get_default ();
   if (module != NULL &&
-      (perf_python_add_context (module) != 0 || perf_python_add_query (module) != 0))
+      (perf_python_add_context (module) != 0 || perf_python_add_query (module) != 0 ||
+       perf_python_add_request (module) != 0 || perf_python_add_body (module) != 0 ||
+       perf_python_add_wsgi (module) != 0))
     Py_CLEAR (module);
   return module;
 }

@@ -4,9 +4,8 @@
 
 #include "perf-python-private.h"
 
-/* The UTF-8 of a string. Lone surrogates, as in a file's name, need a copy: @owner holds that. */
-static const char *
-get_text (PyObject *string, PyObject **owner)
+const char *
+perf_python_get_text (PyObject *string, PyObject **owner)
 {
   const char *text = PyUnicode_AsUTF8 (string);
 
@@ -32,14 +31,10 @@ wrap_new_query (const char *name, PerfQuery *parent, PerfPythonQuery *outer)
   return (PyObject *) self;
 }
 
-static PyObject *
-new_root (PyObject *module, PyObject *unused)
+PerfPythonQuery *
+perf_python_query_new_root (void)
 {
-  if (!perf_events_counters_get_enabled (perf_python_counters))
-    Py_RETURN_NONE;
-  if (perf_python_context_prepare () != 0)
-    return NULL;
-  return wrap_new_query (NULL, NULL, NULL);
+  return (PerfPythonQuery *) wrap_new_query (NULL, NULL, NULL);
 }
 
 static PyObject *
@@ -52,7 +47,7 @@ begin_query (PyObject *module, PyObject *name)
 
   if (!perf_events_counters_get_enabled (perf_python_counters))
     Py_RETURN_NONE;
-  if (perf_python_context_prepare () != 0 || (text = get_text (name, &owner)) == NULL)
+  if (perf_python_context_prepare () != 0 || (text = perf_python_get_text (name, &owner)) == NULL)
     return NULL;
 
   /* Without a query of ours, the thread may be in one that was begun in C or through GObject. */
@@ -67,8 +62,8 @@ begin_query (PyObject *module, PyObject *name)
 
 /* The variable need not be reset, here or in any copy of the context: an ended query stands for its
  * outer one. */
-static PyObject *
-end_query (PerfPythonQuery *self, PyObject *unused)
+void
+perf_python_query_end (PerfPythonQuery *self)
 {
   self->ended = TRUE;
   perf_query_end_now (self->query);
@@ -76,6 +71,12 @@ end_query (PerfPythonQuery *self, PyObject *unused)
   /* Or tasks that each start the next would make a chain without end. */
   Py_XSETREF (self->outer, (PerfPythonQuery *) Py_XNewRef (perf_python_query_find_open (self)));
   perf_python_context_follow ();
+}
+
+static PyObject *
+end_query (PerfPythonQuery *self, PyObject *unused)
+{
+  perf_python_query_end (self);
   Py_RETURN_NONE;
 }
 
@@ -88,20 +89,6 @@ free_query (PerfPythonQuery *self)
 }
 
 static PyObject *
-set_name (PerfPythonQuery *self, PyObject *name)
-{
-  PyObject *owner = NULL;
-  const char *text = get_text (name, &owner);
-
-  if (text == NULL)
-    return NULL;
-
-  perf_query_set_name (self->query, text);
-  Py_XDECREF (owner);
-  Py_RETURN_NONE;
-}
-
-static PyObject *
 set_label (PerfPythonQuery *self, PyObject *const *args, Py_ssize_t n_args)
 {
   PyObject *owners[2] = { NULL };
@@ -111,8 +98,8 @@ set_label (PerfPythonQuery *self, PyObject *const *args, Py_ssize_t n_args)
   if (n_args != 2)
     return PyErr_Format (PyExc_TypeError, "set_label() takes a key and a value");
 
-  if ((key = get_text (args[0], &owners[0])) != NULL &&
-      (value = get_text (args[1], &owners[1])) != NULL)
+  if ((key = perf_python_get_text (args[0], &owners[0])) != NULL &&
+      (value = perf_python_get_text (args[1], &owners[1])) != NULL)
     stored = PyBool_FromLong (perf_query_set_label (self->query, key, value));
   Py_XDECREF (owners[0]);
   Py_XDECREF (owners[1]);
@@ -207,7 +194,6 @@ static PyMethodDef query_methods[] = {
   { "read_event", PERF_PYTHON_FUNC (read_event), METH_VARARGS },
   { "read_metric", PERF_PYTHON_FUNC (read_metric), METH_O },
   { "set_label", PERF_PYTHON_FUNC (set_label), METH_FASTCALL },
-  { "set_name", PERF_PYTHON_FUNC (set_name), METH_O },
   { NULL },
 };
 
@@ -224,7 +210,6 @@ perf_python_add_query (PyObject *module)
 {
   static PyMethodDef functions[] = {
     { "begin", begin_query, METH_O },
-    { "new_root", new_root, METH_NOARGS },
     { NULL },
   };
 

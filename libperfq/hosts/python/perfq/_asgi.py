@@ -4,8 +4,8 @@
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 
-from ._native import new_root
-from ._request import KEY, Request
+from ._native import Request, begin_request
+from ._request import guard_namer
 from ._service import connect
 
 Scope = MutableMapping[str, Any]
@@ -23,14 +23,15 @@ class ASGIMiddleware:
         self, app: Application, *, name: Callable[[Scope], str | None] | None = None
     ) -> None:
         self.app = app
-        self._namer = name
+        self._namer = None if name is None else guard_namer(name)
         connect()
 
     async def __call__(self, scope: Scope, receive: Any, send: Any) -> None:
-        if scope["type"] != "http" or KEY in scope or (handle := new_root()) is None:
+        is_http = scope["type"] == "http"
+        request = begin_request(scope, scope.get("method"), self._namer) if is_http else None
+        if request is None:
             return await self.app(scope, receive, send)
 
-        request = Request(handle, scope, scope.get("method"), self._namer)
         try:
             with request.scope:
                 await self.app(scope, receive, _watch_status(request, send))
@@ -44,7 +45,7 @@ class ASGIMiddleware:
 def _watch_status(request: Request, send: Any) -> Callable[[Any], Awaitable[None]]:
     async def note_status(message: Any) -> None:
         if message.get("type") == "http.response.start":
-            request.status = f"{message.get('status')}"
+            request.set_status(f"{message.get('status')}")
         await send(message)
 
     return note_status

@@ -22,6 +22,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Their threads go on to serve other queries, so must not belong to the one that starts them.
 POOLS = ("anyio.", "concurrent.futures.", "multiprocessing.", "trio.")
+# Their callbacks only wake a loop, which may end the query before they return and make it partial.
+RELAYS = ("anyio.", "asyncio.", "tornado.", "trio.")
 
 
 def carry(function: F) -> F:
@@ -63,6 +65,17 @@ def _hook_pool(pool_class: Any, method: str) -> None:
     setattr(pool_class, method, submit)
 
 
+def _hook_futures(future_class: Any) -> None:
+    original = future_class.add_done_callback
+
+    @functools.wraps(original)
+    def add_done_callback(future: Any, fn: Any) -> None:
+        is_relay = str(getattr(fn, "__module__", "")).startswith(RELAYS)
+        original(future, fn if is_relay else _bind(fn))
+
+    future_class.add_done_callback = add_done_callback
+
+
 def _hook_contexts(_: Any) -> None:
     _native.hook_context_run()
 
@@ -74,9 +87,10 @@ def _hook_c_module(module: Any) -> None:
 
 def _hook_threads(threading: Any) -> None:
     # The package imports its executor on first use, which may be inside a query.
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor
 
     _hook_pool(ThreadPoolExecutor, "submit")
+    _hook_futures(Future)
     original = threading.Thread.start
 
     @functools.wraps(original)

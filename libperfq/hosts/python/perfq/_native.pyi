@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from contextvars import ContextVar
 from typing import Any, ParamSpec, TypeVar
 
@@ -12,7 +12,6 @@ class Handle:
 
     def end(self) -> None: ...
     def get_id(self) -> int: ...
-    def set_name(self, name: str, /) -> None: ...
     def set_label(self, key: str, value: str, /) -> bool: ...
     def describe_result(self) -> tuple[str, int, int, list[str], list[tuple[str, str]]] | None:
         """The name, the parent's id, the wall time, the events and the labels."""
@@ -30,14 +29,46 @@ class Scope:
     def __enter__(self) -> None: ...
     def __exit__(self, *exception: object) -> None: ...
 
+class Request:
+    """One HTTP request. Its route is set by whoever learns it."""
+
+    scope: Scope
+    carrier: MutableMapping[str, Any]  # the WSGI environ or ASGI scope
+    route: str | None
+    mounted_at: str
+    find_route: Callable[[Any], str | None]
+    routed: Any  # the framework's own request, for find_route
+
+    def set_status(self, status: str, /) -> None: ...
+    def fail(self, error: BaseException, /) -> None: ...
+    def finish(self) -> None: ...
+
+class WSGICall:
+    """The base of WSGIMiddleware."""
+
+    app: Callable[[dict[str, Any], Any], Iterable[bytes]]
+    _namer: Callable[[Any], str | None] | None
+    _follow_file: Callable[[Request, Any], Iterable[bytes]]
+
+    def __call__(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]: ...
+
+KEY: str  # where a carrier holds its Request, for the hooks and inner middleware
 variable: ContextVar[Handle | None]
 
 def current() -> Handle | None: ...
 def begin(name: str, /) -> Handle | None:
     """Makes a child of the current query, and makes it current. None while counting is off."""
 
-def new_root() -> Handle | None:
-    """None while counting is off."""
+def begin_request(
+    carrier: MutableMapping[str, Any], method: object, namer: Callable[[Any], str | None] | None, /
+) -> Request | None:
+    """None while counting is off, and if an outer middleware counts it."""
+
+def call_before_request(function: Callable[[], None], /) -> None:
+    """Calls `function` once, before the next counted request."""
+
+def follow_body(request: Request, body: Iterable[bytes], /) -> Iterator[bytes]:
+    """Its steps are part of the request, which ends when it is closed or dropped."""
 
 def watch_imports(hook: Callable[[], bool], /) -> None:
     """Calls `hook` before a query if modules have been imported since it last returned True."""

@@ -8,7 +8,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from ._request import KEY, Request
+from ._native import KEY, Request
 
 
 def find_django_route(request: Any) -> str | None:

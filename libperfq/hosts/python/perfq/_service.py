@@ -27,18 +27,19 @@ class Heir:
     """
 
     def __init__(self) -> None:
-        self.is_on_trial = False
+        self._is_on_trial = False
         self._lifeline: int | None = None
 
     def appoint(self) -> None:
-        self.is_on_trial = True
+        self._is_on_trial = True
         self._start()
+        _native.call_before_request(self._confirm)
         os.register_at_fork(after_in_parent=self._forked, after_in_child=self._forget)
 
-    def confirm(self) -> None:
-        self.is_on_trial = False
-        if self._lifeline is None:
+    def _confirm(self) -> None:
+        if self._is_on_trial and self._lifeline is None:
             self._start()
+        self._is_on_trial = False
 
     def _start(self) -> None:
         try:
@@ -47,11 +48,11 @@ class Heir:
             warn(f"If this process is killed, its last results will be lost: cannot fork: {error}")
 
     def _forked(self) -> None:
-        if self.is_on_trial:
+        if self._is_on_trial:
             self._let_go()
 
     def _forget(self) -> None:
-        self.is_on_trial = False
+        self._is_on_trial = False
         self._let_go()
 
     def _let_go(self) -> None:

@@ -1,18 +1,18 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The middleware for WSGI."""
 
-from collections.abc import Callable, Iterable, Sized
+from collections.abc import Callable, Iterable
 from typing import Any, cast
 
-from ._native import new_root
-from ._request import KEY, Body, Request
+from ._native import Request, WSGICall
+from ._request import guard_namer, stay_in
 from ._service import connect
 
 Environ = dict[str, Any]
 Application = Callable[[Environ, Any], Iterable[bytes]]
 
 
-class WSGIMiddleware:
+class WSGIMiddleware(WSGICall):
     """Makes each request a query, from the call of `app` until its body is closed.
 
     `name` is given the environ at the end of a request. It returns the query's name, or None for
@@ -23,45 +23,9 @@ class WSGIMiddleware:
         self, app: Application, *, name: Callable[[Environ], str | None] | None = None
     ) -> None:
         self.app = app
-        self._namer = name
+        self._namer = None if name is None else guard_namer(name)
+        self._follow_file = _follow_file
         connect()
-
-    def __call__(self, environ: Environ, start_response: Any) -> Iterable[bytes]:
-        if KEY in environ or (handle := new_root()) is None:
-            return self.app(environ, start_response)
-        request = Request(handle, environ, environ.get("REQUEST_METHOD"), self._namer)
-        return _serve(self.app, request, environ, start_response)
-
-
-def _serve(
-    app: Application, request: Request, environ: Environ, start_response: Any
-) -> Iterable[bytes]:
-    def note_status(status: str, *args: Any, **kwargs: Any) -> Any:
-        request.status = status[:3]
-        return start_response(status, *args, **kwargs)
-
-    try:
-        body = request.scope.run(app, environ, note_status)
-    except BaseException as error:
-        request.fail(error)
-        request.finish()
-        raise
-
-    if type(body) in (list, tuple):
-        request.finish()
-        return body
-    if type(body) is environ.get("wsgi.file_wrapper"):
-        return _follow_file(request, body)
-    return (_SizedBody if hasattr(body, "__len__") else Body)(request, body)
-
-
-class _SizedBody(Body):
-    """A server may take the Content-Length from a body of one part."""
-
-    __slots__ = ()
-
-    def __len__(self) -> int:
-        return len(cast(Sized, self._body))
 
 
 def _follow_file(request: Request, body: Any) -> Iterable[bytes]:
@@ -72,7 +36,7 @@ def _follow_file(request: Request, body: Any) -> Iterable[bytes]:
         return cast(Iterable[bytes], body)
 
     close_file = getattr(body, "close", None)
-    leave = request.stay()
+    leave = stay_in(request)
 
     def close() -> None:
         try:

@@ -2,11 +2,12 @@
 """For Django's settings: `MIDDLEWARE = ["perfq.django.middleware", ...]`, under WSGI or ASGI."""
 
 import asyncio
+import functools
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-from ._native import new_root
-from ._request import KEY, Body, Request
+from ._native import Request, begin_request, follow_body
+from ._request import stay_in
 from ._routes import find_django_route, get_django_carrier
 from ._service import connect
 
@@ -48,30 +49,34 @@ vars(middleware).update(sync_capable=True, async_capable=True)
 
 
 def _begin_request(request: Any) -> Request | None:
-    carrier = get_django_carrier(request)
-    if KEY in carrier or (handle := new_root()) is None:
-        return None
-    counted = Request(handle, carrier, request.method, None)
-    counted.find_route, counted.routed = find_django_route, request
+    counted = begin_request(get_django_carrier(request), request.method, None)
+    if counted is not None:
+        counted.find_route, counted.routed = find_django_route, request
     return counted
 
 
 def _follow_response(counted: Request, response: Any) -> Any:
-    counted.status = f"{response.status_code}"
+    counted.set_status(f"{response.status_code}")
     if not response.streaming:
         counted.finish()
-    elif getattr(response, "file_to_stream", None) and "wsgi.file_wrapper" in counted.carrier:
+        return response
+
+    # Django closes the view's generator itself, which runs the rest of it if the client has gone.
+    closers = response._resource_closers
+    closers[:] = [functools.partial(counted.scope.run, close) for close in closers]
+
+    if getattr(response, "file_to_stream", None) and "wsgi.file_wrapper" in counted.carrier:
         # The server reads the file itself, and then closes the response.
-        response._resource_closers.append(counted.stay())
+        closers.append(stay_in(counted))
     elif getattr(response, "is_async", False):
         response.streaming_content = _AsyncBody(counted, response.streaming_content)
     else:
-        response.streaming_content = Body(counted, response.streaming_content)
+        response.streaming_content = follow_body(counted, response.streaming_content)
     return response
 
 
 class _AsyncBody:
-    """What Body is for a body that is iterated asynchronously, as Django 4.2 allows."""
+    """What follow_body makes, for a body that is iterated asynchronously, as Django 4.2 allows."""
 
     def __init__(self, request: Request, body: AsyncIterator[bytes]) -> None:
         self._request = request
