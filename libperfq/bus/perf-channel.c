@@ -311,7 +311,7 @@ connect_socket (PerfChannel *self, const PerfAddress *address)
 
 /* The bus answers the greeting with two lines. */
 static PerfFault
-authenticate (PerfChannel *self)
+greet_bus (PerfChannel *self)
 {
   static const char welcome[] = "DATA\r\nOK ";
 
@@ -343,7 +343,7 @@ perf_channel_open (PerfChannel *self, const PerfAddress *address)
 
   self->lost = self->newcomer = FALSE;
   if ((fault = connect_socket (self, address)) != PERF_FAULT_NONE ||
-      (fault = authenticate (self)) != PERF_FAULT_NONE ||
+      (fault = greet_bus (self)) != PERF_FAULT_NONE ||
       (fault = call_driver (self, "Hello", NULL)) != PERF_FAULT_NONE ||
       (fault = call_driver (self, "AddMatch", OWNER_RULE)) != PERF_FAULT_NONE)
     perf_channel_close (self);

@@ -162,7 +162,8 @@ monitor_describe_stat (const MonitorSeries *series,
                        const char *reason)
 {
   double number = monitor_series_get (series, stat);
-  gboolean is_sum = stat == MONITOR_STAT_SUM || stat == MONITOR_STAT_SELF_SUM;
+  gboolean needs_all =
+      stat == MONITOR_STAT_SUM || stat == MONITOR_STAT_SELF_SUM || stat == MONITOR_STAT_MAX;
   PerfEventStatus status = PERF_EVENT_STATUS_COUNTED;
   MonitorText text;
 
@@ -175,7 +176,7 @@ monitor_describe_stat (const MonitorSeries *series,
   if (isnan (number))
     return describe_absence ("Only its children had a number.", NULL);
 
-  if (series->sums.n_partial > 0 || (is_sum && series->n_missing > 0))
+  if (series->sums.n_partial > 0 || (needs_all && series->n_missing > 0))
     status = PERF_EVENT_STATUS_PARTIAL;
   else if (series->sums.n_scaled > 0)
     status = PERF_EVENT_STATUS_SCALED;

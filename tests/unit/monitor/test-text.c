@@ -53,6 +53,7 @@ test_statistics_admit_what_they_lack (void)
   ADD (store, .event = "a", .status = PERF_EVENT_STATUS_NOT_COUNTED);
   assert_text (describe_stat (store, "a", MONITOR_STAT_MEAN), "10", NULL, "1 of 2 results");
   assert_text (describe_stat (store, "a", MONITOR_STAT_SUM), ">10", "partial", "1 of 2 results");
+  assert_text (describe_stat (store, "a", MONITOR_STAT_MAX), ">10", "partial", "1 of 2 results");
 
   ADD (store, .event = "b", .total = 10, .status = PERF_EVENT_STATUS_SCALED);
   assert_text (describe_stat (store, "b", MONITOR_STAT_MAX), "~10", "scaled", "Estimated");
