@@ -147,6 +147,26 @@ may_hold_password (const Node *utility)
          IsA (utility, CreateSubscriptionStmt) || IsA (utility, AlterSubscriptionStmt);
 }
 
+/* (nullable) An EXECUTE may stand alone, or inside an EXPLAIN or a CREATE TABLE AS. */
+static const PreparedStatement *
+find_prepared (const Node *node)
+{
+  while (node != NULL)
+    {
+      if (IsA (node, ExecuteStmt))
+        return FetchPreparedStatement (((const ExecuteStmt *) node)->name, false);
+      if (IsA (node, ExplainStmt))
+        node = ((const ExplainStmt *) node)->query;
+      else if (IsA (node, CreateTableAsStmt))
+        node = ((const CreateTableAsStmt *) node)->query;
+      else if (IsA (node, Query))
+        node = ((const Query *) node)->utilityStmt;
+      else
+        break;
+    }
+  return NULL;
+}
+
 static void
 begin_utility (PerfPgPiece *piece, const PlannedStmt *plan, const char *text)
 {
@@ -161,11 +181,10 @@ begin_utility (PerfPgPiece *piece, const PlannedStmt *plan, const char *text)
     return;
 
   piece->own_text = text;
-  if (IsA (utility, ExecuteStmt) &&
-      (prepared = FetchPreparedStatement (((ExecuteStmt *) utility)->name, false)) != NULL)
+  if ((prepared = find_prepared (utility)) != NULL)
     {
       piece->own_text = prepared->plansource->query_string;
-      piece->is_execute = true;
+      piece->is_execute = IsA (utility, ExecuteStmt);
     }
 }
 

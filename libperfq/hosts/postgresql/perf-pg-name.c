@@ -184,10 +184,13 @@ follow_statement (Namer *self)
     {
       self->first = *token;
       self->ends_in_savepoint = is_keyword (token, "SAVEPOINT RELEASE");
-      self->may_set = is_keyword (token, "SET") ||
-                      (is_keyword (token, "ALTER") &&
-                       is_keyword (&self->next, "SYSTEM ROLE USER DATABASE FUNCTION PROCEDURE"));
+      self->may_set =
+          is_keyword (token, "SET") ||
+          (is_keyword (token, "ALTER") &&
+           is_keyword (&self->next, "SYSTEM ROLE USER DATABASE FUNCTION PROCEDURE ROUTINE"));
     }
+  if (is_keyword (token, "CREATE REPLACE") && is_keyword (&self->next, "FUNCTION PROCEDURE"))
+    self->may_set = true;
 
   if (is_symbol (token, "(["))
     self->depth++;
@@ -206,12 +209,13 @@ follow_statement (Namer *self)
     self->ends_in_savepoint = true;
 }
 
-static void
-fold_tokens (Namer *self, bool is_utility, PerfSqlFold *fold)
+/* False if the text has several statements, and the server does not say which one is meant. */
+static bool
+fold_tokens (Namer *self, const PerfPgSource *source, PerfSqlFold *fold)
 {
   self->scanner = scanner_init (self->sql, &self->extra, &ScanKeywords, ScanKeywordTokens);
   advance_token (self);
-  if (!is_utility && is_keyword (&self->next, "PREPARE"))
+  if (!source->is_utility && is_keyword (&self->next, "PREPARE"))
     while (advance_token (self) && !is_keyword (&self->token, "AS"))
       ;
 
@@ -221,6 +225,8 @@ fold_tokens (Namer *self, bool is_utility, PerfSqlFold *fold)
 
       if (is_symbol (&self->token, ";") && self->next.kind == TOKEN_END)
         break;
+      if (source->location < 0 && is_symbol (&self->token, ";") && !is_last (self))
+        return false;
       if (self->next.kind == TOKEN_NUMBER && is_symbol (&self->token, "+-") &&
           expects_operand (self))
         advance_token (self);
@@ -232,15 +238,16 @@ fold_tokens (Namer *self, bool is_utility, PerfSqlFold *fold)
       if (self->sets && (is_symbol (&self->token, "=") || is_keyword (&self->token, "TO")))
         {
           perf_sql_fold_add (fold, PERF_SQL_PIECE_VALUE, self->next.spaced, NULL, 0);
-          break;
+          return source->location >= 0;
         }
     }
+  return true;
 }
 
 /* The text has been through the lexer before, but perhaps under other settings. Its notices are
  * not to be sent again, and its errors are no reason for the statement to fail. */
 static bool
-fold_quietly (const char *sql, bool is_utility, PerfSqlFold *fold)
+fold_quietly (const char *sql, const PerfPgSource *source, PerfSqlFold *fold)
 {
   MemoryContext context = CurrentMemoryContext;
   int client_level = client_min_messages;
@@ -251,7 +258,7 @@ fold_quietly (const char *sql, bool is_utility, PerfSqlFold *fold)
   client_min_messages = log_min_messages = ERROR;
   PG_TRY ();
   {
-    fold_tokens (&(Namer){ .sql = sql, .next.start = "" }, is_utility, fold);
+    is_whole = fold_tokens (&(Namer){ .sql = sql, .next.start = "" }, source, fold);
   }
   PG_CATCH ();
   {
@@ -267,10 +274,10 @@ fold_quietly (const char *sql, bool is_utility, PerfSqlFold *fold)
 }
 
 void
-perf_pg_write_name (const char *sql, bool is_utility, char name[PERF_SQL_NAME_MAX + 1])
+perf_pg_write_name (const char *sql, const PerfPgSource *source, char name[PERF_SQL_NAME_MAX + 1])
 {
   PerfSqlFold *fold = perf_sql_fold_new ();
-  bool is_whole = fold_quietly (sql, is_utility, fold);
+  bool is_whole = fold_quietly (sql, source, fold);
 
   if (perf_sql_fold_finish (fold, name) == 0 || !is_whole)
     strlcpy (name, "?", PERF_SQL_NAME_MAX + 1);

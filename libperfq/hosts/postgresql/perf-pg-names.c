@@ -78,7 +78,7 @@ make_name (const PerfPgSource *source, const char *text, size_t length)
     }
 
   before = MemoryContextSwitchTo (lexer_context);
-  perf_pg_write_name (pnstrdup (text, length), source->is_utility, name);
+  perf_pg_write_name (pnstrdup (text, length), source, name);
   self = allocate_name (name, source->queryid);
   MemoryContextSwitchTo (before);
   MemoryContextReset (lexer_context);

@@ -95,11 +95,12 @@ perf_pg_piece_fail (PerfPgPiece *self, int sqlstate)
 {
   PerfPgStatement *statement = self->statement;
 
+  /* The workers may be those of an untracked statement, whose error a function will catch. */
+  if (self->charged != NULL && IsInParallelMode () && !self->charged->awaits_workers)
+    perf_pg_statement_hold (self->charged)->awaits_workers = true;
   if (statement != NULL)
     {
       statement->sqlstate = sqlstate;
-      if (IsInParallelMode () && !statement->awaits_workers)
-        perf_pg_statement_hold (statement)->awaits_workers = true;
       /* Its plan will not be started. */
       if (self->outer->planned == statement)
         perf_pg_statement_release (g_steal_pointer (&self->outer->planned));

@@ -80,9 +80,10 @@ typedef struct
   bool is_utility;
 } PerfPgSource;
 
-/* Writes the name of the statement in @sql, in the server's encoding. Raises no error for bad SQL.
- * Unless @is_utility, the name of a PREPARE is that of what it prepares. */
-void perf_pg_write_name (const char *sql, bool is_utility, char name[PERF_SQL_NAME_MAX + 1]);
+/* Writes the name of @sql, which is @source's part of its text, in the server's encoding. Raises no
+ * error for bad SQL. Unless it runs as a utility, a PREPARE has the name of what it prepares. */
+void
+perf_pg_write_name (const char *sql, const PerfPgSource *source, char name[PERF_SQL_NAME_MAX + 1]);
 
 /* perf-pg-names.c */
 

@@ -25,6 +25,10 @@ NAMES = {
     "CREATE ROLE carol LOGIN PASSWORD 'hunter2'": "CREATE ROLE carol LOGIN PASSWORD ?",
     "ALTER ROLE carol SET my.key TO hunter2": "ALTER ROLE carol SET my.key TO ?",
     'SET my.key = "hunter2"': "SET my.key = ?",
+    "CREATE OR REPLACE FUNCTION f() RETURNS int SET my.key = hunter2 RETURN 1": (
+        "CREATE OR REPLACE FUNCTION f() RETURNS int SET my.key = ?"
+    ),
+    "ALTER ROUTINE f SET my.key = hunter2": "ALTER ROUTINE f SET my.key = ?",
     "DO $$ BEGIN PERFORM 'hunter2'; END $$": "DO ?",
     "SAVEPOINT s14_x7": "SAVEPOINT ?",
     "ROLLBACK TO SAVEPOINT s14_x7": "ROLLBACK TO SAVEPOINT ?",
@@ -49,6 +53,17 @@ def test_each_statement_of_one_message_has_its_own(db):
     db.run("SELECT 1 AS one; SELECT 'x' AS two ; SHOW port")
     names = [row["name"] for row in db.log()[-3:]]
     assert names == ["SELECT ? AS one", "SELECT ? AS two", "SHOW port"]
+
+
+def test_query_of_a_rule_is_not_named_after_other_statements(db):
+    db.run("CREATE TEMP TABLE r (i int); CREATE TEMP TABLE s (i int)")
+    db.run("CREATE RULE copy AS ON INSERT TO r DO ALSO INSERT INTO s VALUES (1)")
+    db.run("INSERT INTO r VALUES (5);")
+    db.run("INSERT INTO r VALUES (5); SET my.key = hunter2")
+    db.run("SET my.key = hunter2; INSERT INTO r VALUES (5)")
+    insert, setting = "INSERT INTO r VALUES (?)", "SET my.key = ?"
+    names = [row["name"] for row in db.log()[4:]]
+    assert names == [insert, insert, insert, "?", setting, setting, insert, "?"]
 
 
 def test_queryid_tells_nothing_of_a_password(db):

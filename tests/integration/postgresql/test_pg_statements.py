@@ -129,6 +129,16 @@ def test_execute_is_the_statement_that_was_prepared(db):
     assert db.sums("EXECUTE%") == []
 
 
+@pytest.mark.parametrize("track", ["top", "all"])
+@pytest.mark.parametrize(
+    "head", ["EXPLAIN ANALYZE", "CREATE TEMP TABLE c AS", "EXPLAIN ANALYZE CREATE TEMP TABLE c AS"]
+)
+def test_execute_inside_a_utility_statement_has_its_rows(db, track, head):
+    db.run(f"SET perfq.track = '{track}'; PREPARE p AS SELECT i FROM t LIMIT 7")
+    db.run(f"{head} EXECUTE p")
+    assert [(row["name"], rows(row)) for row in db.log()[3:]] == [(f"{head} EXECUTE p", 7)]
+
+
 def test_nested_statements_are_children(db):
     block = """DO $$ BEGIN
         PERFORM heavy(i) FROM t WHERE i = 1;
@@ -178,6 +188,15 @@ def test_failed_parallel_query_includes_its_workers(db):
         db.run("SELECT sum(heavy(i) / (i - 1)) FROM t")
     assert db.last()["sqlstate"] == "22012"
     assert faults(db.log("SELECT sum%")[0]) > PAGES
+
+
+@pytest.mark.parametrize("track", ["top", "all"])
+def test_caught_parallel_failure_makes_the_servers_counts_partial(db, track):
+    db.run(f"{PARALLEL}; SET perfq.track = '{track}'")
+    db.run("""DO $$ BEGIN PERFORM sum(1 / (i - 20000)) FROM t;
+        EXCEPTION WHEN division_by_zero THEN NULL; END $$""")
+    row = db.last()
+    assert (row["sqlstate"], row["status"]["app-shared-blocks-hit"]) == (None, "partial")
 
 
 def test_parallel_index_build_includes_its_workers(db):
