@@ -26,9 +26,9 @@ dependency_names = perfq-1
 
 
 def run(*argv, env=None, **options):
-    done = subprocess.run(
-        argv, env=os.environ | (env or {}), capture_output=True, text=True, check=False, **options
-    )
+    # Meson points this at the build folder, which would hide what is installed.
+    env = os.environ | {"LD_LIBRARY_PATH": ""} | (env or {})
+    done = subprocess.run(argv, env=env, capture_output=True, text=True, check=False, **options)
     assert done.returncode == 0, f"{argv}: {done.stdout}{done.stderr}"
     return done.stdout
 
