@@ -207,6 +207,16 @@
     </method>
 
     <!--
+      FlushLog:
+
+      Returns once the query log has every result that the service had received, or at once if there
+      is no log. It fails with `org.freedesktop.DBus.Error.IOError` if the log cannot be written.
+      Anybody may call it, but only for the superuser and the service's own user is the next commit
+      brought forward.
+    -->
+    <method name="FlushLog"/>
+
+    <!--
       ListApps:
       @options: None so far.
       @groups: The applications, with those that have the same name and settings together. Each has

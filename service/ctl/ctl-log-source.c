@@ -10,9 +10,35 @@
 
 #define SYSTEM_STATE_DIR "/var/lib"
 
-/* NULL if no perfqd answers. */
+/* The first release cannot be asked to write, and does so about four times a second. */
+#define UNASKED_WRITE_US (400 * G_TIME_SPAN_MILLISECOND)
+
+static void
+flush_log (GDBusConnection *bus)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GVariant) reply = pq_client_call (bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE,
+                                               "FlushLog", NULL, "()", &error);
+
+  if (g_error_matches (error, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_METHOD))
+    g_usleep (UNASKED_WRITE_US);
+  else if (reply == NULL)
+    ctl_warn ("The query log may lack the latest results: %s", error->message);
+}
+
+static gboolean
+is_same_path (const char *one, const char *other)
+{
+  g_autofree char *left = realpath (one, NULL);
+  g_autofree char *right = realpath (other, NULL);
+
+  return left != NULL && g_strcmp0 (left, right) == 0;
+}
+
+/* Returns perfqd's log, or NULL if no perfqd answers. It first has it write what it holds, unless
+ * that is another file than @given (nullable). */
 static char *
-ask_service (const CtlOptions *options)
+ask_service (const CtlOptions *options, const char *given)
 {
   GDBusConnection *bus = pq_client_connect (&options->bus, NULL);
   g_autoptr (GVariant) properties = NULL;
@@ -21,18 +47,33 @@ ask_service (const CtlOptions *options)
   pq_client_set_unattended (ASK_TIMEOUT_MS);
   if (bus != NULL)
     properties = pq_client_get_properties (bus, PERFQ_RESULTS_INTERFACE, NULL);
-  if (properties != NULL)
-    g_variant_lookup (properties, "LogPath", "s", &path);
+  if (properties != NULL && g_variant_lookup (properties, "LogPath", "s", &path) &&
+      (given == NULL || is_same_path (given, path)))
+    flush_log (bus);
   pq_client_disconnect (&bus);
   return path;
+}
+
+/* A log that perfqd has open has a WAL. Any other is read without a word on the bus. */
+static gboolean
+may_be_live (const char *path)
+{
+  g_autofree char *real = realpath (path, NULL);
+  g_autofree char *wal = g_strconcat (real != NULL ? real : path, "-wal", NULL);
+
+  return g_file_test (wal, G_FILE_TEST_EXISTS);
 }
 
 char *
 ctl_log_file_locate (const CtlOptions *options, const char *given)
 {
-  g_autofree char *path = given != NULL ? g_strdup (given) : ask_service (options);
+  g_autofree char *path = NULL;
 
-  if (given != NULL || (path != NULL && *path != '\0'))
+  if (given == NULL || may_be_live (given))
+    path = ask_service (options, given);
+  if (given != NULL)
+    return g_strdup (given);
+  if (path != NULL && *path != '\0')
     return g_steal_pointer (&path);
 
   if (path != NULL)

@@ -17,7 +17,8 @@
 #define CTL_TOTALS_REMOVED "The log's size cap has removed the totals before %s"
 #define CTL_TOTALS_ADVICE "A larger --log-size of perfqd keeps them for longer."
 
-/* @given (nullable), or else the file that a running perfqd names, or else its usual one. */
+/* @given (nullable), or else the file that a running perfqd names, or else its usual one.
+ * If perfqd is writing that file, it has then written what it held. */
 char *ctl_log_file_locate (const CtlOptions *options, const char *given);
 
 /* The same, opened. */

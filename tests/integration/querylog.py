@@ -139,6 +139,20 @@ class Log(LogFile):
         wait_for(lambda: sum(self.counts()) == expected)
         return self.counts()
 
+    def add_days(self, first=0, days=3):
+        """Fifty names in each sixth minute of each third hour. Query “qN” has N faults."""
+        for day in range(first, first + days):
+            minutes = [day * 1440 + h * 60 + m for h in range(0, 24, 3) for m in range(0, 60, 6)]
+            starts = [NOON + minute * MINUTE for minute in minutes]
+            self.add(
+                *(
+                    result(f"q{i}", {"page-faults": i}, start_ns=s)
+                    for s in starts
+                    for i in range(50)
+                )
+            )
+        return self
+
     def add_sample(self):
         for app, results in SAMPLE.items():
             self.add(*results, app=app)

@@ -10,6 +10,8 @@
 
 #define BUSY_TIMEOUT_MS 5000
 
+#define IN_MEMORY "PRAGMA temp_store = MEMORY;"
+
 #define EMPTIED "it was emptied while it was being read"
 
 static gboolean
@@ -108,11 +110,9 @@ check_version (PqLogFile *self, GError **error)
 
 /* A file that only an earlier perfqd has written gets today's views, on this connection alone. */
 static gboolean
-complete_schema (PqLogFile *self, GError **error)
+complete_schema (PqLogFile *self, const char *question, const char *sql, GError **error)
 {
-  static const char sql[] =
-      "PRAGMA temp_store = MEMORY;" PQ_LOG_COMPLETION ("TEMP VIEW", "TEMP VIEW");
-  g_autoptr (sqlite3_stmt) statement = pq_log_file_prepare (self, PQ_LOG_IS_COMPLETE, error);
+  g_autoptr (sqlite3_stmt) statement = pq_log_file_prepare (self, question, error);
   gboolean is_complete;
 
   if (statement == NULL)
@@ -157,7 +157,12 @@ pq_log_file_open (const char *path, GError **error)
     return NULL;
 
   sqlite3_busy_timeout (self->sqlite, BUSY_TIMEOUT_MS);
-  if (!check_version (self, error) || !complete_schema (self, error) || !read_info (self, error))
+  if (!check_version (self, error) ||
+      !complete_schema (self, PQ_LOG_IS_COMPLETE,
+                        IN_MEMORY PQ_LOG_COMPLETION ("TEMP VIEW", "TEMP VIEW"), error) ||
+      !complete_schema (self, PQ_LOG_HAS_SPANS, IN_MEMORY PQ_LOG_SPANS ("TEMP TABLE", "TEMP VIEW"),
+                        error) ||
+      !read_info (self, error))
     return NULL;
   return g_steal_pointer (&self);
 }

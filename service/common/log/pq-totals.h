@@ -7,31 +7,44 @@
 #include "pq-log-schema.h"
 #include "pq-statistics.h"
 
-/* Reads the log's totals per minute, one minute to a transaction. */
+typedef struct
+{
+  gint64 since_ns;
+  gint64 until_ns; /* exclusive */
+} PqPeriod;
+
+/* Reads the log's totals. They are stored by the minute, or by the hour or day once perfqd has
+ * merged them, and each such period is read in a transaction of its own. */
 typedef struct _PqTotals PqTotals;
 
 /* Totals go by name, so this turns an --app PID of @filter into that process's name. */
 PqTotals *pq_totals_new (PqLogFile *file, PqFilter *filter, GError **error);
 void pq_totals_free (PqTotals *self);
 
-/* The first or the last minute from @since_ns and before @until_ns that has totals, or -1. */
-gboolean pq_totals_find_minute (PqTotals *self,
+/* From now on it sums only the totals with @key (nullable), which it borrows. */
+void pq_totals_set_key (PqTotals *self, const PqRow *key);
+
+/* Moves the ends of @period outwards, to those of the minutes, hours or days that they lie in. */
+gboolean pq_totals_widen (PqTotals *self, PqPeriod *period, GError **error);
+
+/* The first or the last minute, hour or day with totals that reaches into that time. Its ends are
+ * -1 if there is none. The latest hour and day end where the merging has got to. */
+gboolean pq_totals_find_period (PqTotals *self,
                                 gint64 since_ns,
                                 gint64 until_ns,
                                 gboolean last,
-                                gint64 *minute_ns,
+                                PqPeriod *found,
                                 GError **error);
 
-/* The sums of the minutes in that period that pass --app and --name. The rows have
- * @since_ns as their first time, the longest wall time, and no other spread. @ids
- * (nullable) gets, for each row, a GArray of the ids (gint64) of the totals that it is made of. */
+/* The sums that pass --app and --name, over that time once it is widened. They have its ends, as
+ * do the rows for their first and last times. A row has the longest wall time, and no other spread.
+ * @ids (nullable) gets, for each row, a GArray of the ids (gint64) of its totals. */
 PqStatistics *
 pq_totals_sum (PqTotals *self, gint64 since_ns, gint64 until_ns, GHashTable *ids, GError **error);
 
-/* Makes one of those rows again and adds it to @rows, unless the size cap has removed it. */
+/* Makes one of those rows again and adds it to @rows, unless a part has been merged or removed. */
 gboolean pq_totals_sum_again (PqTotals *self,
-                              gint64 since_ns,
-                              gint64 until_ns,
+                              PqPeriod period,
                               const gint64 *ids,
                               guint n_ids,
                               GPtrArray *rows,

@@ -110,7 +110,11 @@ sum_period (PqTotals *totals, Period *period, const char *title, GError **error)
   while (pq_totals_get_start (totals, &start_ns, error))
     {
       if (sums != NULL && start_ns <= period->since_ns)
-        return g_steal_pointer (&sums);
+        {
+          period->since_ns = (gint64) sums->since_ns;
+          period->until_ns = (gint64) sums->now_ns;
+          return g_steal_pointer (&sums);
+        }
 
       g_clear_pointer (&sums, pq_statistics_free);
       if (!cut_period (period, title, start_ns, error) ||
@@ -124,13 +128,13 @@ static void
 report_young_log (const Comparison *self, PqTotals *totals)
 {
   g_autofree char *start = NULL;
-  gint64 first_ns;
+  PqPeriod first;
 
-  if (!pq_totals_find_minute (totals, 0, G_MAXINT64, FALSE, &first_ns, NULL) ||
-      first_ns < self->before.until_ns)
+  if (!pq_totals_find_period (totals, 0, G_MAXINT64, FALSE, &first, NULL) ||
+      first.since_ns < self->before.until_ns)
     return;
 
-  start = pq_format_time (first_ns, "%F %R");
+  start = pq_format_time (first.since_ns, "%F %R");
   ctl_warn ("The log begins at %s, after the baseline, so every name is new to it.", start);
 }
 

@@ -12,7 +12,7 @@
 typedef struct
 {
   long double key; /* with --sort */
-  gint64 since_ns;
+  PqPeriod period;
   guint n_ids;
   gint64 ids[]; /* of its totals */
 } Line;
@@ -23,12 +23,12 @@ typedef struct
   const CtlRanking *ranking;
   gint64 step_ns;
   gint64 offset_ns; /* of local time, so that a day starts at midnight */
-  gint64 since_ns;
-  gint64 until_ns;
+  PqPeriod period;
 
   GPtrArray *lines; /* (owned) of Line, chosen so far */
   GPtrArray *rows;  /* (owned) of PqRow, not yet printed */
   guint64 n_shown;
+  guint64 n_chosen; /* more than were shown, if the size cap took some meanwhile */
   gboolean has_more;
 } History;
 
@@ -38,22 +38,29 @@ find_step_start (const History *self, gint64 time_ns)
   return time_ns - (time_ns + self->offset_ns) % self->step_ns;
 }
 
-static gint64
-find_step_end (const History *self, gint64 time_ns)
+/* A merged hour or day belongs to the step in which it starts, and may make that longer. */
+static gboolean
+find_step (const History *self, PqTotals *totals, gint64 time_ns, PqPeriod *step, GError **error)
 {
-  gint64 end_ns = find_step_start (self, time_ns) + self->step_ns;
+  gint64 start_ns = find_step_start (self, time_ns);
+  PqPeriod before = { start_ns - 1, start_ns };
 
-  return MIN (end_ns, self->until_ns);
+  if (start_ns > self->period.since_ns && !pq_totals_widen (totals, &before, error))
+    return FALSE;
+
+  *step = (PqPeriod){ MAX (before.until_ns, self->period.since_ns),
+                      MIN (start_ns + self->step_ns, self->period.until_ns) };
+  return pq_totals_widen (totals, step, error);
 }
 
 static void
-print_json (const History *self, const PqRow *row)
+print_json (const PqRow *row)
 {
   g_autoptr (GString) json = pq_json_new ();
 
   pq_json_add_row_key (json, row);
   pq_json_add_count (json, "since_ns", row->first_ns);
-  pq_json_add_count (json, "until_ns", (guint64) find_step_end (self, (gint64) row->first_ns));
+  pq_json_add_count (json, "until_ns", row->last_ns);
   pq_json_add_totals (json, row);
   ctl_print_json (json);
 }
@@ -62,8 +69,17 @@ static void
 print_table (const History *self)
 {
   g_autofree char *caveats = ctl_ranking_list_caveats (self->rows);
-  g_autoptr (CtlTable) table = ctl_ranking_make_table (self->ranking, self->rows);
+  g_autoptr (CtlTable) table = NULL;
+  CtlRanking ranking = *self->ranking;
 
+  for (guint i = 0; i < self->rows->len; i++)
+    {
+      const PqRow *row = self->rows->pdata[i];
+
+      ranking.has_lengths |= (gint64) (row->last_ns - row->first_ns) > self->step_ns;
+    }
+
+  table = ctl_ranking_make_table (&ranking, self->rows);
   ctl_table_print (table);
   ctl_table_print_legend (table);
   if (caveats != NULL)
@@ -74,7 +90,7 @@ static void
 print_rows (History *self)
 {
   for (guint i = 0; self->listing->options->json && i < self->rows->len; i++)
-    print_json (self, self->rows->pdata[i]);
+    print_json (self->rows->pdata[i]);
   if (!self->listing->options->json && self->rows->len > 0)
     print_table (self);
 
@@ -87,7 +103,7 @@ line_new (const History *self, const PqRow *row, const GArray *ids)
 {
   Line *line = g_malloc (sizeof (Line) + ids->len * sizeof (gint64));
 
-  line->since_ns = (gint64) row->first_ns;
+  line->period = (PqPeriod){ (gint64) row->first_ns, (gint64) row->last_ns };
   line->n_ids = ids->len;
   memcpy (line->ids, ids->data, ids->len * sizeof (gint64));
   line->key = pq_value_get_sort_key (ctl_ranking_get (self->ranking, row, &self->ranking->sort));
@@ -106,18 +122,18 @@ compare_keys (gconstpointer a, gconstpointer b)
 static int
 compare_times (gconstpointer a, gconstpointer b)
 {
-  gint64 left = (*(Line *const *) a)->since_ns;
-  gint64 right = (*(Line *const *) b)->since_ns;
+  gint64 left = (*(Line *const *) a)->period.since_ns;
+  gint64 right = (*(Line *const *) b)->period.since_ns;
 
   return (left > right) - (left < right);
 }
 
 static gboolean
-add_step (History *self, PqTotals *totals, gint64 since_ns, gint64 until_ns, GError **error)
+add_step (History *self, PqTotals *totals, PqPeriod step, GError **error)
 {
   g_autoptr (GHashTable) ids =
       g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_array_unref);
-  g_autoptr (PqStatistics) sums = pq_totals_sum (totals, since_ns, until_ns, ids, error);
+  g_autoptr (PqStatistics) sums = pq_totals_sum (totals, step.since_ns, step.until_ns, ids, error);
   g_autoptr (GPtrArray) chosen = NULL;
 
   if (sums == NULL)
@@ -137,8 +153,8 @@ print_lines (History *self, PqTotals *totals, GError **error)
     {
       const Line *line = self->lines->pdata[i];
 
-      if (!pq_totals_sum_again (totals, line->since_ns, find_step_end (self, line->since_ns),
-                                line->ids, line->n_ids, self->rows, error))
+      self->n_chosen++;
+      if (!pq_totals_sum_again (totals, line->period, line->ids, line->n_ids, self->rows, error))
         return FALSE;
       if (self->rows->len == CTL_LISTING_PAGE)
         print_rows (self);
@@ -163,28 +179,30 @@ print_steps (History *self, PqTotals *totals, GError **error)
 {
   const CtlListing *listing = self->listing;
   gboolean is_streamed = !self->ranking->is_sorted && listing->limit == CTL_LISTING_ALL;
-  gint64 since_ns = self->since_ns;
-  gint64 until_ns = self->until_ns;
-  gint64 minute_ns;
+  PqPeriod rest = self->period;
 
   while (ctl_output_check (NULL) && (self->ranking->is_sorted || !self->has_more))
     {
-      gint64 start_ns;
+      PqPeriod found, step;
 
-      if (!pq_totals_find_minute (totals, since_ns, until_ns, !is_streamed, &minute_ns, error))
+      if (!pq_totals_find_period (totals, rest.since_ns, rest.until_ns, !is_streamed, &found,
+                                  error))
         return FALSE;
-      if (minute_ns < 0)
+      if (found.since_ns < 0)
         break;
+      if (!find_step (self, totals, found.since_ns, &step, error))
+        return FALSE;
 
-      start_ns = find_step_start (self, minute_ns);
-      if (!add_step (self, totals, MAX (start_ns, self->since_ns), find_step_end (self, minute_ns),
-                     error))
+      /* Otherwise a part of it, which perfqd has merged just now, would be shown twice. */
+      if (step.since_ns < rest.since_ns || step.until_ns > rest.until_ns)
+        self->n_chosen++;
+      else if (!add_step (self, totals, step, error))
         return FALSE;
 
       if (is_streamed)
-        since_ns = start_ns + self->step_ns;
+        rest.since_ns = step.until_ns;
       else
-        until_ns = MIN (start_ns, minute_ns);
+        rest.until_ns = step.since_ns;
 
       if (is_streamed && self->lines->len >= CTL_LISTING_PAGE && !print_lines (self, totals, error))
         return FALSE;
@@ -203,20 +221,24 @@ print_steps (History *self, PqTotals *totals, GError **error)
 static gboolean
 print_what_is_left (History *self, PqTotals *totals, GError **error)
 {
-  gint64 asked_ns = self->since_ns;
+  gint64 asked_ns = self->period.since_ns;
   gint64 start_ns;
   g_autofree char *start = NULL;
 
   if (!pq_totals_get_start (totals, &start_ns, error))
     return FALSE;
 
-  self->since_ns = MAX (asked_ns, start_ns);
-  if (!print_steps (self, totals, error) || !pq_totals_get_start (totals, &start_ns, error))
+  self->period.since_ns = MAX (asked_ns, start_ns);
+  if (!pq_totals_widen (totals, &self->period, error) || !print_steps (self, totals, error) ||
+      !pq_totals_get_start (totals, &start_ns, error))
     return FALSE;
 
   start = pq_format_time (start_ns, "%F %R");
   if (asked_ns < start_ns && (self->ranking->is_sorted || !self->has_more))
     ctl_warn (CTL_TOTALS_REMOVED ". " CTL_TOTALS_ADVICE, start);
+  if (self->n_shown < self->n_chosen)
+    ctl_warn ("Some lines are left out, because perfqd merged or removed their totals while they "
+              "were being read. Run the command again.");
   return TRUE;
 }
 
@@ -233,8 +255,7 @@ ctl_history_print (const CtlListing *listing, const char *step, GError **error)
     .listing = listing,
     .ranking = &listing->ranking,
     .offset_ns = pq_floor_minute (g_date_time_get_utc_offset (listing->options->now) * 1000),
-    .since_ns = pq_floor_minute (filter->since_ns),
-    .until_ns = pq_ceil_minute (filter->until_ns),
+    .period = { pq_floor_minute (filter->since_ns), pq_ceil_minute (filter->until_ns) },
     .lines = lines,
     .rows = rows,
   };

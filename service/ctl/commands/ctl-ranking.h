@@ -11,8 +11,9 @@ typedef struct
 {
   const PqFilter *filter;
   PqField sort;
-  gboolean is_sorted; /* otherwise @sort only orders the rows of one time */
-  gboolean has_times; /* a table starts with the time of each row */
+  gboolean is_sorted;   /* otherwise @sort only orders the rows of one time */
+  gboolean has_times;   /* a table starts with the time of each row */
+  gboolean has_lengths; /* and then how long it is from its first time to its last */
   guint limit;
   PqAggregate aggregate; /* what an event's column, sort key and threshold mean */
   gboolean use_self;

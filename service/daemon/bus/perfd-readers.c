@@ -222,6 +222,38 @@ handle_unsubscribe (PerfdReaders *self, GDBusMethodInvocation *invocation, guint
   return complete_call (invocation, error);
 }
 
+static void
+on_log_flushed (GObject *source, GAsyncResult *result, gpointer invocation)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (perfd_log_flush_finish (result, &error))
+    complete_call (invocation, NULL);
+  else
+    complete_call (invocation,
+                   g_error_new_literal (G_DBUS_ERROR, G_DBUS_ERROR_IO_ERROR, error->message));
+}
+
+/* Those who cannot read the file must not be able to keep the disk busy with commits. */
+static void
+flush_log (GDBusMethodInvocation *invocation, const PerfdCaller *caller, gpointer user_data)
+{
+  PerfdReaders *self = user_data;
+
+  if (self->results->log != NULL)
+    perfd_log_flush (self->results->log, perfd_access_trusts (caller->uid), on_log_flushed,
+                     invocation);
+  else
+    complete_call (invocation, NULL);
+}
+
+static gboolean
+handle_flush_log (PerfdReaders *self, GDBusMethodInvocation *invocation)
+{
+  perfd_access_check (invocation, NULL, PERFD_ANY, flush_log, self);
+  return G_DBUS_METHOD_INVOCATION_HANDLED;
+}
+
 static gboolean
 handle_list_apps (PerfdReaders *self, GDBusMethodInvocation *invocation, GVariant *options)
 {
@@ -246,6 +278,7 @@ perfd_readers_new (PerfdBus *bus, PerfdResults *results, PerfdCollector *collect
                     "swapped-signal::handle-subscribe", handle_subscribe, self,               //
                     "swapped-signal::handle-acknowledge", handle_acknowledge, self,           //
                     "swapped-signal::handle-unsubscribe", handle_unsubscribe, self,           //
+                    "swapped-signal::handle-flush-log", handle_flush_log, self,               //
                     "swapped-signal::handle-list-apps", handle_list_apps, self,               //
                     "swapped-signal::handle-get-statistics", handle_get_statistics, self,     //
                     "swapped-signal::handle-reset-statistics", handle_reset_statistics, self, //

@@ -7,6 +7,7 @@ perfd_log_dep = declare_dependency(
     'perfd-log-files.c',
     'perfd-log-minutes.c',
     'perfd-log-rows.c',
+    'perfd-log-spans.c',
     'perfd-log-store.c',
     'perfd-log-totals.c',
     'perfd-log.c',

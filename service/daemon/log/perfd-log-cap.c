@@ -4,7 +4,7 @@
 
 #include <glib/gstdio.h>
 
-#include "perfd-log-totals.h"
+#include "perfd-log-spans.h"
 #include "pq-log-schema.h"
 
 /* The WAL's share of the cap. A transaction starts in its first half and takes a quarter, and
@@ -18,6 +18,9 @@
 #define MEASURE_BYTES 8192
 #define SPARE_PAGES 16
 #define SPARE_BYTES (192 * 1024) /* for those, and the first block of shared memory */
+
+/* A merge takes room before it gives any, so it starts while this part of the file is free. */
+#define HEADROOM_SHARE 12
 
 static int
 on_commit (gpointer user_data, sqlite3 *sqlite, const char *name, int frames)
@@ -37,7 +40,7 @@ perfd_log_cap_init (PerfdLogCap *self, PerfdLogDb *db, guint64 max_bytes)
   gint64 transaction_pages;
   GStatBuf wal;
 
-  *self = (PerfdLogCap){ .doomed_minute_ns = -1 };
+  *self = (PerfdLogCap){ .max_bytes = max_bytes, .is_shrinking = TRUE };
   if (db->error != NULL)
     return;
 
@@ -132,6 +135,7 @@ perfd_log_cap_begin (PerfdLogCap *self)
   self->totals_pages = perfd_log_db_query (self->db, "SELECT totals_pages FROM state", 0);
   self->part = PERFD_LOG_PART_ROWS;
   self->unmeasured_bytes = MEASURE_BYTES;
+  self->may_have_stragglers = TRUE;
   measure_file (self);
 }
 
@@ -149,58 +153,97 @@ perfd_log_cap_must_commit (PerfdLogCap *self)
   return count_spills (self, FALSE) > 0;
 }
 
-/* Rows go first. Totals go once they take half of the file, by whole
- * minutes, and never before the rows of their minute. */
+/* Removes some of the oldest rows, if the first of them started before @until_ns. */
 static gboolean
-remove_oldest (PerfdLogCap *self, gboolean is_over)
+remove_rows (PerfdLogCap *self, gint64 until_ns)
 {
   PerfdLogDb *db = self->db;
-  struct
-  {
-    gboolean exists;
-    gint64 id_and_time[2];
-  } row, total;
+  gint64 id_and_time[2];
 
-  total.exists = perfd_log_db_run (
-      db, perfd_log_db_prepare (db, "SELECT id, minute_ns FROM minutes ORDER BY minute_ns LIMIT 1"),
-      2, total.id_and_time);
-  if (!total.exists || total.id_and_time[1] != self->doomed_minute_ns)
-    {
-      self->doomed_minute_ns = -1;
-      if (!is_over)
-        return FALSE;
-    }
+  if (!perfd_log_db_run (
+          db, perfd_log_db_prepare (db, "SELECT id, start_ns FROM results ORDER BY id LIMIT 1"), 2,
+          id_and_time) ||
+      (id_and_time[1] >= until_ns && until_ns != G_MAXINT64))
+    return FALSE;
 
-  row.exists = perfd_log_db_run (
-      db, perfd_log_db_prepare (db, "SELECT id, start_ns FROM results ORDER BY id LIMIT 1"), 2,
-      row.id_and_time);
-  if (row.exists && self->doomed_minute_ns < 0 &&
-      (!total.exists || self->totals_pages < self->max_pages / 2 ||
-       row.id_and_time[1] - PQ_MINUTE_NS < total.id_and_time[1]))
-    {
-      gint64 end = row.id_and_time[0] + self->rows_per_step;
+  self->part = PERFD_LOG_PART_ROWS;
+  perfd_log_db_query (db, "DELETE FROM results WHERE id < ?1",
+                      id_and_time[0] + self->rows_per_step);
+  perfd_log_db_query (db, "DELETE FROM shapes WHERE last_id < ?1",
+                      id_and_time[0] + self->rows_per_step);
+  return TRUE;
+}
 
-      self->part = PERFD_LOG_PART_ROWS;
-      perfd_log_db_query (db, "DELETE FROM results WHERE id < ?1", end);
-      perfd_log_db_query (db, "DELETE FROM shapes WHERE last_id < ?1", end);
-      return TRUE;
-    }
+/* Totals go by whole periods, and never before their rows. */
+static void
+remove_total (PerfdLogCap *self, const PerfdLogOldest *total)
+{
+  if (self->doomed_until_ns == 0 && remove_rows (self, total->until_ns))
+    return;
 
-  if (total.exists)
+  self->part = PERFD_LOG_PART_TOTALS;
+  self->doomed_until_ns = total->until_ns;
+  perfd_log_spans_remove (self->db, total);
+}
+
+static gboolean
+go_on_removing (PerfdLogCap *self)
+{
+  PerfdLogOldest first;
+
+  if (self->doomed_until_ns == 0)
+    return FALSE;
+
+  first = perfd_log_spans_find_first (self->db);
+  if (first.id == 0 || first.until_ns > self->doomed_until_ns)
+    self->doomed_until_ns = 0;
+  else
+    remove_total (self, &first);
+  return self->doomed_until_ns != 0;
+}
+
+/* Totals that take half of a nearly full file are merged, and in the end their days are removed. */
+static gboolean
+thin_out_totals (PerfdLogCap *self)
+{
+  PerfdLogOldest total = { 0 };
+
+  if (self->may_have_stragglers)
+    total = perfd_log_spans_find_straggler (self->db);
+  if (total.id == 0 && self->totals_pages >= self->max_pages / 2 &&
+      self->used_pages > self->max_pages - self->max_pages / HEADROOM_SHARE)
+    total = perfd_log_spans_choose (self->db);
+
+  self->may_have_stragglers = total.id != 0;
+  if (total.id == 0)
+    return FALSE;
+
+  if (total.tier == PERFD_LOG_TIER_DAYS)
+    remove_total (self, &total);
+  else
     {
       self->part = PERFD_LOG_PART_TOTALS;
-      self->doomed_minute_ns = total.id_and_time[1];
-      perfd_log_db_query (db, "UPDATE removals SET until_ns = ?1 WHERE until_ns < ?1",
-                          self->doomed_minute_ns + PQ_MINUTE_NS);
-      perfd_log_db_query (db, "DELETE FROM minute_events WHERE minute = ?1", total.id_and_time[0]);
-      perfd_log_db_query (db, "DELETE FROM minutes WHERE id = ?1", total.id_and_time[0]);
-      return TRUE;
+      perfd_log_spans_merge (self->db, &total, self->max_bytes);
     }
+  return TRUE;
+}
 
-  if (db->error == NULL)
-    g_set_error_literal (&db->error, PERFD_LOG_ERROR, PERFD_LOG_ERROR_PASSING,
+/* The file must not grow now, as it can in a merge. So rows go, unless the totals have left them
+ * much less than their half. */
+static void
+remove_oldest (PerfdLogCap *self)
+{
+  PerfdLogOldest first;
+
+  if (self->totals_pages < self->max_pages * 3 / 4 && remove_rows (self, G_MAXINT64))
+    return;
+
+  first = perfd_log_spans_find_first (self->db);
+  if (first.id != 0)
+    remove_total (self, &first);
+  else if (!remove_rows (self, G_MAXINT64) && self->db->error == NULL)
+    g_set_error_literal (&self->db->error, PERFD_LOG_ERROR, PERFD_LOG_ERROR_PASSING,
                          "other tables in it take up the whole size cap. Raise --log-size");
-  return FALSE;
 }
 
 gboolean
@@ -218,11 +261,17 @@ perfd_log_cap_reserve (PerfdLogCap *self, PerfdLogPart part, gsize bytes)
   self->unmeasured_bytes = MEASURE_BYTES;
   pages = measure_file (self);
   is_over = self->used_pages > self->max_pages;
-  if ((is_over || self->doomed_minute_ns >= 0) && remove_oldest (self, is_over))
+  self->is_shrinking &= is_over;
+  if (go_on_removing (self) || ((!is_over || self->is_shrinking) && thin_out_totals (self)))
     return FALSE;
+  if (is_over)
+    {
+      remove_oldest (self);
+      return FALSE;
+    }
 
   /* The cap was higher when the file grew. */
-  if (!is_over && pages > self->max_pages + SPARE_PAGES &&
+  if (pages > self->max_pages + SPARE_PAGES &&
       perfd_log_db_query (self->db, "PRAGMA auto_vacuum", 0) == 2)
     {
       self->part = PERFD_LOG_PART_ROWS;

@@ -13,7 +13,8 @@ typedef enum
 /* Keeps the file, its WAL and its shared memory under the size cap, all together. */
 typedef struct
 {
-  PerfdLogDb *db;   /* NULL if it could not be opened */
+  PerfdLogDb *db; /* NULL if it could not be opened */
+  guint64 max_bytes;
   gint64 max_pages; /* in use; the file may have a few more */
   gint64 max_frames;
   gint64 frames; /* in the WAL */
@@ -26,7 +27,9 @@ typedef struct
   PerfdLogPart part; /* what has been written since @used_pages was measured */
   gsize unmeasured_bytes;
 
-  gint64 doomed_minute_ns; /* partly removed, or -1 */
+  gboolean may_have_stragglers;
+  gboolean is_shrinking;  /* it has been over the cap ever since it was opened */
+  gint64 doomed_until_ns; /* the end of a period that is partly removed, or 0 */
 } PerfdLogCap;
 
 void perfd_log_cap_init (PerfdLogCap *self, PerfdLogDb *db, guint64 max_bytes);

@@ -186,8 +186,9 @@ create_tables (PerfdLogDb *self, const char *path)
                            "BEGIN IMMEDIATE");
   /* Another perfqd may have got here first. */
   if (is_blank (self))
-    perfd_log_db_exec (self, "%s PRAGMA application_id = %d; PRAGMA user_version = %d",
-                       PQ_LOG_SCHEMA PQ_LOG_COMPLETION ("TABLE", "VIEW"), PQ_LOG_APPLICATION_ID,
+    perfd_log_db_exec (self, "%s%s%s PRAGMA application_id = %d; PRAGMA user_version = %d",
+                       PQ_LOG_SCHEMA PQ_LOG_COMPLETION ("TABLE", "VIEW"),
+                       PQ_LOG_SPANS ("TABLE", "VIEW"), PQ_LOG_TRIGGERS, PQ_LOG_APPLICATION_ID,
                        PQ_LOG_VERSION);
   perfd_log_db_exec (self, "COMMIT");
 }
@@ -200,6 +201,8 @@ complete_schema (PerfdLogDb *self)
     perfd_log_db_exec (self,
                        "DROP VIEW log_info; DROP VIEW query_totals; DROP VIEW event_totals; %s",
                        PQ_LOG_COMPLETION ("TABLE", "VIEW"));
+  if (!perfd_log_db_query (self, PQ_LOG_HAS_SPANS, 0))
+    perfd_log_db_exec (self, "%s%s", PQ_LOG_SPANS ("TABLE", "VIEW"), PQ_LOG_TRIGGERS);
   perfd_log_db_exec (self, "COMMIT");
 }
 

@@ -55,6 +55,9 @@ void perfd_log_db_exec (PerfdLogDb *self, const char *format, ...);
 /* Takes note of an SQLite result code that is an error. */
 void perfd_log_db_fail (PerfdLogDb *self, int code);
 
+/* SQLite turns a sum that overflows into an inexact number. */
+#define PERFD_LOG_ADD(column, value) column " = min(" column " + " value ", 0x7fffffffffffffff)"
+
 /* SQLite's integers are signed. */
 static inline void
 perfd_log_bind_count (sqlite3_stmt *statement, int index, guint64 count)

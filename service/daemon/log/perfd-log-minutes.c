@@ -8,9 +8,6 @@
 /* Roughly what a total takes: its texts are in an index too, and it has several events. */
 #define TOTAL_BYTES(n_totals, text_bytes) (400 * (n_totals) + 2 * (text_bytes))
 
-/* SQLite turns a sum that overflows into an inexact number. */
-#define ADD(column, value) column " = min(" column " + " value ", 0x7fffffffffffffff)"
-
 #define SELECT_USAGE                                                                               \
   "SELECT count(*), sum(length(CAST(app || name AS BLOB))) FROM minutes WHERE minute_ns = ?1"
 
@@ -125,8 +122,8 @@ add_event_total (PerfdLogMinutes *self, gint64 id, const PqRowEvent *event)
   /* clang-format off */
   sqlite3_stmt *statement = perfd_log_db_prepare (self->db,
     "INSERT INTO minute_events VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13) "
-    "ON CONFLICT DO UPDATE SET count = count + ?3, " ADD ("sum", "?4") ", max = max(max, ?5), "
-    "self_count = self_count + ?6, " ADD ("self_sum", "?7") ", scaled_count = scaled_count + ?8, "
+    "ON CONFLICT DO UPDATE SET count = count + ?3, " PERFD_LOG_ADD ("sum", "?4") ", max = max(max, ?5), "
+    "self_count = self_count + ?6, " PERFD_LOG_ADD ("self_sum", "?7") ", scaled_count = scaled_count + ?8, "
     "partial_count = partial_count + ?9, missing = coalesce(?10, missing), flags = flags | ?11");
   /* clang-format on */
 
@@ -156,8 +153,8 @@ perfd_log_minutes_add (PerfdLogMinutes *self, const PerfdLogTotal *total)
 
   /* clang-format off */
   statement = perfd_log_db_prepare (self->db,
-    "UPDATE minutes SET count = count + ?2, " ADD ("estimated_count", "?3") ", "
-    ADD ("wall_sum_ns", "?4") ", wall_max_ns = max(wall_max_ns, ?5) WHERE id = ?1");
+    "UPDATE minutes SET count = count + ?2, " PERFD_LOG_ADD ("estimated_count", "?3") ", "
+    PERFD_LOG_ADD ("wall_sum_ns", "?4") ", wall_max_ns = max(wall_max_ns, ?5) WHERE id = ?1");
   /* clang-format on */
   sqlite3_bind_int64 (statement, 1, id);
   perfd_log_bind_count (statement, 2, row->count);

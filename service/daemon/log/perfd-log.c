@@ -41,6 +41,8 @@ struct _PerfdLog
   GCond wake;
   gboolean stopping;
   gboolean overflowed;
+  gboolean is_urgent;
+  GSList *flushes;        /* (owned) of GTask */
   PerfdLogTotals *totals; /* (owned) (nullable) */
   GQueue chunks;          /* (owned) of PerfdLogChunk */
   guint n_chunks;         /* those, and the ones that the writer has taken */
@@ -114,6 +116,34 @@ perfd_log_add (PerfdLog *self, PerfdLogQuota *quota, const PqResult *result)
       self->overflowed = TRUE;
     }
   g_mutex_unlock (&self->lock);
+}
+
+void
+perfd_log_flush (PerfdLog *self,
+                 gboolean is_urgent,
+                 GAsyncReadyCallback callback,
+                 gpointer user_data)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  self->flushes = g_slist_prepend (self->flushes, g_task_new (NULL, NULL, callback, user_data));
+  self->is_urgent |= is_urgent;
+  g_cond_signal (&self->wake);
+}
+
+gboolean
+perfd_log_flush_finish (GAsyncResult *result, GError **error)
+{
+  return g_task_propagate_boolean (G_TASK (result), error);
+}
+
+static void
+finish_flush (gpointer task, gpointer error)
+{
+  if (error != NULL)
+    g_task_return_error (task, g_error_copy (error));
+  else
+    g_task_return_boolean (task, TRUE);
 }
 
 static gboolean
@@ -192,6 +222,7 @@ write_all (PerfdLog *self)
 {
   g_autoptr (GError) error = NULL;
   gboolean proves_health = !self->is_open || self->unwritten != NULL;
+  g_autoslist (GTask) flushes = NULL;
   GQueue chunks = G_QUEUE_INIT;
   PerfdLogTotals *totals;
   guint64 n_rows = 0;
@@ -209,6 +240,8 @@ write_all (PerfdLog *self)
   g_queue_init (&self->chunks);
   overflowed = self->overflowed;
   self->overflowed = FALSE;
+  flushes = g_steal_pointer (&self->flushes);
+  self->is_urgent = FALSE;
   g_mutex_unlock (&self->lock);
 
   for (GList *link = chunks.head; link != NULL; link = link->next)
@@ -243,12 +276,13 @@ write_all (PerfdLog *self)
 
   g_queue_clear_full (&chunks, (GDestroyNotify) perfd_log_chunk_free);
   g_source_set_ready_time (self->source, 0);
+  g_slist_foreach (flushes, finish_flush, error);
 }
 
 static gboolean
 has_work (PerfdLog *self)
 {
-  return self->stopping || self->totals != NULL || self->error != NULL;
+  return self->stopping || self->totals != NULL || self->error != NULL || self->flushes != NULL;
 }
 
 static gboolean
@@ -281,7 +315,8 @@ wait_for_work (PerfdLog *self)
     g_cond_wait (&self->wake, &self->lock);
 
   deadline = MAX (deadline, g_get_monotonic_time () + GATHER_US);
-  while (!self->stopping && (self->error != NULL || self->chunks.length < EAGER_CHUNKS))
+  while (!self->stopping && !self->is_urgent &&
+         (self->error != NULL || self->chunks.length < EAGER_CHUNKS))
     if (!g_cond_wait_until (&self->wake, &self->lock, deadline))
       break;
   return !self->stopping;

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <gio/gio.h>
+
 #include "pq-result.h"
 
 #define PERFD_LOG_DEFAULT_SIZE (G_GUINT64_CONSTANT (256) * 1000 * 1000)
@@ -45,6 +47,14 @@ void perfd_log_free (PerfdLog *self);
 const char *perfd_log_get_path (PerfdLog *self);
 
 void perfd_log_add (PerfdLog *self, PerfdLogQuota *quota, const PqResult *result);
+
+/* Calls back once all that has been added is in the file, or has failed to get there. If it is not
+ * urgent, that waits for the next commit that is due. */
+void perfd_log_flush (PerfdLog *self,
+                      gboolean is_urgent,
+                      GAsyncReadyCallback callback,
+                      gpointer user_data);
+gboolean perfd_log_flush_finish (GAsyncResult *result, GError **error);
 
 /* A size cap as people type it: "256MB", "1.5 GiB", "10m", "5000000". */
 gboolean perfd_log_parse_size (const char *text, guint64 *bytes, GError **error);

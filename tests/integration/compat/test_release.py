@@ -6,6 +6,7 @@ import pytest
 from apps import App
 from client import Client
 from harness import NAME, PERFQCTL, PERFQD, wait_for
+from querylog import Log
 from released import build_release
 
 # Or they would find this build's library.
@@ -87,3 +88,42 @@ def test_perfqctl_and_perfqd_need_not_be_of_one_release(release, bus, older):
     ]
     assert ctl("doctor", "--app=shop")
     wait_for(lambda: [row["name"] for row in ctl("log")] == ["checkout"] * 3)
+
+
+class ReleasedLog(Log):
+    def __init__(self, bus, release, *arguments):
+        self.perfqd = release["perfqd"]
+        super().__init__(bus, *arguments)
+
+    def start(self, arguments, errors):
+        process = self.bus.spawn(self.perfqd, *arguments, env=OWN_LIBRARY, stderr=errors)
+        self.bus.run("gdbus", "wait", "--session", "--timeout=30", NAME)
+        return process
+
+
+def test_a_log_passes_between_the_releases(release, bus):
+    def count(log, program=PERFQCTL):
+        options = "--step=1d", "--name=q7", "--limit=all", "--json", "--log", log.path
+        done = bus.run(program, "log", *options, env=OWN_LIBRARY)
+        lines = [json.loads(line) for line in done.stdout.splitlines()]
+        return sum(line["count"] for line in lines), done.stderr
+
+    log = ReleasedLog(bus, release).add_days(days=1)
+    rows = log.json("export")
+    log.stop()
+    log = Log(bus)
+    wait_for(lambda: log.sql("SELECT * FROM sqlite_schema WHERE name = 'merged_periods'"))
+    assert (log.json("export"), count(log)) == (rows, (80, ""))
+    log.stop()
+
+    # The released perfqctl sees the true minutes, as it does of a log that has lost the others.
+    log = Log(bus, "--log-size=1MB").add_days(first=1, days=1)
+    minutes = log.value("SELECT count(*) FROM query_totals WHERE name = 'q7'")
+    assert (count(log), count(log, release["perfqctl"])) == ((160, ""), (minutes, ""))
+    assert 0 < minutes < 80
+    log.stop()
+
+    # The released perfqd goes on writing, and the minutes that it removes are not taken for a lull.
+    log = ReleasedLog(bus, release, "--log-size=1MB").add_days(first=2, days=1)
+    assert (log.counts(), log.error()) == ((4000, 0, 0), "")
+    assert "has removed the totals before" in count(log)[1]

@@ -128,6 +128,16 @@ def test_it_finds_the_log_with_and_without_perfqd(bus):
     assert last_name() == "moved"
 
 
+def test_commands_see_what_perfqd_has_just_received(bus):
+    log = Log(bus)
+    log.add(query("q", 0, 1, 1))
+    for count in range(2, 12, 2):
+        log.submit(query("q", 0, 1, 1))
+        assert len(log.json("export")) == count
+        log.submit(query("q", 0, 1, 1))
+        assert json.loads(bus.run(PERFQCTL, "log", "--totals", "-j").stdout)["count"] == count + 1
+
+
 def test_a_damaged_row_is_an_error_and_not_a_zero(bus):
     log = stored_sample(bus)
     for events in (
@@ -226,19 +236,21 @@ def clock(minute):
 
 @pytest.fixture(scope="module", params=["with its record", "as first released"])
 def capped(request, tmp_path_factory):
-    """Two hours of 100 names a minute. Yields the log and the first minute that it still has."""
+    """Two hours of 20 names a minute, less what the size cap of the first release would remove.
+
+    Yields the log and the first minute that it still has.
+    """
     with Bus(tmp_path_factory.mktemp("capped")) as bus:
-        log = Log(bus, "--log-size=1MB")
+        log, first = Log(bus), 50
         log.add(query("rare", 0, 1, 1))
-        for start in range(0, 120, 40):
-            minutes = range(start, start + 40)
-            log.add(*(query(f"q{i}", m, 1, 1) for m in minutes for i in range(100)))
+        for start in 0, first:
+            minutes = range(start, 120 if start else first)
+            log.add(*(query(f"q{i}", m, 1, 1) for m in minutes for i in range(20)))
         log.add(query("rare", 119, 1, 1), app="cron")
-        first = (log.value("SELECT min(minute_ns) FROM query_totals") - NOON) // MINUTE
-        assert 10 < first < 110
+        log.sql("DELETE FROM results WHERE start_ns < ?", NOON + first * MINUTE)
+        log.sql("DELETE FROM minutes WHERE minute_ns < ?", NOON + first * MINUTE)
         if request.param == "with its record":
             log.add(query("a long query that ends only now", 1, 1, 1))
-            first = (log.value("SELECT totals_since_ns FROM log_info") - NOON) // MINUTE
             yield log, first
             return
 

@@ -232,6 +232,6 @@ def test_the_statements_of_the_manual(bus):
     dotted = """SELECT events->>'$."mem_load.l1_miss"' FROM query_log WHERE id = 3"""
     assert log.value(dotted) == float(LARGEST)
     Log(bus).add(query())
-    for view in VIEWS:
+    for (view,) in log.sql("SELECT name FROM sqlite_schema WHERE type = 'view'"):
         for (column,) in log.sql("SELECT name FROM pragma_table_info(?)", view):
             assert f"`{column}`" in manual

@@ -17,6 +17,8 @@ typedef struct
   char *path;
   PerfdLog *log;
   PerfdLogQuota quota;
+  guint64 max_bytes;
+  guint64 value; /* of each event */
   const char *app;
   guint32 uid;
   PerfdLogState state; /* its error is NULL */
@@ -39,6 +41,8 @@ set_up (Fixture *self, gconstpointer seed)
   self->folder = g_dir_make_tmp ("perfq-log-XXXXXX", NULL);
   self->path = g_build_filename (self->folder, "log.db", NULL);
   self->log = perfd_log_new (self->path, SMALLEST_CAP, 0, on_changed, self);
+  self->max_bytes = SMALLEST_CAP;
+  self->value = 1;
   self->app = "shop";
   self->chance = g_rand_new_with_seed (GPOINTER_TO_UINT (seed));
 }
@@ -47,6 +51,8 @@ static void
 tear_down (Fixture *self, gconstpointer seed)
 {
   perfd_log_free (self->log);
+  while (g_main_context_iteration (NULL, FALSE))
+    continue;
   g_assert_no_errno (g_unlink (self->path));
   g_assert_no_errno (g_rmdir (self->folder));
   g_free (self->path);
@@ -85,7 +91,7 @@ assert_within_cap (Fixture *self)
       if (g_stat (path, &info) == 0)
         size += info.st_size;
     }
-  g_assert_cmpint (size, <=, SMALLEST_CAP);
+  g_assert_cmpint (size, <=, self->max_bytes);
 }
 
 /* The cap has to hold at every moment, so this looks as often as it can. */
@@ -94,6 +100,7 @@ wait_for_writer (Fixture *self)
 {
   gint64 deadline = g_get_monotonic_time () + G_TIME_SPAN_MINUTE;
 
+  perfd_log_flush (self->log, TRUE, NULL, NULL);
   while (self->state.written + self->state.failed < self->n_added)
     {
       g_assert_cmpint (g_get_monotonic_time (), <, deadline);
@@ -119,19 +126,19 @@ make_schema (guint n_events, guint variety)
   return schema;
 }
 
-/* Each event counts 1, and each label has @text as its value. */
+/* Each label has @text as its value. */
 static void
 add_result (Fixture *self, PqSchema *schema, const char *text, guint n_labels, guint minute)
 {
   static const char *const keys[] = { "0", "1", "2", "3", "4", "5", "6", "7",
                                       "8", "9", "a", "b", "c", "d", "e", "f" };
   static const guint8 zeros[PQ_MAX_EVENTS];
-  guint64 ones[PQ_MAX_EVENTS];
+  guint64 counts[PQ_MAX_EVENTS];
   PqLabel labels[G_N_ELEMENTS (keys)];
-  const PqValues values = { ones, zeros, zeros };
+  const PqValues values = { counts, zeros, zeros };
 
   for (guint i = 0; i < schema->n_events; i++)
-    ones[i] = 1;
+    counts[i] = self->value;
   for (guint i = 0; i < n_labels; i++)
     labels[i] = (PqLabel){ keys[i], text };
 
@@ -163,6 +170,10 @@ assert_rows_are_the_latest (Fixture *self)
                    ==, 0);
 }
 
+#define ALL_TOTALS                                                                                 \
+  "(SELECT minute_ns + 1 AS until_ns, name, count FROM query_totals UNION ALL "                    \
+  "SELECT until_ns, name, count FROM merged_query_totals)"
+
 #define PER_MINUTE 12
 #define N_MINUTES 240
 
@@ -170,6 +181,8 @@ assert_rows_are_the_latest (Fixture *self)
 static void
 test_cap_holds (Fixture *self, gconstpointer seed)
 {
+  gint64 start_ns;
+
   for (guint minute = 0; minute < N_MINUTES; minute++)
     {
       g_autoptr (PqSchema) schema =
@@ -185,8 +198,7 @@ test_cap_holds (Fixture *self, gconstpointer seed)
           add_result (self, schema, text, g_rand_int_range (self->chance, 0, 8) == 0 ? 16 : 0,
                       minute);
         }
-      if (minute % 60 == 59)
-        wait_for_writer (self);
+      wait_for_writer (self);
     }
 
   assert_rows_are_the_latest (self);
@@ -195,15 +207,41 @@ test_cap_holds (Fixture *self, gconstpointer seed)
   g_assert_cmpint (select_number (self, "SELECT min(minute_ns) FROM query_totals"), >,
                    SOME_MINUTE_NS);
 
-  /* What is left of the totals is whole minutes, none skipped, and reaches as far back as the rows.
-   */
+  /* The totals have every result since their start, which is no later than that of the rows. */
+  start_ns =
+      MAX (select_number (self, "SELECT totals_since_ns FROM log_info"), (gint64) SOME_MINUTE_NS);
+  g_assert_cmpint (select_number (self, "SELECT sum(count) FROM " ALL_TOTALS), ==,
+                   PER_MINUTE * (N_MINUTES - (start_ns - SOME_MINUTE_NS) / MINUTE_NS));
+  g_assert_cmpint (start_ns, <=, select_number (self, "SELECT min(start_ns) FROM query_log"));
+}
+
+/* A name for each result, and more days than fit. Nothing of a removed day may stay behind. */
+static void
+test_passing_names (Fixture *self, gconstpointer seed)
+{
+  g_autoptr (PqSchema) schema = make_schema (4, 0);
+  gint64 start_ns;
+
+  for (guint i = 0; i < 24 * 20 * 10; i++)
+    {
+      g_autofree char *name = g_strdup_printf ("SELECT %u", i);
+
+      add_result (self, schema, name, 0, i / 10 * 60);
+      if (i % 240 == 239)
+        wait_for_writer (self);
+    }
+
+  start_ns = select_number (self, "SELECT totals_since_ns FROM log_info");
+  g_assert_cmpint (start_ns, >, SOME_MINUTE_NS);
+  g_assert_cmpint (select_number (self, "SELECT sum(count) FROM " ALL_TOTALS), ==,
+                   10 *
+                       (24 * 20 - (start_ns - SOME_MINUTE_NS + 59 * MINUTE_NS) / (60 * MINUTE_NS)));
   g_assert_cmpint (
-      select_number (self, "SELECT sum(count) FROM query_totals"), ==,
-      PER_MINUTE * (N_MINUTES - (select_number (self, "SELECT min(minute_ns) FROM query_totals") -
-                                 SOME_MINUTE_NS) /
-                                    MINUTE_NS));
-  g_assert_cmpint (select_number (self, "SELECT min(minute_ns) FROM query_totals"), <=,
-                   select_number (self, "SELECT min(start_ns) FROM query_log"));
+      select_number (self, "SELECT sum(count) FROM merged_query_totals WHERE overflow"), >, 0);
+  g_assert_cmpint (select_number (self, "SELECT count(*) FROM names"), ==,
+                   select_number (self, "SELECT count(DISTINCT name) FROM merged_query_totals"));
+  g_assert_cmpint (select_number (self, "SELECT count(*) FROM span_events"), ==,
+                   4 * select_number (self, "SELECT count(*) FROM merged_query_totals"));
 }
 
 /* As JSON each of these rows takes a tenth of the cap. */
@@ -298,6 +336,66 @@ test_many_applications (Fixture *self, gconstpointer seed)
       >, 19800);
 }
 
+static guint
+choose_step (guint minutes_left)
+{
+  if (minutes_left > 2 * 1440)
+    return 1440;
+  return minutes_left > 60 ? 60 : 1;
+}
+
+/* Names of 200 bytes with the twelve events of "default,sqlite", in a file that the rows keep full.
+ * The default cap with 2,000 names takes minutes, so without "-m thorough" it is a fortieth of
+ * each. With large counts, one result of each name makes a period about as large as a million do.
+ */
+static void
+test_thirty_days (Fixture *self, gconstpointer seed)
+{
+  const guint share = g_test_thorough () ? 1 : 40;
+  const guint n_names = 2000 / share;
+  g_autoptr (PqSchema) schema = pq_schema_new (12);
+  g_auto (GStrv) events = pq_expand_event_list ("default,sqlite", NULL);
+  const guint end = 37 * 1440;
+  const guint64 month_ns = SOME_MINUTE_NS + (end - 30 * 1440) * MINUTE_NS;
+  g_autofree char *of_month =
+      g_strdup_printf ("SELECT min(n) FROM (SELECT sum(count) AS n FROM " ALL_TOTALS
+                       " WHERE until_ns > %" G_GUINT64_FORMAT " GROUP BY name)",
+                       month_ns);
+  guint n_recent = 0;
+
+  for (guint i = 0; i < 12; i++)
+    pq_schema_append (schema, events[i], "", 1);
+  perfd_log_free (self->log);
+  self->max_bytes = PERFD_LOG_DEFAULT_SIZE / share;
+  self->log = perfd_log_new (self->path, self->max_bytes, 0, on_changed, self);
+  self->value = G_GUINT64_CONSTANT (1) << 40;
+
+  for (guint minute = 0; minute < end; minute += choose_step (end - minute))
+    {
+      for (guint i = 0; i < n_names; i++)
+        {
+          g_autofree char *name = g_strdup_printf ("%0200u", i);
+
+          add_result (self, schema, name, minute < 3 * 1440 || minute % 10 == 9 ? 16 : 0, minute);
+        }
+      n_recent += minute >= end - 30 * 1440;
+      wait_for_writer (self);
+    }
+
+  g_test_message ("%" G_GINT64_FORMAT " minutes, %" G_GINT64_FORMAT " hours, %" G_GINT64_FORMAT
+                  " days",
+                  select_number (self, "SELECT count(DISTINCT minute_ns) FROM query_totals"),
+                  select_number (self, "SELECT count(*) FROM merged_periods WHERE hours = 1"),
+                  select_number (self, "SELECT count(*) FROM merged_periods WHERE hours = 24"));
+  g_assert_cmpint (select_number (self, "SELECT min(id) FROM query_log"), >, 1);
+  g_assert_cmpint (select_number (self, "SELECT totals_since_ns FROM log_info"), <=, month_ns);
+  g_assert_cmpint (select_number (self, of_month), ==, n_recent);
+  g_assert_cmpint (select_number (self, "SELECT count(*) FROM merged_periods WHERE hours = 1"), >=,
+                   6);
+  g_assert_cmpint (select_number (self, "SELECT count(DISTINCT minute_ns) FROM query_totals"), >=,
+                   12);
+}
+
 static void
 test_sizes (void)
 {
@@ -344,6 +442,8 @@ main (int argc, char **argv)
 
       g_test_add (name, Fixture, GUINT_TO_POINTER (seed), set_up, test_cap_holds, tear_down);
     }
+  g_test_add ("/log/names-that-never-return-leave-nothing-behind", Fixture, NULL, set_up,
+              test_passing_names, tear_down);
   g_test_add ("/log/largest-rows-fit-the-smallest-cap", Fixture, NULL, set_up, test_largest_rows,
               tear_down);
   g_test_add ("/log/users-have-their-own-totals", Fixture, NULL, set_up, test_users, tear_down);
@@ -351,6 +451,7 @@ main (int argc, char **argv)
               test_many_applications, tear_down);
   g_test_add ("/log/processes-of-an-application-share-their-totals", Fixture, NULL, set_up,
               test_many_processes, tear_down);
+  g_test_add ("/log/cap-holds-thirty-days", Fixture, NULL, set_up, test_thirty_days, tear_down);
   g_test_add_func ("/log/sizes-as-typed", test_sizes);
   return g_test_run ();
 }
