@@ -149,17 +149,21 @@ static void watch_socket (gpointer user_data);
 static gboolean
 on_incoming (int fd, GIOCondition condition, gpointer user_data)
 {
+  g_autoptr (GPtrArray) sockets = g_ptr_array_new_with_free_func (g_object_unref);
   CtlListener *self = user_data;
   g_autoptr (GError) error = NULL;
 
   /* Half of the cap, so that each has a turn to be read before later ones could push it out. */
   for (guint i = 0; i < MAX_CLIENTS / 2 && error == NULL; i++)
     {
-      g_autoptr (GSocket) socket = g_socket_accept (self->socket, NULL, &error);
+      GSocket *socket = g_socket_accept (self->socket, NULL, &error);
 
       if (socket != NULL)
-        add_client (self, socket);
+        g_ptr_array_add (sockets, socket);
     }
+  /* libsoup may answer at once, and one that connects after that must not share the answer. */
+  for (guint i = 0; i < sockets->len; i++)
+    add_client (self, sockets->pdata[i]);
 
   if (error == NULL || g_error_matches (error, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK))
     {
