@@ -105,7 +105,7 @@ read_results (PqBatch *self, PqColumns *columns)
       own.coverage = pq_columns_get_array (columns, "self-coverage", "ad", n * n_events);
     }
 
-  self->results = g_new0 (PqResult, n);
+  self->results = g_new0 (PqResult, MAX (n, 1));
   for (gsize i = 0; i < n && columns->bad_key == NULL; i++)
     {
       PqResult *result = &self->results[i];

@@ -172,10 +172,14 @@ get_summed_status (const char *name, gpointer user_data)
 static PqValue
 get_own_metric (const PqRow *self, const char *name, PerfEventStatus status)
 {
-  for (const PqRowMetric *own = self->metrics; own < self->metrics + self->n_metrics; own++)
-    if (g_str_equal (own->name, name))
-      return isnan (own->stated) ? evaluate_metric (name, own->wall_ns, own->inputs, status)
-                                 : (PqValue){ own->stated, status };
+  for (guint i = 0; i < self->n_metrics; i++)
+    {
+      const PqRowMetric *own = &self->metrics[i];
+
+      if (g_str_equal (own->name, name))
+        return isnan (own->stated) ? evaluate_metric (name, own->wall_ns, own->inputs, status)
+                                   : (PqValue){ own->stated, status };
+    }
   return PQ_NO_VALUE;
 }
 

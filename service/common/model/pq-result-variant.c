@@ -84,20 +84,20 @@ add_lists (GVariantBuilder *details, const PqResult *result)
 }
 
 GVariant *
-pq_result_to_variant (const PqResult *result)
+pq_result_to_variant (const PqResult *self)
 {
   g_auto (GVariantBuilder) details = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
 
-  pq_dict_add (&details, "id", g_variant_new_uint64 (result->id));
-  pq_dict_add (&details, "parent-id", g_variant_new_uint64 (result->parent_id));
-  pq_dict_add (&details, "pid", g_variant_new_uint32 (result->pid));
-  pq_dict_add (&details, "uid", g_variant_new_uint32 (result->uid));
-  pq_dict_add (&details, "start-ns", g_variant_new_uint64 (result->start_ns));
-  pq_dict_add (&details, "sample-every", g_variant_new_uint32 (result->sample_every));
-  pq_dict_add (&details, "self", describe_values (result->schema, &result->self));
-  add_marks (&details, result);
-  add_lists (&details, result);
+  pq_dict_add (&details, "id", g_variant_new_uint64 (self->id));
+  pq_dict_add (&details, "parent-id", g_variant_new_uint64 (self->parent_id));
+  pq_dict_add (&details, "pid", g_variant_new_uint32 (self->pid));
+  pq_dict_add (&details, "uid", g_variant_new_uint32 (self->uid));
+  pq_dict_add (&details, "start-ns", g_variant_new_uint64 (self->start_ns));
+  pq_dict_add (&details, "sample-every", g_variant_new_uint32 (self->sample_every));
+  pq_dict_add (&details, "self", describe_values (self->schema, &self->self));
+  add_marks (&details, self);
+  add_lists (&details, self);
 
-  return g_variant_new ("(sst@a{st}a{sv})", result->app, result->name, result->wall_ns,
-                        describe_values (result->schema, &result->total), &details);
+  return g_variant_new ("(sst@a{st}a{sv})", self->app, self->name, self->wall_ns,
+                        describe_values (self->schema, &self->total), &details);
 }

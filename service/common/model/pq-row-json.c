@@ -28,8 +28,10 @@ static void
 add_events (GString *json, const PqRow *row)
 {
   pq_json_begin_object (json, "events");
-  for (const PqRowEvent *event = row->events; event < row->events + row->n_events; event++)
+  for (guint i = 0; i < row->n_events; i++)
     {
+      const PqRowEvent *event = &row->events[i];
+
       if (event->total.count == 0)
         continue;
       pq_json_begin_object (json, event->name);
@@ -63,9 +65,10 @@ add_figures (GString *json, const PqRow *row, gboolean is_gain)
     {
       pq_json_add_count (json, "wall_max_ns", row->wall_max_ns);
       pq_json_begin_object (json, "missing");
-      for (const PqRowEvent *event = row->events; event < row->events + row->n_events; event++)
-        if (event->missing != 0)
-          pq_json_add_string (json, event->name, perf_event_status_to_string (event->missing));
+      for (guint i = 0; i < row->n_events; i++)
+        if (row->events[i].missing != 0)
+          pq_json_add_string (json, row->events[i].name,
+                              perf_event_status_to_string (row->events[i].missing));
       pq_json_end_object (json);
     }
   add_events (json, row);

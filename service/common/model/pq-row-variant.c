@@ -66,8 +66,10 @@ write_events (GVariantBuilder *dict, const PqRow *self)
   double self_means[PQ_ROW_MAX_EVENTS];
   guint n = 0;
 
-  for (const PqRowEvent *event = self->events; event < self->events + self->n_events; event++)
+  for (guint i = 0; i < self->n_events; i++)
     {
+      const PqRowEvent *event = &self->events[i];
+
       if (event->total.count == 0)
         {
           g_variant_builder_add (&missing, "{ss}", event->name,

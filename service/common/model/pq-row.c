@@ -329,8 +329,9 @@ pq_row_new_gain (const PqRow *now, const PqRow *before)
   if (before != NULL)
     combine_wall (self, before, subtract_saturating);
 
-  for (const PqRowEvent *event = now->events; event < now->events + now->n_events; event++)
+  for (guint i = 0; i < now->n_events; i++)
     {
+      const PqRowEvent *event = &now->events[i];
       const PqRowEvent *earlier = before != NULL ? pq_row_find_event (before, event->name) : NULL;
       PqRowEvent *gain = pq_row_add_event (self, event);
 

@@ -12,7 +12,8 @@ if build_ctl and is_variable('perfqd')
     'ctl/test_watch.py',
     'ctl/test_workers.py',
   ]
-  if build_sqlite
+  # A stock program cannot preload a library that needs a sanitizer.
+  if build_sqlite and get_option('b_sanitize') == 'none'
     integration_tests += ['ctl/test_run.py', 'ctl/test_run_job.py']
   endif
 endif
