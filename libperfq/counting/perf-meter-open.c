@@ -160,6 +160,8 @@ open_files (Opening *opening, guint64 mask)
       opening->outcomes[i].counts = file->open;
       if (file->open)
         file->events |= PERF_BIT (i);
+      if (file->open && get_event (opening, i)->field == PERF_FIELD_BLOCKED_TIME)
+        file->blocking.is_wanted = TRUE;
     }
 }
 

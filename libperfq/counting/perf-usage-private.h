@@ -20,6 +20,15 @@ typedef enum
   PERF_N_PROC_FILES
 } PerfProcKind;
 
+/* What the thread had done at the last reading of its schedstat file. */
+typedef struct
+{
+  gboolean is_wanted;
+  guint64 n_runs;
+  long n_waits;
+  gint64 unaccounted; /* the monotonic clock, less its time on a CPU and waiting for one */
+} PerfBlocking;
+
 /* One of the calling thread's files in /proc. */
 typedef struct
 {
@@ -28,12 +37,13 @@ typedef struct
   dev_t device;
   ino_t inode;
   guint64 events; /* those of the set that depend on it */
+  PerfBlocking blocking;
 } PerfProcFile;
 
 static inline PerfProcKind
 perf_proc_kind_of (PerfField field)
 {
-  return field == PERF_FIELD_RUN_DELAY ? PERF_PROC_SCHEDSTAT : PERF_PROC_IO;
+  return field >= PERF_FIELD_RUN_DELAY ? PERF_PROC_SCHEDSTAT : PERF_PROC_IO;
 }
 
 PerfCause perf_proc_file_open (PerfProcFile *self, PerfProcKind kind);

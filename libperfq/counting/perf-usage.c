@@ -5,6 +5,17 @@
 #include "counting/perf-group-private.h"
 #include <errno.h>
 
+#define MAX_NUMBERS 6
+#define MAX_ATTEMPTS 4
+
+enum
+{
+  SCHEDSTAT_CPU,
+  SCHEDSTAT_DELAY,
+  SCHEDSTAT_RUNS,
+  N_SCHEDSTAT_NUMBERS
+};
+
 static guint64
 timeval_to_ns (const struct timeval *time)
 {
@@ -52,11 +63,10 @@ parse_numbers (const char *text, guint64 *numbers, guint max)
   return n;
 }
 
-gboolean
-perf_proc_file_read (PerfProcFile *self, PerfProcKind kind, guint64 *fields)
+/* @numbers: (out): room for MAX_NUMBERS */
+static gboolean
+read_numbers (PerfProcFile *self, PerfProcKind kind, guint64 *numbers)
 {
-  guint64 own_bytes = perf_own_reads.bytes;
-  guint64 numbers[6];
   char text[256]; /* the io file has seven numbers of 20 digits at most, and 90 bytes of labels */
   gssize length = perf_kernel.pread (self->fd, text, sizeof text - 1, 0);
   guint n;
@@ -65,24 +75,68 @@ perf_proc_file_read (PerfProcFile *self, PerfProcKind kind, guint64 *fields)
     return FALSE;
   perf_own_reads.bytes += length;
   text[length] = '\0';
-  n = parse_numbers (text, numbers, G_N_ELEMENTS (numbers));
+  n = parse_numbers (text, numbers, MAX_NUMBERS);
 
-  if (kind == PERF_PROC_IO && n == 6 && g_str_has_prefix (text, "rchar:"))
-    {
-      fields[PERF_FIELD_READ_CHARS] = numbers[0] - own_bytes;
-      fields[PERF_FIELD_WRITE_CHARS] = numbers[1];
-      fields[PERF_FIELD_READ_BYTES] = numbers[4];
-      fields[PERF_FIELD_WRITE_BYTES] = numbers[5];
-      return TRUE;
-    }
-  /* The third is how often the thread has run: 0 only if nothing is being kept. */
-  if (kind == PERF_PROC_SCHEDSTAT && n == 3 && numbers[2] > 0)
-    {
-      fields[PERF_FIELD_RUN_DELAY] = numbers[1];
-      return TRUE;
-    }
   errno = ENODATA;
-  return FALSE;
+  if (kind == PERF_PROC_IO)
+    return n == MAX_NUMBERS && g_str_has_prefix (text, "rchar:");
+  /* The thread has run at least once, unless nothing is being kept. */
+  return n == N_SCHEDSTAT_NUMBERS && numbers[SCHEDSTAT_RUNS] > 0;
+}
+
+/* Time that a hypervisor or an interrupt takes is on neither of the thread's clocks. So time is
+ * taken for blocked only where the thread has given up its CPU. */
+static gboolean
+read_blocking (PerfProcFile *self, guint64 *numbers, guint64 *fields)
+{
+  PerfBlocking now = self->blocking;
+  struct timespec cpu;
+  struct rusage usage;
+
+  /* A switch among these readings would pass for blocking, and the last of them shows one. */
+  for (guint attempt = 0; attempt < MAX_ATTEMPTS; attempt++)
+    {
+      gboolean has_switched = numbers[SCHEDSTAT_RUNS] != self->blocking.n_runs;
+      guint64 before = perf_now ();
+
+      now.n_runs = numbers[SCHEDSTAT_RUNS];
+      if (perf_kernel.cpu_clock (&cpu) < 0 || (has_switched && perf_kernel.getrusage (&usage) < 0))
+        return FALSE;
+      now.unaccounted = (gint64) (before - perf_timespec_to_ns (&cpu) - numbers[SCHEDSTAT_DELAY]);
+      if (has_switched)
+        now.n_waits = usage.ru_nvcsw;
+      if (!read_numbers (self, PERF_PROC_SCHEDSTAT, numbers))
+        return FALSE;
+      if (numbers[SCHEDSTAT_RUNS] == now.n_runs)
+        break;
+    }
+
+  if (now.n_waits != self->blocking.n_waits && self->blocking.n_runs != 0)
+    fields[PERF_FIELD_BLOCKED_TIME] += MAX (now.unaccounted - self->blocking.unaccounted, 0);
+  self->blocking = now;
+  return TRUE;
+}
+
+gboolean
+perf_proc_file_read (PerfProcFile *self, PerfProcKind kind, guint64 *fields)
+{
+  guint64 own_bytes = perf_own_reads.bytes;
+  guint64 numbers[MAX_NUMBERS];
+
+  if (!read_numbers (self, kind, numbers) ||
+      (self->blocking.is_wanted && !read_blocking (self, numbers, fields)))
+    return FALSE;
+
+  if (kind == PERF_PROC_SCHEDSTAT)
+    {
+      fields[PERF_FIELD_RUN_DELAY] = numbers[SCHEDSTAT_DELAY];
+      return TRUE;
+    }
+  fields[PERF_FIELD_READ_CHARS] = numbers[0] - own_bytes;
+  fields[PERF_FIELD_WRITE_CHARS] = numbers[1];
+  fields[PERF_FIELD_READ_BYTES] = numbers[4];
+  fields[PERF_FIELD_WRITE_BYTES] = numbers[5];
+  return TRUE;
 }
 
 PerfCause

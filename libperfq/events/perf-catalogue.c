@@ -109,6 +109,7 @@ const PerfCatalogueEntry perf_catalogue[] = {
   { "read-chars", PROC (READ_CHARS, "bytes"), ALL | IO, "", "Bytes returned by read calls, cached or not" },
   { "write-chars", PROC (WRITE_CHARS, "bytes"), ALL | IO, "", "Bytes taken by write calls" },
   { "run-delay", PROC (RUN_DELAY, "ns"), ALL, "", "Time spent ready to run but waiting for a CPU" },
+  { "blocked-time", PROC (BLOCKED_TIME, "ns"), 0, "", "Time spent neither running nor waiting for a CPU" },
 
   { "duration-time", OWN (TOOL, "ns"), 0, "duration_time", "Wall time from the query's start to its end" },
 

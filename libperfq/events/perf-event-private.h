@@ -38,6 +38,7 @@ typedef enum
   PERF_FIELD_WRITE_BYTES,
   /* its schedstat file */
   PERF_FIELD_RUN_DELAY,
+  PERF_FIELD_BLOCKED_TIME, /* with the two clocks */
   PERF_N_FIELDS
 } PerfField;
 
