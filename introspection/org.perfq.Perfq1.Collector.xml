@@ -24,11 +24,15 @@
     `pids` (au): its living processes, by the numbers of its own pid namespace; 0 for one that has
     none there.
 
+    `running` (aa{sv}): the answer to `list-running`, with each query's `name` (s), `id` (t),
+    `age-ns` (t), and the `pid` (u) and `thread-id` (u) of its own pid namespace.
+    `running-incomplete` (b): there may be more.
+
     `sync` (b): somebody is waiting, so the properties are to be current before the reply.
 
     `settings` have `serial` (t), which rises with each; `generation` (t), which dates the root's
     settings; and any of `reset` (b), which applies first, `enabled` (b), `event-list` (s),
-    `sample-every` (u) and `probe` (b).
+    `sample-every` (u), `probe` (b) and `list-running` (b).
   -->
   <interface name="org.perfq.Perfq1.Collector">
     <!--

@@ -10,5 +10,6 @@
 /* "PID:DESCRIPTOR:INODE" of perfqctl's area. A process that can map it does without the bus. */
 #define PERFQ_RUN_AREA_VARIABLE "PERFQ_RUN_AREA"
 
-/* The name of an area's memfd. */
+/* The name of an area's memfd, and what /proc calls it. */
 #define PERFQ_AREA_NAME "perfq"
+#define PERFQ_AREA_PATH "/memfd:" PERFQ_AREA_NAME " (deleted)"

@@ -60,6 +60,8 @@ PERFQ_EXPORT
 PerfEventKind perf_event_info_get_kind (PerfEventInfo *self);
 PERFQ_EXPORT
 gboolean perf_event_info_get_encoding (PerfEventInfo *self, guint32 *type, guint64 *config);
+PERFQ_EXPORT
+gboolean perf_event_info_fill_attr (PerfEventInfo *self, guint index, gpointer attr);
 
 PERFQ_EXPORT
 GPtrArray *perfq_parse_event_list (const char *list, GError **error);

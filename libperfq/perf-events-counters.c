@@ -67,6 +67,12 @@ post_changes (PerfSink *sink, PerfChanges changes)
 }
 
 static void
+claim_trail (PerfSink *sink, PerfMarker *marker)
+{
+  perf_queue_claim_trail (&((Routes *) sink)->client->queue, marker);
+}
+
+static void
 clear_routes (gpointer data)
 {
   perf_client_free (((Routes *) data)->client);
@@ -213,7 +219,7 @@ perf_events_counters_init (PerfEventsCounters *self)
 {
   Routes *routes = g_atomic_rc_box_new0 (Routes);
 
-  routes->sink = (PerfSink){ deliver_query, is_connected, post_changes, clear_routes };
+  routes->sink = (PerfSink){ deliver_query, is_connected, post_changes, claim_trail, clear_routes };
   routes->client = self->client = perf_client_new (&self->settings);
   routes->mailbox = self->mailbox = perf_mailbox_new (notify_changes, emit_finished);
   perf_settings_init (&self->settings, &routes->sink);
@@ -369,7 +375,7 @@ perf_events_counters_prepare_thread (PerfEventsCounters *self)
     perf_holder_open (holder);
   perf_holder_release (holder);
   perf_report_flush ();
-  perf_thread_resume (thread);
+  perf_thread_resume (thread, 0);
   return object;
 }
 

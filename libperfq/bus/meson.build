@@ -21,6 +21,7 @@ libperfq_sources += files(
   'perf-run.c',
   'perf-sender.c',
   'perf-state.c',
+  'perf-trails.c',
   'perf-upkeep.c',
   'perf-wire.c',
 )

@@ -2,9 +2,11 @@
 
 #pragma once
 
+#include "base/perf-memory-private.h"
 #include "bus/perf-descriptor-private.h"
 #include "bus/perf-encoder-private.h"
 #include "bus/perf-note-private.h"
+#include "perfq-trail.h"
 #include <linux/futex.h>
 #include <pthread.h>
 
@@ -24,8 +26,8 @@
 
 /* Two cache lines, which x86 fetches together. */
 #define PERF_OWN_LINES _Alignas(128)
-/* A multiple of any page size. */
-#define PERF_AREA_FIXED_BYTES 65536
+/* Then come the trails, and then the annex. */
+#define PERF_AREA_FIXED_BYTES PERFQ_TRAILS_OFFSET
 
 /* A place in a ring: the results before it in the high half, and the bytes in the low. Both wrap.
  */
@@ -69,6 +71,7 @@ typedef struct
   _Alignas(64) pthread_mutex_t lock;
   atomic_bool ready; /* the lock has been set up */
   atomic_int pid;    /* 0 if it is in another pid namespace; negative once it has left */
+  atomic_uint n_joins;
 } PerfSlot;
 
 /* The part of the area that always has memory. */
@@ -134,30 +137,33 @@ typedef struct
 
 G_STATIC_ASSERT (sizeof (PerfArea) <= PERF_AREA_FIXED_BYTES);
 
+static inline PerfqTrails *
+perf_area_get_trails (PerfArea *self)
+{
+  return (PerfqTrails *) ((char *) self + PERF_AREA_FIXED_BYTES);
+}
+
 static inline PerfAnnex *
 perf_area_get_annex (PerfArea *self)
 {
-  return (PerfAnnex *) ((char *) self + PERF_AREA_FIXED_BYTES);
+  return (PerfAnnex *) (perf_area_get_trails (self) + 1);
 }
 
 /* Maps a new area, in the place of @vacated unless that is NULL. Fails with errno.
  * @file: (out): its memfd, for a profiler, if the process can spare one */
-PerfArea *perf_area_new (PerfArea *vacated, PerfDescriptor *file);
+PerfArea *perf_area_new (PerfArea *vacated, const char *app, PerfDescriptor *file);
 /* Maps the area in @fd, which another process has made. NULL unless it is of this version. */
 PerfArea *perf_area_join (PerfArea *vacated, int fd);
 /* Whether this process's pid means the same to the one that made the area. */
 gboolean perf_area_shares_pids (PerfArea *self);
-/* Leaves the area to the other processes. Threads that look at its first fields without a lock
- * may still be doing so, and find zeros. */
+/* Leaves the area to the other processes. Threads that look at its first fields or write their
+ * trails take no lock, so they may still be doing so, and find zeros. */
 void perf_area_vacate (PerfArea *self);
 void perf_area_free (PerfArea *self);
 
 /* Whether mapping @size bytes would leave some address space and mappings. We must not take the
  * last, since GLib aborts when an allocation fails. Fails with errno. */
 gboolean perf_has_room_for (gsize size);
-
-/* Gives part of the area memory. Where there is none to give, touching it would raise SIGBUS. */
-gboolean perf_area_populate (void *start, gsize size);
 
 /* Why the last sync that failed did. */
 void perf_area_set_failure (PerfArea *self, GIOErrorEnum code, const char *text);

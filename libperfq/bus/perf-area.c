@@ -20,7 +20,8 @@
 #define SPARE_BYTES ((gsize) 8 * 1024 * 1024)
 #define SPARE_MAPPINGS 16
 
-#define AREA_BYTES (PERF_AREA_FIXED_BYTES + sizeof (PerfAnnex))
+#define UNLOCKED_BYTES (PERF_AREA_FIXED_BYTES + sizeof (PerfqTrails))
+#define AREA_BYTES (UNLOCKED_BYTES + sizeof (PerfAnnex))
 
 static atomic_int robust_kind;
 
@@ -70,16 +71,6 @@ perf_futex_wake (atomic_uint *word)
 }
 
 gboolean
-perf_area_populate (void *start, gsize size)
-{
-  gsize before = (guintptr) start % getpagesize ();
-
-  /* Before Linux 5.14 there is no way to ask. */
-  return madvise ((char *) start - before, before + size, MADV_POPULATE_WRITE) == 0 ||
-         errno == EINVAL;
-}
-
-gboolean
 perf_has_room_for (gsize size)
 {
   gsize stride = SPARE_BYTES / SPARE_MAPPINGS;
@@ -126,8 +117,9 @@ map_area (PerfArea *vacated, int fd)
   if (self == MAP_FAILED)
     return NULL;
   /* A core file need not hold 16 MiB of results. */
-  madvise (perf_area_get_annex (self), sizeof (PerfAnnex), MADV_DONTDUMP);
-  if (perf_has_room_for (0) && perf_area_populate (self, sizeof *self))
+  madvise (perf_area_get_trails (self), AREA_BYTES - PERF_AREA_FIXED_BYTES, MADV_DONTDUMP);
+  if (perf_has_room_for (0) && perf_memory_populate (self, sizeof *self) &&
+      perf_memory_populate (perf_area_get_trails (self), offsetof (PerfqTrails, owners)))
     return self;
 
   if (vacated != NULL)
@@ -141,7 +133,7 @@ map_area (PerfArea *vacated, int fd)
 static guint64
 get_layout (void)
 {
-  static const guint64 sizes[] = { sizeof (PerfArea), sizeof (PerfAnnex), sizeof (gpointer) };
+  static const guint64 sizes[] = { sizeof (PerfArea), AREA_BYTES, sizeof (gpointer) };
 
   return perf_hash_bytes (perf_hash_bytes (0, PACKAGE_VERSION, sizeof PACKAGE_VERSION), sizes,
                           sizeof sizes);
@@ -156,7 +148,7 @@ get_pid_namespace (void)
 }
 
 PerfArea *
-perf_area_new (PerfArea *vacated, PerfDescriptor *file)
+perf_area_new (PerfArea *vacated, const char *app, PerfDescriptor *file)
 {
   PerfArea *self = map_area (vacated, open_file (file));
   guint64 seed[] = { perf_now (), g_get_real_time (), getpid (), (guintptr) self };
@@ -170,6 +162,8 @@ perf_area_new (PerfArea *vacated, PerfDescriptor *file)
       return NULL;
     }
 
+  perf_area_get_trails (self)->format = PERFQ_TRAILS_FORMAT;
+  g_strlcpy (perf_area_get_trails (self)->app, app, G_SIZEOF_MEMBER (PerfqTrails, app));
   self->layout = get_layout ();
   self->pid_namespace = get_pid_namespace ();
   self->instance = perf_hash_bytes (0, seed, sizeof seed);
@@ -205,9 +199,9 @@ perf_area_shares_pids (PerfArea *self)
 void
 perf_area_vacate (PerfArea *self)
 {
-  int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+  int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE;
 
-  if (mmap (self, PERF_AREA_FIXED_BYTES, PROT_READ | PROT_WRITE, flags, -1, 0) != MAP_FAILED)
+  if (mmap (self, UNLOCKED_BYTES, PROT_READ | PROT_WRITE, flags, -1, 0) != MAP_FAILED)
     (void) mmap (perf_area_get_annex (self), sizeof (PerfAnnex), PROT_NONE, flags, -1, 0);
 }
 

@@ -48,6 +48,7 @@ perf_client_adopt_child (PerfClient *self)
       /* A process whose parent it cannot see is in a pid namespace of its own. */
       self->queue.pid = self->queue.pid != 0 && getppid () != 0 ? getpid () : 0;
       self->slot = perf_roster_join (self->area, self->queue.pid);
+      self->queue.process = perf_roster_identify (self->area, self->slot, self->queue.pid);
       perf_bell_nudge (&self->bell, self->area);
     }
   else if (self->area != NULL)

@@ -37,6 +37,7 @@ typedef struct
   /* Guarded by the follower's lock. */
   PerfIdentity identity;
   guint n_connections;
+  guint n_areas;
   guint founder;     /* the fork generation that connected */
   PerfArea *area;    /* (owned) (nullable) it outlasts a connection whose relay is stuck */
   PerfArea *vacated; /* (owned) (nullable) */

@@ -214,7 +214,7 @@ perf_follower_leave_notes (PerfFollower *self)
   set->has_news = FALSE;
   area->n_notes = 0;
   notes = perf_area_get_annex (area)->notes;
-  if (perf_area_populate (notes, set->n_events * sizeof *notes))
+  if (perf_memory_populate (notes, set->n_events * sizeof *notes))
     {
       for (guint i = 0; i < set->n_events; i++)
         perf_note_take (&notes[i], set, i);

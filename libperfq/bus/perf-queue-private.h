@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/perf-lock-private.h"
-#include "bus/perf-area-private.h"
+#include "bus/perf-trails-private.h"
 
 /* Results on their way from the query threads of every process to the relay, in the area's rings.
  */
@@ -28,6 +28,7 @@ typedef struct
 {
   PerfArea *area; /* (nullable) guarded by every lane's lock */
   int pid;
+  PerfProcess process;
   PerfLane lanes[PERF_N_LANES];
 } PerfQueue;
 
@@ -36,3 +37,6 @@ void perf_queue_set_area (PerfQueue *self, PerfArea *area);
 
 /* Any thread. Writes @result, or counts it as refused. FALSE if there is no area for either. */
 gboolean perf_queue_push (PerfQueue *self, const PerfResult *result, guint thread_index);
+
+/* perf_trails_claim(), if there is an area. */
+void perf_queue_claim_trail (PerfQueue *self, PerfMarker *marker);

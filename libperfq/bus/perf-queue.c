@@ -37,7 +37,7 @@ back_range (PerfShard *shard, guint8 *ring, guint32 offset, gsize size)
       gsize part = i % PERF_RING_PARTS;
 
       if (!(shard->backed >> part & 1) &&
-          !perf_area_populate (ring + part * PERF_RING_PART_BYTES, PERF_RING_PART_BYTES))
+          !perf_memory_populate (ring + part * PERF_RING_PART_BYTES, PERF_RING_PART_BYTES))
         return FALSE;
       shard->backed |= 1u << part;
     }
@@ -194,4 +194,15 @@ perf_queue_push (PerfQueue *self, const PerfResult *result, guint thread_index)
     try_other_shards (self, lane, result, outcome == FULL);
   perf_unlock (&lane->lock);
   return has_area;
+}
+
+void
+perf_queue_claim_trail (PerfQueue *self, PerfMarker *marker)
+{
+  PerfLane *lane = &self->lanes[gettid () % PERF_N_LANES];
+
+  perf_lock (&lane->lock);
+  if (self->area != NULL)
+    perf_trails_claim (self->area, self->process, marker);
+  perf_unlock (&lane->lock);
 }

@@ -16,6 +16,14 @@ gboolean perf_roster_leave (PerfSlot *slot);
  */
 guint perf_roster_list (PerfArea *area, guint32 *pids);
 
+/* Names one process for good, and is never 0. */
+typedef guint64 PerfProcess;
+
+/* @slot: (nullable): its own; without one it is known by @pid alone */
+PerfProcess perf_roster_identify (PerfArea *area, const PerfSlot *slot, int pid);
+/* Negative if it has gone, and 0 if it is in another pid namespace. */
+int perf_roster_find_pid (PerfArea *area, PerfProcess process);
+
 /* Whether this process is the one to start a relay; if so it clears the claim once it has.
  * @slot: (nullable): its own */
 gboolean perf_roster_claim (PerfArea *area, PerfSlot *slot);

@@ -2,9 +2,11 @@
 
 #include "bus/perf-roster-private.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 #define LEFT (-1)
+#define UNLISTED ((guint64) G_MAXUINT32)
 
 static guint
 count_slots (PerfArea *area)
@@ -38,7 +40,7 @@ take_new_slot (PerfArea *area)
 
   /* Others read every slot below the count, so it has its memory first. */
   do
-    if (index >= PERF_MAX_PROCESSES || !perf_area_populate (&slots[index], sizeof (PerfSlot)))
+    if (index >= PERF_MAX_PROCESSES || !perf_memory_populate (&slots[index], sizeof (PerfSlot)))
       return NULL;
   while (!atomic_compare_exchange_weak (&area->n_slots, &index, index + 1));
 
@@ -53,6 +55,7 @@ perf_roster_join (PerfArea *area, int pid)
 
   if (slot == NULL && (slot = take_new_slot (area)) == NULL)
     return NULL;
+  slot->n_joins++;
   slot->pid = pid;
   slot->ready = TRUE;
   return slot;
@@ -85,6 +88,29 @@ perf_roster_list (PerfArea *area, guint32 *pids)
       n_living++;
     }
   return n_living;
+}
+
+PerfProcess
+perf_roster_identify (PerfArea *area, const PerfSlot *slot, int pid)
+{
+  if (slot == NULL)
+    return UNLISTED << 32 | (guint32) pid;
+  return (guint64) (slot - perf_area_get_annex (area)->slots + 1) << 32 | slot->n_joins;
+}
+
+int
+perf_roster_find_pid (PerfArea *area, PerfProcess process)
+{
+  const PerfSlot *slots = perf_area_get_annex (area)->slots;
+  guint index = (guint) (process >> 32) - 1;
+  int pid = (int) (process & G_MAXINT);
+
+  if (process >> 32 == UNLISTED)
+    return pid == 0 || kill (pid, 0) == 0 || errno != ESRCH ? pid : -1;
+  if (index < count_slots (area) && is_living (&slots[index]) &&
+      slots[index].n_joins == (guint32) process)
+    return slots[index].pid;
+  return -1;
 }
 
 gboolean

@@ -4,7 +4,7 @@
 
 #include "base/perf-hash-private.h"
 #include "base/perf-lock-private.h"
-#include "bus/perf-roster-private.h"
+#include "bus/perf-trails-private.h"
 #include "counting/perf-budget-private.h"
 #include "counting/perf-event-value-private.h"
 #include "counting/perf-probe-private.h"
@@ -25,6 +25,7 @@ struct _PerfState
   char *ordered_text;     /* (owned) (nullable) */
   PerfEventList *ordered; /* (owned) (nullable) */
   GPtrArray *probed;      /* (owned) (nullable) (element-type PerfEventValue) not yet sent */
+  gboolean owes_running;
 
   /* The application's settings, from which this process's own may differ. */
   PerfSharedSettings shared;
@@ -113,6 +114,8 @@ read_message (PerfState *self, PerfReader *settings, Message *message)
       message->reset = entry.number != 0;
     else if (is_entry (&entry, "probe", "b"))
       message->probe = entry.number != 0;
+    else if (is_entry (&entry, "list-running", "b"))
+      self->owes_running = entry.number != 0;
     else if (is_entry (&entry, "generation", "t"))
       message->generation = entry.number;
     else if (is_entry (&entry, "serial", "t"))
@@ -353,6 +356,9 @@ perf_state_write_changes (PerfState *self, PerfWriter *writer)
   perf_writer_put_uint32 (writer, "descriptors", perf_budget_get_n_descriptors ());
   if (self->probed != NULL)
     write_probed (self, writer);
+  if (self->owes_running)
+    perf_trails_write_running (self->area, writer);
+  self->owes_running = FALSE;
 
   if (self->told_applied)
     return;

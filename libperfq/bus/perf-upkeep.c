@@ -45,7 +45,7 @@ obtain_area (PerfClient *self)
     return NULL;
   area = perf_run_join_area (self->vacated);
   self->is_guest = area != NULL;
-  return area != NULL ? area : perf_area_new (self->vacated, &self->file);
+  return area != NULL ? area : perf_area_new (self->vacated, self->identity.name, &self->file);
 }
 
 void
@@ -79,7 +79,9 @@ perf_upkeep_map_area (PerfClient *self)
   /* A process with a relay is known by that. */
   if (self->mode == PERF_CLIENT_PREPARED && gettid () == getpid ())
     self->slot = perf_roster_join (area, self->queue.pid);
+  self->queue.process = perf_roster_identify (area, self->slot, self->queue.pid);
   perf_queue_set_area (&self->queue, area);
+  self->follower.settings->sink->epoch = ++self->n_areas;
   area->n_refused += atomic_exchange (&self->n_unplaced, 0);
   self->relay_seen = RELAY_UNSEEN;
   self->watched = area;
@@ -90,8 +92,12 @@ void
 perf_upkeep_leave_area (PerfClient *self)
 {
   PerfArea *area = g_steal_pointer (&self->area);
-  gboolean unmappable = self->slot == NULL || perf_roster_leave (g_steal_pointer (&self->slot));
+  gboolean unmappable = TRUE;
 
+  if (self->slot != NULL)
+    unmappable = perf_roster_leave (g_steal_pointer (&self->slot));
+  else
+    perf_trails_release_all (area, self->queue.process);
   self->n_dropped_before += perf_ledger_get_n_dropped (area);
   if (perf_robust_is_held (&area->relay_lock))
     perf_bell_nudge (&self->bell, area);
@@ -176,6 +182,8 @@ perf_upkeep_stop (PerfClient *self)
 {
   self->mode = PERF_CLIENT_IDLE;
   self->lacks_area = self->awaits_run = self->is_guest = FALSE;
+  if (self->watched != NULL)
+    self->follower.settings->sink->epoch = 0;
   self->watched = NULL;
   self->retry_at = 0;
   self->n_dropped_before += atomic_exchange (&self->n_unplaced, 0);

@@ -296,6 +296,40 @@ perf_event_info_get_encoding (PerfEventInfo *self, guint32 *type, guint64 *confi
   return self->event->n_encodings > 0;
 }
 
+/**
+ * perf_event_info_fill_attr: (skip)
+ * @self: an event
+ * @index: which of its counters, from 0; a hybrid processor has one for each kind of core
+ * @attr: a `struct perf_event_attr`
+ *
+ * For a tool that opens the event itself. Sets the fields that say what to
+ * count and in which processor modes, and leaves the others alone.
+ *
+ * Returns: %FALSE if the event has no such counter here
+ */
+gboolean
+perf_event_info_fill_attr (PerfEventInfo *self, guint index, gpointer attr)
+{
+  struct perf_event_attr *fields = attr;
+  const PerfEncoding *encoding;
+
+  g_return_val_if_fail (PERF_IS_EVENT_INFO (self), FALSE);
+  g_return_val_if_fail (attr != NULL, FALSE);
+
+  if (index >= self->event->n_encodings)
+    return FALSE;
+  encoding = &self->event->encodings[index];
+  fields->type = encoding->type;
+  fields->config = encoding->config;
+  fields->config1 = encoding->config1;
+  fields->config2 = encoding->config2;
+  fields->bp_type = encoding->bp_type;
+  fields->exclude_user = self->event->modes == PERF_MODES_KERNEL;
+  fields->exclude_kernel = self->event->modes == PERF_MODES_USER;
+  fields->exclude_hv = self->event->modes != PERF_MODES_ANY;
+  return TRUE;
+}
+
 static GPtrArray *
 wrap_events (PerfEvent **events, guint n_events)
 {

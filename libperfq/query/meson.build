@@ -10,6 +10,7 @@ libperfq_public_sources += files(
 
 libperfq_sources += files(
   'perf-mailbox.c',
+  'perf-marker.c',
   'perf-query-cache.c',
   'perf-query-new.c',
   'perf-result-build.c',

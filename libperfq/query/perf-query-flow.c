@@ -193,7 +193,10 @@ perf_query_enter_late (PerfQuery *self)
       top->query->mixed || self->mixed)
     perf_query_enter (self);
   else if (admit_thread (self, thread))
-    perf_thread_push (thread, self, top->holder);
+    {
+      perf_thread_push (thread, self, top->holder);
+      perf_thread_mark (thread);
+    }
 }
 
 /**

@@ -177,6 +177,7 @@ perf_query_set_name (PerfQuery *self, const char *name)
   perf_lock (&self->lock);
   if (perf_query_is_open (self))
     perf_result_set_name (&self->result, name);
+  atomic_store_explicit (&self->n_renames, self->n_renames + 1, memory_order_relaxed);
   perf_unlock (&self->lock);
   perf_pause_end (&pause);
 }

@@ -58,7 +58,7 @@ activate_query (PerfQuery *self,
   PerfResult *result = &self->result;
 
   self->kind = PERF_QUERY_ACTIVE;
-  self->stop = 0;
+  self->begun = self->stop = 0;
   perf_result_reset (result, set);
   perf_result_set_name (result, name);
   result->id = take_query_id (thread);
@@ -156,7 +156,7 @@ perf_query_make (PerfSettings *settings, guint64 serial, const char *name, PerfQ
     perf_report_flush ();
   now = perf_pause_end (&pause);
   if (holder != NULL)
-    self->start = now != 0 ? now : perf_now ();
+    self->begun = self->start = now != 0 ? now : perf_now ();
   return self;
 }
 
@@ -183,6 +183,6 @@ perf_query_make_and_enter (PerfSettings *settings, guint64 serial, const char *n
     perf_report_flush ();
   now = perf_pause_end (&pause);
   if (holder != NULL)
-    self->start = G_LIKELY (now != 0) ? now : perf_now ();
+    self->begun = self->start = G_LIKELY (now != 0) ? now : perf_now ();
   return self;
 }

@@ -13,6 +13,19 @@ restart_wall_time (PerfQuery *self, guint64 now)
   self->paused_at = 0;
 }
 
+/* The query was on top at this thread's last other call, so its marker is first.
+ * @query: (nullable): NULL as the visit ends */
+static inline void
+mark_visit (PerfThread *thread, PerfQuery *query, guint64 now)
+{
+  PerfMarker *marker = thread->markers;
+
+  if (marker == NULL || marker->trail == NULL || marker->sink != thread->visit.holder->set->sink)
+    return;
+  perf_marker_point (marker, query);
+  perf_marker_stamp (marker, now);
+}
+
 void
 perf_thread_end_visits (PerfThread *self)
 {
@@ -136,6 +149,7 @@ perf_query_pause (PerfQuery *self)
           self->paused_at = MAX (now, thread->visit.start);
           self->visited_ns += self->paused_at - thread->visit.start;
           thread->visit.query = NULL;
+          mark_visit (thread, NULL, now);
           return;
         }
     }
@@ -212,6 +226,7 @@ perf_query_resume (PerfQuery *self)
       thread->visit.query = self;
       thread->visit.start = now;
       restart_wall_time (self, now);
+      mark_visit (thread, self, now);
       return !atomic_load_explicit (&holder->set->retired, memory_order_relaxed);
     }
 

@@ -36,6 +36,7 @@ struct _PerfQuery
   guint64 gap;       /* the parent's events that this query's list lacks */
   PerfQuery *parent; /* (owned) (nullable) a hold */
   guint64 start;     /* by the monotonic clock */
+  guint64 begun;     /* the same, but pauses do not move it; 0 until the call that makes it ends */
 
   atomic_uint_fast64_t count;
   atomic_uint n_carriers; /* callbacks to come, which put off its end */
@@ -48,7 +49,8 @@ struct _PerfQuery
   gboolean discarded;
   atomic_bool cut_short; /* complete, but threads are still inside, and keep its hold */
   guint n_inside;        /* entries on threads' stacks */
-  guint64 stop;          /* the end of its last interval */
+  atomic_uint n_renames;
+  guint64 stop; /* the end of its last interval */
 
   /* For a query that pauses, which one thread uses at a time. Pausing also moves its start. */
   guint64 paused_at;      /* 0 unless it is paused */

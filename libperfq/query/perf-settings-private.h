@@ -15,6 +15,7 @@ typedef enum
 /* Where complete queries go, and news of the settings. It is the start of an atomic rc box, which
  * event sets share, so a query may outlive its PerfEventsCounters. */
 typedef struct _PerfSink PerfSink;
+typedef struct _PerfMarker PerfMarker;
 
 struct _PerfSink
 {
@@ -22,8 +23,13 @@ struct _PerfSink
   void (*deliver) (PerfSink *self, PerfQuery *query, guint thread_index);
   gboolean (*is_connected) (PerfSink *self);
   void (*announce) (PerfSink *self, PerfChanges changes);
+  void (*claim_trail) (PerfSink *self, PerfMarker *marker);
   GDestroyNotify clear;
+  atomic_uint epoch; /* 0 while it has no trails to give, and new whenever they are */
 };
+
+PerfSink *perf_sink_ref (PerfSink *self);
+void perf_sink_unref (gpointer self);
 
 /* What new queries are counted by. */
 typedef struct

@@ -5,16 +5,22 @@
 #include "base/perf-lock-private.h"
 #include "counting/perf-pool-private.h"
 
-static void
-unref_sink (gpointer sink)
+PerfSink *
+perf_sink_ref (PerfSink *self)
 {
-  g_atomic_rc_box_release_full (sink, ((PerfSink *) sink)->clear);
+  return g_atomic_rc_box_acquire (self);
+}
+
+void
+perf_sink_unref (gpointer self)
+{
+  g_atomic_rc_box_release_full (self, ((PerfSink *) self)->clear);
 }
 
 static PerfEventSet *
 new_set (PerfSettings *self, PerfEventList *list)
 {
-  return perf_event_set_new (list, g_atomic_rc_box_acquire (self->sink), unref_sink);
+  return perf_event_set_new (list, perf_sink_ref (self->sink), perf_sink_unref);
 }
 
 void
@@ -30,7 +36,7 @@ perf_settings_clear (PerfSettings *self)
 {
   perf_pool_retire (self->set);
   perf_event_set_unref (self->set);
-  unref_sink (self->sink);
+  perf_sink_unref (self->sink);
   perf_declarations_clear (&self->declarations);
 }
 

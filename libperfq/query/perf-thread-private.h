@@ -3,6 +3,7 @@
 #pragma once
 
 #include "counting/perf-pool-private.h"
+#include "query/perf-marker-private.h"
 #include "query/perf-query-cache-private.h"
 #include "query/perf-shadow-private.h"
 
@@ -36,6 +37,7 @@ typedef struct
   guint capacity;
   gboolean charging;
   PerfVisit visit;
+  PerfMarker *markers; /* (owned) (nullable) that of the last counted query first */
 
   PerfPool pool;
   PerfQueryCache cache;
@@ -73,8 +75,12 @@ perf_thread_suspend (PerfThread *self)
   return self->charging ? perf_thread_stop_charging (self) : 0;
 }
 
-/* Starts charging the top query. Returns the time, or 0 if there is none to charge. */
-guint64 perf_thread_resume (PerfThread *self);
+/* Starts charging the top query, and shows it on the thread's trails. Returns the time, or 0 if
+ * there is none to charge. @suspended_at: as from perf_thread_suspend() */
+guint64 perf_thread_resume (PerfThread *self, guint64 suspended_at);
+
+/* Shows a change of the top query that came with no pause. */
+void perf_thread_mark (PerfThread *self);
 
 void perf_thread_end_visits (PerfThread *self);
 
@@ -100,9 +106,12 @@ perf_pause_begin (void)
 static inline guint64
 perf_pause_end (const PerfPause *pause)
 {
-  guint64 now = pause->thread->depth > 0 ? perf_thread_resume (pause->thread) : 0;
+  PerfThread *thread = pause->thread;
+  guint64 now = 0;
 
-  *pause->thread->error_number = pause->error_number;
+  if (thread->depth > 0 || thread->markers != NULL)
+    now = perf_thread_resume (thread, pause->time);
+  *thread->error_number = pause->error_number;
   return now;
 }
 

@@ -44,6 +44,7 @@ thread_exited (gpointer data)
   perf_thread_self = NULL;
   for (guint i = 0; i < self->capacity; i++)
     g_clear_pointer (&self->entries[i].shadows, g_array_unref);
+  perf_markers_free (self->markers);
   perf_pool_clear (&self->pool);
   perf_query_cache_clear (&self->cache);
   g_free (self->entries);
@@ -119,8 +120,8 @@ top_is_active (const PerfThread *self)
   return self->depth > 0 && perf_thread_top (self)->holder != NULL;
 }
 
-guint64
-perf_thread_resume (PerfThread *self)
+static inline guint64
+start_charging (PerfThread *self)
 {
   /* A second round is for counters that the first one finds stopped. */
   for (guint round = 0; round < 2 && top_is_active (self); round++)
@@ -143,6 +144,72 @@ perf_thread_resume (PerfThread *self)
       self->charging = FALSE;
     }
   return 0;
+}
+
+/* (nullable) Under a query of other counters, the thread is still in @sink's latest. */
+static inline PerfQuery *
+find_query_to_show (const PerfThread *self, const PerfSink *sink)
+{
+  for (guint i = self->depth; i-- > 0 && self->entries[i].holder != NULL;)
+    {
+      PerfQuery *query = self->entries[i].query;
+
+      if (query->result.set->sink == sink)
+        return query->generation == perf_fork_generation ? query : NULL;
+    }
+  return NULL;
+}
+
+static inline void
+point_markers (PerfThread *self)
+{
+  PerfSink *top = top_is_active (self) ? perf_thread_top (self)->query->result.set->sink : NULL;
+
+  if (top != NULL && (self->markers == NULL || self->markers->sink != top) &&
+      G_UNLIKELY (atomic_load_explicit (&top->epoch, memory_order_relaxed) != 0))
+    perf_markers_raise (&self->markers, top);
+
+  for (PerfMarker **link = &self->markers; *link != NULL;)
+    {
+      PerfMarker *marker = *link;
+      PerfQuery *query = find_query_to_show (self, marker->sink);
+
+      if (!perf_marker_prepare (link, query != NULL))
+        continue;
+      if (marker->trail != NULL)
+        perf_marker_point (marker, query);
+      link = &marker->next;
+    }
+}
+
+/* @time: 0 if it is not known */
+static inline void
+stamp_markers (PerfThread *self, guint64 time)
+{
+  for (PerfMarker *marker = self->markers; marker != NULL; marker = marker->next)
+    if (marker->lacks_time)
+      perf_marker_stamp (marker, G_LIKELY (time != 0) ? time : perf_now ());
+}
+
+guint64
+perf_thread_resume (PerfThread *self, guint64 suspended_at)
+{
+  guint64 now;
+
+  point_markers (self);
+  now = start_charging (self);
+  stamp_markers (self, now != 0 ? now : suspended_at);
+  return now;
+}
+
+void
+perf_thread_mark (PerfThread *self)
+{
+  int error_number = errno;
+
+  point_markers (self);
+  stamp_markers (self, 0);
+  errno = error_number;
 }
 
 void
@@ -209,6 +276,7 @@ adopt_in_child (void)
   perf_thread_self->id = gettid ();
   perf_thread_self->next_query_id = 0;
   perf_thread_self->charging = FALSE;
+  perf_markers_forget_in_child (perf_thread_self->markers);
 }
 
 __attribute__ ((constructor)) static void

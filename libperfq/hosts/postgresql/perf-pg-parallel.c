@@ -23,6 +23,7 @@ typedef struct
   int n_ended;
   uint32 n_bytes;
   char list[MAX_LIST_BYTES + 1];
+  char name[PERF_SQL_NAME_MAX + 1];
   char parts[2 * MAX_PART_BYTES]; /* each after its size */
 } Tray;
 
@@ -32,6 +33,7 @@ static Tray *trays;
 /* In a worker. */
 static bool has_started;
 static PerfQuery *part;
+static PerfQuery *sign; /* has no result, and only shows "perfqctl ps" and "profile" the name */
 
 void
 perf_pg_parallel_request_memory (void)
@@ -79,7 +81,7 @@ empty_tray (Tray *tray, PerfQuery *query)
 static bool has_invited;
 
 void
-perf_pg_parallel_invite (PerfQuery *query)
+perf_pg_parallel_invite (PerfQuery *query, const PerfPgName *name)
 {
   g_autofree char *list = NULL;
   Tray *tray = get_tray (MyProc);
@@ -100,6 +102,7 @@ perf_pg_parallel_invite (PerfQuery *query)
   if (list != NULL)
     strlcpy (tray->list, strlen (list) < sizeof tray->list ? list : "duration-time",
              sizeof tray->list);
+  strlcpy (tray->name, name != NULL ? name->text : "", sizeof tray->name);
   LWLockRelease (lock);
   has_invited = true;
 }
@@ -125,10 +128,12 @@ static void
 begin_part (Tray *tray)
 {
   g_autofree char *list = NULL;
+  g_autofree char *name = NULL;
 
   LWLockAcquire (lock, LW_EXCLUSIVE);
   if (tray->counts)
     {
+      name = g_strdup (tray->name);
       list = g_strdup (tray->list);
       tray->n_started++;
     }
@@ -137,7 +142,9 @@ begin_part (Tray *tray)
   if (list == NULL || !perf_events_counters_set_event_list (perf_pg_private_counters, list, NULL))
     return;
   perf_events_counters_set_enabled (perf_pg_private_counters, TRUE);
-  part = perf_query_begin (perf_pg_private_counters, NULL);
+  sign = perf_query_begin (perf_pg_counters, name);
+  part = perf_query_new (perf_pg_private_counters, NULL, NULL);
+  perf_query_enter (part);
 }
 
 static void
@@ -148,6 +155,8 @@ end_part (Tray *tray)
   uint32 size;
 
   perf_query_leave (query);
+  perf_query_discard (sign);
+  g_clear_pointer (&sign, perf_query_unref);
   LWLockAcquire (lock, LW_EXCLUSIVE);
 
   /* A statement may launch any number of workers, so one that finds no room takes the others in. */

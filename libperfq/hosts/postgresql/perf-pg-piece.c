@@ -111,7 +111,12 @@ perf_pg_piece_fail (PerfPgPiece *self, int sqlstate)
 void
 perf_pg_piece_invite_workers (void)
 {
-  perf_pg_parallel_invite (perf_pg_piece->charged != NULL ? perf_pg_piece->charged->query : NULL);
+  const PerfPgStatement *charged = perf_pg_piece->charged;
+
+  if (charged != NULL)
+    perf_pg_parallel_invite (charged->query, charged->name);
+  else
+    perf_pg_parallel_invite (NULL, NULL);
 }
 
 static void

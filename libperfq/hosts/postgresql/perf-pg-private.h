@@ -165,8 +165,8 @@ void perf_pg_sums_add (const PerfPgRecord *record, bool toplevel);
 void perf_pg_parallel_request_memory (void);
 void perf_pg_parallel_start_memory (void);
 void perf_pg_parallel_watch_workers (void);
-/* Before workers may be launched. @query: (nullable) what they will be working for */
-void perf_pg_parallel_invite (PerfQuery *query);
+/* Before workers may be launched. They will be working for @query, or for none if both are NULL. */
+void perf_pg_parallel_invite (PerfQuery *query, const PerfPgName *name);
 /* Takes the parts of the workers that have ended, and returns whether there were any.
  * @query: (nullable) */
 bool perf_pg_parallel_collect (PerfQuery *query);

@@ -52,10 +52,13 @@ SHORTAGES = {
     "descriptors": (lambda app, n: limited(app, resource.RLIMIT_NOFILE, n), [*range(14), 36, 40]),
     "threads": (short_of_threads, [0, 1, 2, 3, 500]),
     "mappings": (short_of_mappings, [*range(0, 28), 60]),
-    "address space": (short_of_address_space, [*range(1, 45), *range(80, 170, 6)]),
+    "address space": (
+        short_of_address_space,
+        [*range(1, 36, 3), *range(36, 65), *range(100, 190, 6)],
+    ),
     "file size": (
         lambda app, n: limited(app, resource.RLIMIT_FSIZE, n),
-        [4096, 16 * MIB, 32 * MIB],
+        [4096, 16 * MIB, 64 * MIB],
     ),
 }
 

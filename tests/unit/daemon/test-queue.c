@@ -33,7 +33,7 @@ set_up (Fixture *f, gconstpointer data)
   static const PerfdOrigin origin = { "app", "/app", 1, 2 };
 
   pthread_mutex_init (&f->mutex, NULL);
-  f->area = perf_area_new (NULL, &f->file);
+  f->area = perf_area_new (NULL, "test", &f->file);
   f->queue = g_aligned_alloc0 (1, sizeof (PerfQueue), _Alignof(PerfQueue));
   f->decoder = perfd_decoder_new (&origin);
   f->sent =

@@ -89,7 +89,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   static guint32 pids[PERF_MAX_PROCESSES];
   static PerfSharedSettings settings;
   PerfDescriptor file = { 0 };
-  PerfArea *area = perf_area_new (NULL, &file);
+  PerfArea *area = perf_area_new (NULL, "fuzz", &file);
   guint format = 1 + size % 2;
   Scribble scribble;
 

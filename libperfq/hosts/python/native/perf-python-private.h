@@ -51,7 +51,7 @@ int perf_python_add_wsgi (PyObject *module);
 /* The UTF-8 of a string. Lone surrogates, as in a file's name, need a copy: @owner holds that. */
 const char *perf_python_get_text (PyObject *string, PyObject **owner);
 
-PerfPythonQuery *perf_python_query_new_root (void);
+PerfPythonQuery *perf_python_query_new_root (const char *name);
 void perf_python_query_end (PerfPythonQuery *self);
 
 static inline PerfPythonQuery *

@@ -32,9 +32,9 @@ wrap_new_query (const char *name, PerfQuery *parent, PerfPythonQuery *outer)
 }
 
 PerfPythonQuery *
-perf_python_query_new_root (void)
+perf_python_query_new_root (const char *name)
 {
-  return (PerfPythonQuery *) wrap_new_query (NULL, NULL, NULL);
+  return (PerfPythonQuery *) wrap_new_query (name, NULL, NULL);
 }
 
 static PyObject *

@@ -61,7 +61,7 @@ perf_python_request_begin (PyObject *carrier, PyObject *method, PyObject *namer)
   self->carrier = Py_NewRef (carrier);
   self->namer = namer != Py_None ? Py_XNewRef (namer) : NULL;
   self->mounted_at = PyUnicode_New (0, 0);
-  if ((self->handle = perf_python_query_new_root ()) == NULL ||
+  if ((self->handle = perf_python_query_new_root (self->method)) == NULL ||
       (self->scope = perf_python_scope_new ((PyObject *) self->handle)) == NULL ||
       PyObject_SetItem (carrier, request_key, (PyObject *) self) != 0)
     Py_CLEAR (self);
