@@ -27,8 +27,8 @@
     An option that the service does not know, or of the wrong type, is refused with
     `InvalidArgument`. An integer option may have any integer type.
 
-    These filters are options of `Subscribe`, `GetStatistics` and `ResetStatistics`. All that are
-    given must match.
+    These filters are options of `Subscribe`, `GetStatistics`, `ResetStatistics` and
+    `ListRunningQueries`. All that are given must match.
 
     `app` (s): the application's name. `uid` (u): its user.
 
@@ -215,6 +215,23 @@
       brought forward.
     -->
     <method name="FlushLog"/>
+
+    <!--
+      ListRunningQueries:
+      @options: The filters above, and `pid` (u).
+      @queries: One for each thread that is in a counted query, oldest first: `app` (s), `uid` (u),
+        `pid` (u), `thread-id` (i), and the query's `id` (t), `name` (s) so far and `age-ns` (t).
+      @info: `own-only` (b). `cut` (b): there were more than the 4,096 given. `gaps` (aa{sv}): the
+        applications whose queries may be missing, each with `app` (s), `pid` (u) and `cause` (s).
+
+      Asks the applications. A gap's cause is `no-answer` after two seconds, `old-library`, or
+      `too-many` past 1,000 running queries or 4,096 threads. More causes may be added.
+    -->
+    <method name="ListRunningQueries">
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="queries" type="aa{sv}" direction="out"/>
+      <arg name="info" type="a{sv}" direction="out"/>
+    </method>
 
     <!--
       ListApps:

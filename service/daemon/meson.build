@@ -29,6 +29,8 @@ perfd_internal_dep = declare_dependency(
     'bus/perfd-gate.c',
     'bus/perfd-passes.c',
     'bus/perfd-readers.c',
+    'bus/perfd-round.c',
+    'bus/perfd-running.c',
     'bus/perfd-subscriptions.c',
     'bus/perfd-watchdog.c',
     'results/perfd-decoder.c',

@@ -61,6 +61,7 @@ perfd_app_free (PerfdApp *self)
   g_clear_pointer (&self->sent, g_variant_unref);
   g_clear_pointer (&self->waiting, g_variant_dict_unref);
   g_clear_pointer (&self->probed, g_variant_unref);
+  g_clear_pointer (&self->running, g_variant_unref);
   perfd_members_free (self->members);
   perfd_pids_free (self->pids);
   g_object_unref (self->object);
@@ -131,6 +132,9 @@ take_answer (PerfdApp *self, GVariant *state)
   g_clear_pointer (&self->probed, g_variant_unref);
   if (g_variant_lookup (self->sent, "probe", "b", NULL))
     self->probed = copy_events (state, "probed", MAX_PROBED_EVENTS);
+  g_clear_pointer (&self->running, g_variant_unref);
+  self->running = g_variant_lookup_value (state, "running", G_VARIANT_TYPE ("aa{sv}"));
+  g_variant_lookup (state, "running-incomplete", "b", &self->is_running_incomplete);
   g_clear_pointer (&self->sent, g_variant_unref);
   self->applied = applied;
 }

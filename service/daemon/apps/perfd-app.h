@@ -34,7 +34,11 @@ typedef struct
   GVariantDict *waiting; /* (owned) (nullable) */
   guint64 wanted;        /* the serial of the last change */
   guint64 applied;
-  GVariant *probed; /* (owned) (nullable) its answer to the last probe */
+
+  /* (owned) (nullable) while the collector announces the answer that had them */
+  GVariant *probed;
+  GVariant *running;
+  gboolean is_running_incomplete;
 } PerfdApp;
 
 PerfdApp *perfd_app_new (PerfdBus *bus,

@@ -10,6 +10,8 @@ is_known (PerfEventInfo *event)
 {
   PerfEventKind kind = perf_event_info_get_kind (event);
 
+  if (g_str_equal (perf_event_info_get_name (event), "blocked-time"))
+    return FALSE;
   return perf_event_info_get_encoding (event, NULL, NULL) || kind == PERF_EVENT_KIND_TRACEPOINT ||
          kind == PERF_EVENT_KIND_RUSAGE || kind == PERF_EVENT_KIND_PROCFS;
 }

@@ -39,7 +39,7 @@ struct _PerfdCollector
 
 G_DEFINE_FINAL_TYPE (PerfdCollector, perfd_collector, G_TYPE_OBJECT)
 
-static guint app_added_signal, answered_signal;
+static guint app_added_signal, answered_signal, closing_signal;
 
 static gboolean
 publish_stale (gpointer user_data)
@@ -114,6 +114,8 @@ update_app (PerfdCollector *self, PerfdApp *app, GVariant *state)
 
   if (app->applied != applied)
     g_signal_emit (self, answered_signal, 0, app->peer);
+  g_clear_pointer (&app->probed, g_variant_unref);
+  g_clear_pointer (&app->running, g_variant_unref);
 }
 
 static guint
@@ -355,6 +357,8 @@ perfd_collector_class_init (PerfdCollectorClass *klass)
                                    NULL, NULL, G_TYPE_NONE, 1, G_TYPE_POINTER);
   answered_signal = g_signal_new ("answered", PERFD_TYPE_COLLECTOR, G_SIGNAL_RUN_LAST, 0, NULL,
                                   NULL, NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
+  closing_signal = g_signal_new ("closing", PERFD_TYPE_COLLECTOR, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                 NULL, G_TYPE_NONE, 0);
 }
 
 static void
@@ -395,4 +399,10 @@ PerfdApp *
 perfd_collector_find_app (PerfdCollector *self, const char *path)
 {
   return g_hash_table_lookup (self->by_path, path);
+}
+
+void
+perfd_collector_close (PerfdCollector *self)
+{
+  g_signal_emit (self, closing_signal, 0);
 }

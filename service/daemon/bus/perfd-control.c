@@ -3,6 +3,7 @@
 #include "perfd-control.h"
 
 #include "perfd-filter.h"
+#include "perfd-round.h"
 #include "perfq-bus.h"
 
 #define APPLY_MS 1000
@@ -15,7 +16,6 @@ struct _PerfdControl
   GHashTable *apps;
   PerfqDBusControl *root; /* (owned) */
   char *good_list;        /* (owned) (nullable) the last one that parsed */
-  GQueue changes;         /* (owned) (element-type Change) */
 };
 
 /* A call that is waiting for applications. */
@@ -23,8 +23,6 @@ typedef struct
 {
   PerfdControl *control;
   GDBusMethodInvocation *invocation; /* (owned) */
-  GHashTable *pending;               /* (owned) a serial for each unique name */
-  guint timer;
 } Change;
 
 /* The Collector's name for what a method changes. */
@@ -87,73 +85,30 @@ answer_call (PerfdControl *self, GDBusMethodInvocation *invocation, guint n_pend
                                                    "The application has not answered");
 }
 
-static gboolean
-finish_waiting (gpointer user_data)
+static void
+finish_change (GPtrArray *silent, gpointer user_data)
 {
   g_autofree Change *change = user_data;
 
-  answer_call (change->control, change->invocation, g_hash_table_size (change->pending));
-  g_queue_remove (&change->control->changes, change);
-  g_source_remove (change->timer);
-  g_hash_table_unref (change->pending);
-  return G_SOURCE_REMOVE;
-}
-
-static void
-on_answered (PerfdControl *self, const char *peer)
-{
-  PerfdApp *app = g_hash_table_lookup (self->apps, peer);
-
-  for (GList *item = self->changes.head, *next; item != NULL; item = next)
-    {
-      Change *change = item->data;
-      const guint64 *serial = g_hash_table_lookup (change->pending, peer);
-
-      next = item->next;
-      if (serial != NULL && (app == NULL || app->applied >= *serial))
-        g_hash_table_remove (change->pending, peer);
-      if (g_hash_table_size (change->pending) == 0)
-        finish_waiting (change);
-    }
-
-  if (app != NULL)
-    g_clear_pointer (&app->probed, g_variant_unref);
-}
-
-static void
-send_to_app (Change *change, PerfdApp *app, GVariant *settings)
-{
-  guint64 serial = perfd_app_configure (app, settings);
-
-  g_hash_table_insert (change->pending, g_strdup (app->peer), g_memdup2 (&serial, sizeof serial));
-  perfd_app_send_settings (app);
+  answer_call (change->control, change->invocation, silent->len);
 }
 
 /* @only: (nullable): NULL for every application */
 static void
 send_change (PerfdControl *self, GDBusMethodInvocation *invocation, PerfdApp *only, GVariant *what)
 {
-  g_autoptr (GVariant) settings = g_variant_ref_sink (what);
-  Change *change = g_new (Change, 1);
+  g_autoptr (GPtrArray) apps = g_ptr_array_new ();
+  gboolean is_probe = g_str_equal (get_key (invocation), "probe");
   GHashTableIter iter;
   gpointer app;
 
-  *change = (Change){
-    .control = self,
-    .invocation = invocation,
-    .pending = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
-    .timer = g_timeout_add (g_str_equal (get_key (invocation), "probe") ? PROBE_MS : APPLY_MS,
-                            finish_waiting, change),
-  };
-  g_queue_push_tail (&self->changes, change);
-
   if (only != NULL)
-    send_to_app (change, only, settings);
+    g_ptr_array_add (apps, only);
   g_hash_table_iter_init (&iter, self->apps);
   while (only == NULL && g_hash_table_iter_next (&iter, NULL, &app))
-    send_to_app (change, app, settings);
-  if (g_hash_table_size (change->pending) == 0)
-    finish_waiting (change);
+    g_ptr_array_add (apps, app);
+  perfd_round_start (self->collector, apps, what, is_probe ? PROBE_MS : APPLY_MS, NULL,
+                     finish_change, g_memdup2 (&(Change){ self, invocation }, sizeof (Change)));
 }
 
 /* Parsing reads sysfs, and a change by name brings the same list for each application. */
@@ -278,15 +233,13 @@ perfd_control_new (PerfdBus *bus, PerfdSettings *settings, PerfdCollector *colle
   serve_control (self, self->root);
   perfd_bus_export (bus, self->root);
   g_signal_connect_swapped (collector, "app-added", G_CALLBACK (on_app_added), self);
-  g_signal_connect_swapped (collector, "answered", G_CALLBACK (on_answered), self);
   return self;
 }
 
 void
 perfd_control_free (PerfdControl *self)
 {
-  while (self->changes.head != NULL)
-    finish_waiting (self->changes.head->data);
+  perfd_collector_close (self->collector);
   g_signal_handlers_disconnect_by_data (self->collector, self);
   g_object_unref (self->root);
   g_free (self->good_list);

@@ -4,6 +4,7 @@
 
 #include "perfd-passes.h"
 #include "perfd-roster.h"
+#include "perfd-running.h"
 #include "perfq-bus.h"
 
 #define NAME_FILTERS "app", "uid", "name"
@@ -11,6 +12,7 @@
 static const char *const subscribe_options[] = { NAME_FILTERS, "pid", "min-wall-ns", "min-values",
                                                  NULL };
 static const char *const statistics_options[] = { NAME_FILTERS, "cursor", NULL };
+static const char *const running_options[] = { NAME_FILTERS, "pid", NULL };
 static const char *const reset_options[] = { NAME_FILTERS, NULL };
 
 struct _PerfdReaders
@@ -78,6 +80,17 @@ add_subscription (GDBusMethodInvocation *invocation, const PerfdCaller *caller, 
     g_dbus_method_invocation_take_error (invocation, error);
   else
     perfq_dbus_results_complete_subscribe (NULL, invocation, id, g_variant_dict_end (&info));
+}
+
+static void
+list_running (GDBusMethodInvocation *invocation, const PerfdCaller *caller, gpointer user_data)
+{
+  g_auto (GVariantDict) info = G_VARIANT_DICT_INIT (NULL);
+  PerfdReaders *self = user_data;
+  PerfdFilter *filter = confine_filter (self, invocation, caller, &info);
+
+  if (filter != NULL)
+    perfd_running_list (self->collector, invocation, filter, g_variant_dict_end (&info));
 }
 
 /* Returns the cursor of the next page, or 0 if there is none. */
@@ -187,6 +200,12 @@ handle_get_statistics (PerfdReaders *self, GDBusMethodInvocation *invocation)
 }
 
 static gboolean
+handle_list_running (PerfdReaders *self, GDBusMethodInvocation *invocation)
+{
+  return begin_request (self, invocation, running_options, PERFQ_ACTION_READ, list_running);
+}
+
+static gboolean
 handle_reset_statistics (PerfdReaders *self, GDBusMethodInvocation *invocation)
 {
   return begin_request (self, invocation, reset_options, PERFQ_ACTION_CONTROL, reset_statistics);
@@ -280,6 +299,7 @@ perfd_readers_new (PerfdBus *bus, PerfdResults *results, PerfdCollector *collect
                     "swapped-signal::handle-unsubscribe", handle_unsubscribe, self,           //
                     "swapped-signal::handle-flush-log", handle_flush_log, self,               //
                     "swapped-signal::handle-list-apps", handle_list_apps, self,               //
+                    "swapped-signal::handle-list-running-queries", handle_list_running, self, //
                     "swapped-signal::handle-get-statistics", handle_get_statistics, self,     //
                     "swapped-signal::handle-reset-statistics", handle_reset_statistics, self, //
                     NULL);
