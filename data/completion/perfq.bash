@@ -53,6 +53,7 @@ _perfq_offer_value() {
     'NAME|PID') _perfq_offer "$cur" < <(_perfq_ask app status "${bus[@]}") ;;
     FIELD | LIST | CONDITION) _perfq_offer_fields ;;
     EVENT,*) _perfq_offer_lists ;;
+    EVENT) _perfq_offer_events ;;
     TIME*) _perfq_offer "$cur" < <(printf '%s\n' now today yesterday) ;;
     [a-z0-9]*'|'*) _perfq_offer "$cur" <<<"${1//|/$'\n'}" ;;
   esac
@@ -97,7 +98,7 @@ _perfqctl() {
       --system | --address=*) bus=("$word") ;;
       --address) bus=("$word" "${words[++i]}") ;;
       -[acenosw] | --app | --where | --name | --since | --until | --slower-than) ((++i)) ;;
-      --columns | --events | --limit | --log | --output | --sample-every | --sort) ((++i)) ;;
+      --columns | --events | --limit | --log | --output | --profile | --sample-every | --sort) ((++i)) ;;
       --) [[ $command != run ]] || first=$((i + 1)) ;;
       -*) ;;
       *)

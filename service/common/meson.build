@@ -43,6 +43,7 @@ perfq_client_dep = declare_dependency(
     'client/pq-event-state.c',
     'client/pq-mirror.c',
     'client/pq-refusals.c',
+    'client/pq-subscription.c',
     dependencies: [perfq_common_dep, perfq_dbus_dep],
     build_by_default: false,
   ),

@@ -33,6 +33,8 @@ static const Command commands[] = {
   { "watch", "", ctl_command_watch, "Print each query as it finishes" },
   { "top", "", ctl_command_top, "Show the most expensive queries, live" },
   { "stats", "", ctl_command_stats, "Show counts, percentiles and events by query name" },
+  { "ps", "", ctl_command_ps, "Show the queries that are running now" },
+  { "profile", "", ctl_command_profile, "Show in which functions queries spend their time" },
   { "run", "-- COMMAND…", ctl_command_run, "Run a command, and show what its queries cost" },
 
   /* The query log */

@@ -1,5 +1,8 @@
 soup_dep = dependency('libsoup-3.0', required: get_option('ctl'))
 ctl_deps = [log_reader_dep, perfq_client_dep, soup_dep, dependency('dl')]
+foreach name : ['libdw', 'libelf']
+  ctl_deps += dependency(name, required: get_option('ctl'))
+endforeach
 
 build_ctl = true
 foreach dep : ctl_deps
@@ -19,7 +22,9 @@ ctl_sources = files(
   'commands/ctl-list.c',
   'commands/ctl-listing.c',
   'commands/ctl-log.c',
+  'commands/ctl-profile-command.c',
   'commands/ctl-prometheus.c',
+  'commands/ctl-ps.c',
   'commands/ctl-ranking.c',
   'commands/ctl-run.c',
   'commands/ctl-settings.c',
@@ -48,13 +53,31 @@ ctl_sources = files(
   'output/ctl-table.c',
   'output/ctl-top-view.c',
   'output/ctl-watch-view.c',
+  'profile/ctl-collector.c',
+  'profile/ctl-kernel-time.c',
+  'profile/ctl-layout.c',
+  'profile/ctl-namer.c',
+  'profile/ctl-obstacles.c',
+  'profile/ctl-profile-file.c',
+  'profile/ctl-profile-pprof.c',
+  'profile/ctl-profile-svg.c',
+  'profile/ctl-profile-top.c',
+  'profile/ctl-profile.c',
+  'profile/ctl-profiler.c',
+  'profile/ctl-sampler.c',
+  'profile/ctl-sampling.c',
+  'profile/ctl-symbols.c',
+  'profile/ctl-targets.c',
+  'profile/ctl-trails.c',
+  'profile/ctl-unwinder.c',
+  'profile/ctl-waits.c',
   'run/ctl-job.c',
   'run/ctl-process.c',
   'run/ctl-run-environment.c',
   'run/ctl-run-report.c',
   'run/ctl-run-service.c',
 )
-ctl_inc = include_directories('.', 'commands', 'export', 'output', 'run')
+ctl_inc = include_directories('.', 'commands', 'export', 'output', 'profile', 'run')
 
 # All but main(), so that unit tests can link it.
 ctl_internal_dep = declare_dependency(

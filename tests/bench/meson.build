@@ -46,15 +46,6 @@ if is_variable('perfqd') and is_variable('perfqctl')
   )
 endif
 
-if build_python and is_variable('perfqd')
-  custom_target('bench-python',
-    input: 'bench-python.py',
-    output: 'bench-python',
-    command: ['install', '@INPUT@', '@OUTPUT@'],
-    build_by_default: true,
-  )
-endif
-
 if build_ctl and build_sqlite and is_variable('perfqd')
   executable('bench-run', 'bench-run.c',
     c_args: '-DPERFQCTL="@0@"'.format(perfqctl.full_path()),
@@ -62,20 +53,18 @@ if build_ctl and build_sqlite and is_variable('perfqd')
   )
 endif
 
-if build_monitor and is_variable('perfqd')
-  custom_target('bench-monitor',
-    input: 'bench-monitor.py',
-    output: 'bench-monitor',
-    command: ['install', '@INPUT@', '@OUTPUT@'],
-    build_by_default: true,
-  )
-endif
-
-if build_postgresql and is_variable('perfqd')
-  custom_target('bench-postgresql',
-    input: 'bench-postgresql.py',
-    output: 'bench-postgresql',
-    command: ['install', '@INPUT@', '@OUTPUT@'],
-    build_by_default: true,
-  )
-endif
+foreach name, is_built : {
+  'monitor': build_monitor,
+  'postgresql': build_postgresql,
+  'profile': build_ctl and build_sqlite,
+  'python': build_python,
+}
+  if is_built and is_variable('perfqd')
+    custom_target('bench-' + name,
+      input: 'bench-@0@.py'.format(name),
+      output: 'bench-' + name,
+      command: ['install', '@INPUT@', '@OUTPUT@'],
+      build_by_default: true,
+    )
+  endif
+endforeach

@@ -16,6 +16,8 @@ gboolean ctl_command_reset (CtlOptions *options, GError **error);
 gboolean ctl_command_watch (CtlOptions *options, GError **error);
 gboolean ctl_command_top (CtlOptions *options, GError **error);
 gboolean ctl_command_stats (CtlOptions *options, GError **error);
+gboolean ctl_command_ps (CtlOptions *options, GError **error);
+gboolean ctl_command_profile (CtlOptions *options, GError **error);
 gboolean ctl_command_run (CtlOptions *options, GError **error);
 gboolean ctl_command_log (CtlOptions *options, GError **error);
 gboolean ctl_command_compare (CtlOptions *options, GError **error);

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "ctl-commands.h"
+#include "ctl-profile-file.h"
+#include "ctl-profiler.h"
 #include "ctl-run-environment.h"
 #include "ctl-run-report.h"
 #include "perfq-run.h"
@@ -20,6 +22,12 @@ typedef struct
   char *app;
   char *log;
   char *output;
+  char *profile_path;
+
+  CtlProfileFormat profile_format;
+  CtlSampling sampling;
+  CtlProfiler *profiler; /* (owned) (nullable) */
+  CtlProfile *profile;   /* (owned) (nullable) */
 
   CtlStatsView view;
   CtlRunSettings settings;
@@ -33,6 +41,8 @@ typedef struct
 static void
 run_clear (Run *self)
 {
+  g_clear_pointer (&self->profiler, ctl_profiler_free);
+  g_clear_pointer (&self->profile, ctl_profile_free);
   ctl_run_service_clear (&self->service);
   if (self->is_log_void)
     unlink (self->log);
@@ -45,6 +55,7 @@ run_clear (Run *self)
   g_free (self->app);
   g_free (self->log);
   g_free (self->output);
+  g_free (self->profile_path);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Run, run_clear)
@@ -69,6 +80,8 @@ parse_options (Run *self, CtlOptions *options, GError **error)
     { "log", 0, 0, G_OPTION_ARG_FILENAME, &self->log, "Keep a query log in this new file", "FILE" },
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &self->output,
       "Write the report here, not to standard error", "FILE" },
+    { "profile", 0, 0, G_OPTION_ARG_FILENAME, &self->profile_path,
+      "Write a profile to this .txt, .folded, .svg or .pprof file", "FILE" },
     G_OPTION_ENTRY_NULL,
   };
   guint64 every = 1;
@@ -164,6 +177,28 @@ open_report (const Run *self, GError **error)
 }
 
 static gboolean
+check_profile (Run *self, GError **error)
+{
+  return self->profile_path == NULL ||
+         (ctl_profile_format_guess (self->profile_path, &self->profile_format, error) &&
+          ctl_profile_check_path (self->profile_path, error) &&
+          ctl_sampling_init (&self->sampling, NULL, 0, 0, error));
+}
+
+static gboolean
+prepare_profiler (Run *self, GError **error)
+{
+  if (self->profile_path == NULL)
+    return TRUE;
+  if ((self->log != NULL && is_same_file (self->log, self->profile_path)) ||
+      (self->output != NULL && is_same_file (self->output, self->profile_path)))
+    return ctl_usage_error (error, "--profile needs a file of its own.");
+  self->profiler = ctl_profiler_new (self->service.bus, self->app, &self->sampling, error);
+  return self->profiler != NULL &&
+         ctl_profiler_expect_command (self->profiler, self->service.area, error);
+}
+
+static gboolean
 start_command (Run *self, GStrv argv, GError **error)
 {
   g_autofree char *preload = ctl_run_find_preload ();
@@ -190,6 +225,31 @@ give_up_streams (int report_fd)
   close (nothing);
 }
 
+static void
+await_command (Run *self, int report_fd)
+{
+  if (self->profiler != NULL)
+    {
+      ctl_profiler_add_command (self->profiler, self->job.pid);
+      ctl_profiler_start (self->profiler);
+    }
+  self->is_log_void = FALSE;
+  give_up_streams (report_fd);
+  while (!ctl_job_wait (&self->job))
+    ctl_run_service_nudge (&self->service);
+  if (self->profiler != NULL)
+    ctl_profiler_stop (self->profiler);
+}
+
+static void
+gather_profile (Run *self)
+{
+  g_autoptr (CtlProfiler) profiler = g_steal_pointer (&self->profiler);
+
+  if (profiler != NULL)
+    self->profile = ctl_profiler_finish (profiler, self->settings.sample_every > 1);
+}
+
 static gboolean
 gather_report (Run *self, GError **error)
 {
@@ -210,28 +270,29 @@ ctl_command_run (CtlOptions *options, GError **error)
 
   self.environment = ctl_run_take_environment ();
   if (!parse_options (&self, options, error) || !choose_events (&self, error) ||
-      (self.log != NULL && !claim_log (&self, error)))
+      !check_profile (&self, error) || (self.log != NULL && !claim_log (&self, error)))
     return FALSE;
 
   ctl_job_init (&self.job);
   if ((report_fd = open_report (&self, error)) < 0 ||
-      !ctl_run_service_start (&self.service, &self.settings, error))
+      !ctl_run_service_start (&self.service, &self.settings, error) ||
+      !prepare_profiler (&self, error))
     return FALSE;
 
   has_started = start_command (&self, options->arguments, error);
   if (has_started)
-    {
-      self.is_log_void = FALSE;
-      give_up_streams (report_fd);
-      while (!ctl_job_wait (&self.job))
-        ctl_run_service_nudge (&self.service);
-    }
+    await_command (&self, report_fd);
   options->exit_status = self.job.exit_status;
   if (!has_started || !gather_report (&self, error))
     return FALSE;
 
+  gather_profile (&self);
   ctl_run_service_clear (&self.service);
   ctl_job_release_signals (&self.job);
   ctl_run_report_print (&self.report, &self.view, options->json, self.output != NULL);
-  return TRUE;
+  if (self.profile == NULL)
+    return TRUE;
+
+  ctl_profile_filter (self.profile, &options->filter);
+  return ctl_profile_write (self.profile, self.profile_format, self.profile_path, error);
 }

@@ -9,6 +9,7 @@
 #include "pq-apps.h"
 #include "pq-client-statistics.h"
 #include "pq-result-json.h"
+#include "pq-subscription.h"
 
 #define RETRY_US (250 * G_TIME_SPAN_MILLISECOND)
 
@@ -21,11 +22,10 @@ typedef struct
 
   /* Each subscription has its own connection, so nothing of an old one can reach the next. */
   GDBusConnection *bus; /* (owned) (nullable) */
-  guint handlers[3];
-  guint32 subscription;
+  guint handler;
+  PqSubscription subscription;
   guint64 dropped_here;
   guint64 dropped_by_apps;
-  gboolean lost;
 
   GError *error; /* (owned) */
 } Watch;
@@ -60,15 +60,11 @@ report_drops (Watch *self, guint64 total, guint64 *seen, const char *where, cons
 }
 
 static void
-print_table (Watch *self, GVariant *table)
+print_batch (Watch *self, PqBatch *batch)
 {
   const PqFilter *filter = &self->options->filter;
-  g_autoptr (PqBatch) batch = pq_batch_new (table, &self->error);
   g_autoptr (GPtrArray) results = g_ptr_array_new ();
   g_autoptr (GString) line = g_string_new (NULL);
-
-  if (batch == NULL)
-    return;
 
   for (gsize i = 0; i < batch->n_results && self->results_left > 0; i++)
     {
@@ -88,71 +84,42 @@ print_table (Watch *self, GVariant *table)
 }
 
 static void
-on_batch (Watch *self, GVariant *parameters)
-{
-  g_autoptr (GVariant) tables = NULL;
-  guint32 subscription;
-  guint64 dropped;
-
-  g_variant_get (parameters, "(ut@aa{sv})", &subscription, &dropped, &tables);
-  if (subscription != self->subscription)
-    return;
-
-  report_drops (self, dropped, &self->dropped_here, "watch",
-                "they came faster than this could print them");
-  for (gsize i = 0; i < g_variant_n_children (tables) && !is_done (self); i++)
-    {
-      g_autoptr (GVariant) table = g_variant_get_child_value (tables, i);
-
-      print_table (self, table);
-    }
-
-  /* Only once it is written: a slow reader makes perfqd drop and count, and not us grow. */
-  if (ctl_output_flush (NULL))
-    g_dbus_connection_call (self->bus, PERFQ_BUS_NAME, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE,
-                            "Acknowledge", g_variant_new ("(u)", subscription), NULL,
-                            G_DBUS_CALL_FLAGS_NO_AUTO_START, -1, NULL, NULL, NULL);
-}
-
-static void
-on_properties_changed (Watch *self, GVariant *parameters)
-{
-  g_autoptr (GVariant) changed = g_variant_get_child_value (parameters, 1);
-  guint64 dropped;
-
-  if (g_variant_lookup (changed, "ResultsDropped", "t", &dropped))
-    report_drops (self, dropped, &self->dropped_by_apps, "apps",
-                  "applications could not deliver them");
-}
-
-static void
-on_signal (GDBusConnection *bus,
-           const char *sender,
-           const char *path,
-           const char *interface,
-           const char *member,
-           GVariant *parameters,
-           gpointer user_data)
+on_batch (PqBatch *batch, gpointer user_data)
 {
   Watch *self = user_data;
 
-  if (self->lost || is_done (self))
+  if (is_done (self))
+    return;
+  if (batch != NULL)
+    print_batch (self, batch);
+  else
+    report_drops (self, self->subscription.n_dropped, &self->dropped_here, "watch",
+                  "they came faster than this could print them");
+  ctl_output_flush (&self->error);
+}
+
+static void
+on_properties_changed (GDBusConnection *bus,
+                       const char *sender,
+                       const char *path,
+                       const char *interface,
+                       const char *member,
+                       GVariant *parameters,
+                       gpointer user_data)
+{
+  g_autoptr (GVariant) changed = NULL;
+  Watch *self = user_data;
+  guint64 dropped;
+
+  if (self->subscription.is_lost || is_done (self) ||
+      !g_variant_is_of_type (parameters, G_VARIANT_TYPE ("(sa{sv}as)")))
     return;
 
-  if (g_variant_is_of_type (parameters, G_VARIANT_TYPE ("(utaa{sv})")))
-    on_batch (self, parameters);
-  else if (g_variant_is_of_type (parameters, G_VARIANT_TYPE ("(sa{sv}as)")))
-    on_properties_changed (self, parameters);
-  else if (g_variant_is_of_type (parameters, G_VARIANT_TYPE ("(sss)")))
-    {
-      const char *old_owner;
-
-      g_variant_get_child (parameters, 1, "&s", &old_owner);
-      self->lost = *old_owner != '\0';
-    }
-
-  if (self->error == NULL)
-    ctl_output_flush (&self->error);
+  changed = g_variant_get_child_value (parameters, 1);
+  if (g_variant_lookup (changed, "ResultsDropped", "t", &dropped))
+    report_drops (self, dropped, &self->dropped_by_apps, "apps",
+                  "applications could not deliver them");
+  ctl_output_flush (&self->error);
 }
 
 /* perfqd leaves out what cannot pass, so that a rare match is not lost among the rest. Its
@@ -187,27 +154,15 @@ make_subscription_options (const PqFilter *filter)
     }
 
   g_variant_dict_insert_value (&options, "min-values", g_variant_builder_end (&values));
-  return g_variant_new ("(@a{sv})", g_variant_dict_end (&options));
-}
-
-static guint
-listen_for (Watch *self,
-            const char *sender,
-            const char *path,
-            const char *interface,
-            const char *member,
-            const char *first_argument)
-{
-  return g_dbus_connection_signal_subscribe (self->bus, sender, interface, member, path,
-                                             first_argument, G_DBUS_SIGNAL_FLAGS_NONE, on_signal,
-                                             self, NULL);
+  return g_variant_dict_end (&options);
 }
 
 static void
 drop_subscription (Watch *self)
 {
-  for (guint i = 0; self->bus != NULL && i < G_N_ELEMENTS (self->handlers); i++)
-    g_dbus_connection_signal_unsubscribe (self->bus, self->handlers[i]);
+  pq_subscription_clear (&self->subscription);
+  if (self->bus != NULL)
+    g_dbus_connection_signal_unsubscribe (self->bus, self->handler);
   pq_client_disconnect (&self->bus);
 
   /* GDBus lets go of a connection from the main context. */
@@ -221,34 +176,26 @@ start_subscription (Watch *self, GError **error)
   const PqFilter *filter = &self->options->filter;
   g_autoptr (PqRoot) root = NULL;
   g_autoptr (GPtrArray) apps = NULL;
-  g_autoptr (GVariant) reply = NULL;
-  g_autoptr (GVariant) info = NULL;
-  gboolean own_only = FALSE;
   const char *silence;
 
   self->bus = pq_client_connect (&self->options->bus, error);
   if (self->bus == NULL)
     return FALSE;
 
-  self->lost = FALSE;
   self->dropped_here = 0;
-  self->handlers[0] = listen_for (self, PERFQ_DRIVER_NAME, PERFQ_DRIVER_PATH, PERFQ_DRIVER_NAME,
-                                  "NameOwnerChanged", PERFQ_BUS_NAME);
-  self->handlers[1] =
-      listen_for (self, PERFQ_BUS_NAME, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "Batch", NULL);
-  self->handlers[2] =
-      listen_for (self, PERFQ_BUS_NAME, PERFQ_ROOT_PATH, "org.freedesktop.DBus.Properties",
-                  "PropertiesChanged", PERFQ_RESULTS_INTERFACE);
+  self->handler = g_dbus_connection_signal_subscribe (
+      self->bus, PERFQ_BUS_NAME, "org.freedesktop.DBus.Properties", "PropertiesChanged",
+      PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, G_DBUS_SIGNAL_FLAGS_NONE, on_properties_changed,
+      self, NULL);
 
   if ((root = pq_root_fetch (self->bus, error)) == NULL ||
       (apps = pq_apps_fetch (self->bus, filter, error)) == NULL ||
-      (reply = pq_client_call (self->bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "Subscribe",
-                               make_subscription_options (filter), "(ua{sv})", error)) == NULL)
+      !pq_subscription_start (&self->subscription, self->bus, make_subscription_options (filter),
+                              on_batch, self, error))
     return FALSE;
 
   self->dropped_by_apps = root->dropped;
-  g_variant_get (reply, "(u@a{sv})", &self->subscription, &info);
-  if (g_variant_lookup (info, "own-only", "b", &own_only) && own_only)
+  if (self->subscription.own_only)
     ctl_warn (CTL_OWN_ONLY_NOTE);
 
   silence = pq_apps_explain_silence (apps);
@@ -277,7 +224,10 @@ run_watch (Watch *self, GError **error)
   ctl_output_watch_reader ();
   start_subscription (self, &self->error);
   while (!is_done (self) && ctl_output_check (&self->error))
-    if (self->lost || (g_dbus_connection_is_closed (self->bus) && !g_main_context_pending (NULL)))
+    if (self->subscription.error != NULL)
+      self->error = g_steal_pointer (&self->subscription.error);
+    else if (self->subscription.is_lost ||
+             (g_dbus_connection_is_closed (self->bus) && !g_main_context_pending (NULL)))
       wait_for_service (self);
     else
       g_main_context_iteration (NULL, TRUE);

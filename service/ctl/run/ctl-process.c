@@ -2,10 +2,14 @@
 
 #include "ctl-process.h"
 
+#include <dirent.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "perfq-run.h"
 
 #define NS_PER_SECOND G_GUINT64_CONSTANT (1000000000)
 
@@ -82,9 +86,8 @@ ctl_helper_stop (GPid *pid, int signal_number)
   *pid = 0;
 }
 
-/* Empty if the process has gone. */
-static char *
-read_proc_file (GPid pid, const char *name)
+char *
+ctl_process_read_file (GPid pid, const char *name)
 {
   g_autofree char *path = g_strdup_printf ("/proc/%d/%s", pid, name);
   char *text;
@@ -92,17 +95,97 @@ read_proc_file (GPid pid, const char *name)
   return g_file_get_contents (path, &text, NULL, NULL) ? text : g_strdup ("");
 }
 
+/* Appends the ints that name the entries of a folder such as "task". Fails with errno. */
+static gboolean
+list_numbers (GPid pid, const char *folder, GArray *numbers)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/%d/%s", pid, folder);
+  DIR *entries = opendir (path);
+
+  if (entries == NULL)
+    return FALSE;
+  for (const struct dirent *entry; (entry = readdir (entries)) != NULL;)
+    if (entry->d_name[0] != '.')
+      g_array_append_vals (numbers, &(int){ (int) strtol (entry->d_name, NULL, 10) }, 1);
+  closedir (entries);
+  return TRUE;
+}
+
+void
+ctl_process_list_threads (GPid pid, GArray *threads)
+{
+  list_numbers (pid, "task", threads);
+}
+
+gboolean
+ctl_process_list_areas (GPid pid, GArray *descriptors)
+{
+  g_autoptr (GArray) all = g_array_new (FALSE, FALSE, sizeof (int));
+
+  if (!list_numbers (pid, "fd", all))
+    return FALSE;
+  for (guint i = 0; i < all->len; i++)
+    {
+      g_autofree char *path = g_strdup_printf ("/proc/%d/fd/%d", pid, g_array_index (all, int, i));
+      g_autofree char *target = g_file_read_link (path, NULL);
+
+      if (g_strcmp0 (target, PERFQ_AREA_PATH) == 0)
+        g_array_append_val (descriptors, g_array_index (all, int, i));
+    }
+  return TRUE;
+}
+
+gboolean
+ctl_process_shares (GPid pid, const char *link)
+{
+  g_autofree char *theirs = g_strdup_printf ("/proc/%d/%s", pid, link);
+  g_autofree char *ours = g_strconcat ("/proc/self/", link, NULL);
+  struct stat a, b;
+
+  return stat (theirs, &a) == 0 && stat (ours, &b) == 0 && a.st_dev == b.st_dev &&
+         a.st_ino == b.st_ino;
+}
+
+gboolean
+ctl_process_may_inspect (GPid pid)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/%d/root", pid);
+  char first;
+
+  return readlink (path, &first, 1) > 0;
+}
+
+gboolean
+ctl_process_has_memory (GPid pid)
+{
+  g_autofree char *sizes = ctl_process_read_file (pid, "statm");
+
+  return strtol (sizes, NULL, 10) > 0;
+}
+
+int
+ctl_process_get_inner_id (GPid pid, int tid)
+{
+  g_autofree char *name = g_strdup_printf ("task/%d/status", tid);
+  g_autofree char *status = ctl_process_read_file (pid, name);
+  char *line = strstr (status, "\nNSpid:\t");
+
+  if (line == NULL)
+    return 0;
+  line[1 + strcspn (line + 1, "\n")] = '\0';
+  return (int) strtol (strrchr (line, '\t'), NULL, 10);
+}
+
 void
 ctl_process_list_children (GPid pid, GArray *children)
 {
-  g_autofree char *path = g_strdup_printf ("/proc/%d/task", pid);
-  g_autoptr (GDir) threads = g_dir_open (path, 0, NULL);
-  const char *thread;
+  g_autoptr (GArray) threads = g_array_new (FALSE, FALSE, sizeof (int));
 
-  while (threads != NULL && (thread = g_dir_read_name (threads)) != NULL)
+  ctl_process_list_threads (pid, threads);
+  for (guint i = 0; i < threads->len; i++)
     {
-      g_autofree char *name = g_build_filename ("task", thread, "children", NULL);
-      g_autofree char *text = read_proc_file (pid, name);
+      g_autofree char *name = g_strdup_printf ("task/%d/children", g_array_index (threads, int, i));
+      g_autofree char *text = ctl_process_read_file (pid, name);
       char *next = text;
       GPid child;
 
@@ -114,7 +197,7 @@ ctl_process_list_children (GPid pid, GArray *children)
 guint64
 ctl_process_get_cpu_ns (GPid pid)
 {
-  g_autofree char *status = read_proc_file (pid, "stat");
+  g_autofree char *status = ctl_process_read_file (pid, "stat");
   const char *name_end = strrchr (status, ')');
   g_auto (GStrv) fields = g_strsplit (name_end != NULL ? name_end + 2 : "", " ", -1);
   struct timespec own;
@@ -134,7 +217,7 @@ guint64
 ctl_process_get_pending_signals (GPid pid)
 {
   static const char key[] = "\nShdPnd:";
-  g_autofree char *status = read_proc_file (pid, "status");
+  g_autofree char *status = ctl_process_read_file (pid, "status");
   const char *line = strstr (status, key);
 
   return line != NULL ? g_ascii_strtoull (line + strlen (key), NULL, 16) : 0;

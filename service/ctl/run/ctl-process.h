@@ -4,7 +4,7 @@
 
 #include <gio/gio.h>
 
-/* The processes below this one. A helper is one of our own, which cannot outlive us. */
+/* Other processes. A helper is one of our own, which cannot outlive us. */
 
 typedef enum
 {
@@ -43,3 +43,24 @@ guint64 ctl_process_get_cpu_ns (GPid pid);
 
 /* Those that it has been sent as a process and keeps blocked: bit 0 is signal 1. */
 guint64 ctl_process_get_pending_signals (GPid pid);
+
+/* Empty if the process has gone, or we may not look. @name: under /proc/PID */
+char *ctl_process_read_file (GPid pid, const char *name);
+
+/* Whether a link such as "ns/pid" leads to the same as ours. */
+gboolean ctl_process_shares (GPid pid, const char *link);
+
+/* FALSE from when it begins to end, and its files in /proc begin to be cut short. */
+gboolean ctl_process_has_memory (GPid pid);
+
+/* The number of one of its threads in its own pid namespace, or 0. */
+int ctl_process_get_inner_id (GPid pid, int tid);
+
+/* Appends the ints of its threads. */
+void ctl_process_list_threads (GPid pid, GArray *threads);
+
+/* Appends the ints of its descriptors that are areas. Fails with errno. */
+gboolean ctl_process_list_areas (GPid pid, GArray *descriptors);
+
+/* Whether the kernel lets us see its mappings and descriptors, and sample it. */
+gboolean ctl_process_may_inspect (GPid pid);

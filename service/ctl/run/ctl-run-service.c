@@ -176,19 +176,12 @@ configure_perfqd (CtlRunService *self, const CtlRunSettings *settings, GError **
 static int
 find_own_area (void)
 {
-  g_autoptr (GDir) descriptors = g_dir_open ("/proc/self/fd", 0, NULL);
-  const char *name;
+  g_autoptr (GArray) areas = g_array_new (FALSE, FALSE, sizeof (int));
 
-  while (descriptors != NULL && (name = g_dir_read_name (descriptors)) != NULL)
-    {
-      g_autofree char *path = g_build_filename ("/proc/self/fd", name, NULL);
-      g_autofree char *target = g_file_read_link (path, NULL);
-      int fd = (int) strtol (name, NULL, 10);
-
-      if (g_strcmp0 (target, "/memfd:" PERFQ_AREA_NAME " (deleted)") == 0 &&
-          fcntl (fd, F_GETFD) == FD_CLOEXEC)
-        return fd;
-    }
+  ctl_process_list_areas (getpid (), areas);
+  for (guint i = 0; i < areas->len; i++)
+    if (fcntl (g_array_index (areas, int, i), F_GETFD) == FD_CLOEXEC)
+      return g_array_index (areas, int, i);
   return -1;
 }
 

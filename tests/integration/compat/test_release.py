@@ -39,8 +39,11 @@ def test_released_library_talks_to_this_perfqd(release, bus, client):
     found = client.app("old")
     assert (found["Pid"], found["Processes"], found["ResultsMade"]) == (app.pid, 1, 4)
 
-    client.call("Control.SetEvents", "s", "page-faults,sqlite")
+    client.call("Control.SetEvents", "s", "page-faults,sqlite,blocked-time")
     assert app.query(pages=100)["values"] == {"page-faults": 100}
+
+    assert "Restart it with libperfq 0.2 or later" in bus.run(PERFQCTL, "ps").stderr
+    assert "Restart it with 0.2 or later" in bus.run(PERFQCTL, "profile", check=False).stderr
 
 
 def test_this_library_talks_to_the_released_perfqd(release, bus):
@@ -58,6 +61,7 @@ def test_this_library_talks_to_the_released_perfqd(release, bus):
     assert "Processes" not in found
     assert (found["ResultsMade"], found["EventStatus"][0]["status"]) == (4, "counted")
     assert len(client.call("App.ProbeEvents", "a{sv}", {}, path=found["path"])[0]) > 50
+    assert "Restart it as version 0.2" in bus.run(PERFQCTL, "ps", check=False).stderr
 
 
 @pytest.mark.parametrize("older", ["perfqctl", "perfqd"])

@@ -1,10 +1,20 @@
 if build_ctl and is_variable('perfqd')
+  integration_programs += executable('profiled-app', 'profiled-app.c',
+    c_args: '-fomit-frame-pointer',
+    dependencies: [libperfq_dep, dependency('dl')],
+    link_args: '-Wl,--build-id',
+  )
+
   integration_tests += [
     'ctl/test_declared.py',
     'ctl/test_doctor.py',
     'ctl/test_manual.py',
     'ctl/test_password.py',
+    'ctl/test_profile.py',
+    'ctl/test_profile_formats.py',
+    'ctl/test_profile_users.py',
     'ctl/test_prometheus.py',
+    'ctl/test_ps.py',
     'ctl/test_settings.py',
     'ctl/test_stats.py',
     'ctl/test_terminal.py',

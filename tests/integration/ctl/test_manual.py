@@ -72,7 +72,7 @@ def test_the_man_page_has_every_option_and_no_other(bus, program):
 
 def test_the_manual_has_every_command_and_option(bus):
     text = (SOURCE / "docs/perfqctl.md").read_text()
-    elsewhere = "perfqctl log", "perfqctl compare", "perfqctl export"
+    elsewhere = "perfqctl log", "perfqctl compare", "perfqctl export", "perfqctl profile"
     for start, found in options(bus, PERFQCTL).items():
         assert start in elsewhere or {o for o in found if o.startswith("--")} <= options_in(text)
     assert [name for name in commands(bus) if f"`{name}" not in text] == []

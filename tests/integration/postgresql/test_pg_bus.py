@@ -6,6 +6,7 @@ import re
 import signal
 from pathlib import Path
 
+import profiles
 import psycopg
 import pytest
 from client import Client
@@ -116,3 +117,17 @@ def test_tour_runs_to_its_end(bus):
     shown = bus.run(SOURCE / "service/demo/tour-postgresql", BUILD, timeout=200).stdout
     assert re.search(r"UPDATE pgbench_accounts SET abalance = abalance .* 2000 ", shown)
     assert "22012" in shown and "Counters:" in shown
+
+
+def test_a_profile_has_the_parallel_workers_under_their_statement(bus, perfqd, cluster):
+    control(bus, "enable")
+    db = cluster.connect()
+    db.run("CREATE TABLE t WITH (parallel_workers = 2) AS SELECT generate_series(1, 200000) AS i")
+    db.run("SET parallel_setup_cost = 0; SET parallel_leader_participation = off")
+    profiler = profiles.begin(bus, "--format=folded", "--frequency=499")
+    db.run("SELECT max(md5(repeat(i::text, 20))) FROM t")
+    profile = profiles.Folded(*profiles.end(profiler))
+
+    name = "SELECT max(md5(repeat(i::text, ?))) FROM t"
+    assert profile.queries_of("ParallelQueryMain") == profile.queries_of("md5_text") == {name}
+    assert profile.noted("stacks are cut") < 0.1
