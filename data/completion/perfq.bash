@@ -30,9 +30,9 @@ _perfq_offer_events() {
 }
 
 _perfq_offer_lists() {
-  local presets
-  mapfile -t presets < <(_perfq_ask name list --presets)
-  _perfq_offer_events "${presets[@]}"
+  local names
+  mapfile -t names < <(_perfq_ask name list --presets && _perfq_ask name list --metrics)
+  _perfq_offer_events "${names[@]}"
 }
 
 _perfq_offer_fields() {

@@ -11,6 +11,8 @@ libperfq_sources += files(
   'perf-layout.c',
   'perf-machine.c',
   'perf-meter-open.c',
+  'perf-meter-parts.c',
+  'perf-meter-review.c',
   'perf-meter.c',
   'perf-outcome.c',
   'perf-plan.c',

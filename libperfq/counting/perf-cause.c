@@ -69,6 +69,9 @@ perf_cause_of_open (int error, const PerfEvent *event, gboolean kernel_mode)
       /* How x86 refuses a cache event that the processor lacks. */
       return event->encodings[0].type == PERF_TYPE_HW_CACHE ? PERF_CAUSE_NO_SUCH_EVENT
                                                             : PERF_CAUSE_FORM_REJECTED;
+    case ENXIO:
+      return event->kind == PERF_EVENT_KIND_HARDWARE ? PERF_CAUSE_NOT_EXPOSED
+                                                     : PERF_CAUSE_KERNEL_TROUBLE;
     case E2BIG:
     case EOVERFLOW:
       return PERF_CAUSE_FORM_REJECTED;

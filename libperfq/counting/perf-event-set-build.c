@@ -6,6 +6,17 @@
 #include "counting/perf-machine-private.h"
 #include "counting/perf-plan-private.h"
 
+/* It is set to keep a host alive, so a mistake in it counts as "0". */
+static gboolean
+allows_user_reads (void)
+{
+  static const char *const yes[] = { "", "1", "true", "on", "yes", NULL };
+  const char *text = secure_getenv ("PERFQ_USER_READS");
+  g_autofree char *word = g_strstrip (g_ascii_strdown (text != NULL ? text : "", -1));
+
+  return g_strv_contains (yes, word);
+}
+
 PerfEventSet *
 perf_event_set_new (PerfEventList *list, gpointer sink, GDestroyNotify sink_unref)
 {
@@ -19,6 +30,7 @@ perf_event_set_new (PerfEventList *list, gpointer sink, GDestroyNotify sink_unre
   self->generation = perf_fork_generation;
   self->sink = sink;
   self->sink_unref = sink_unref;
+  self->user_reads = allows_user_reads ();
   self->plan = perf_plan_new (list->n_events);
   for (guint i = 0; i < list->n_events; i++)
     {

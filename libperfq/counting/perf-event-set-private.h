@@ -23,7 +23,8 @@ typedef struct
   guint64 duration;     /* that of duration-time */
   gpointer sink;        /* (owned) where results go; opaque to counting */
   GDestroyNotify sink_unref;
-  gboolean quiet; /* opened only to see what works, so nothing is logged */
+  gboolean quiet;      /* opened only to see what works, so nothing is logged */
+  gboolean user_reads; /* PERFQ_USER_READS has not switched them off */
 
   PerfPlan *plan;                                   /* (owned) what opening the events has taught */
   PerfMachine *machine;                             /* (owned) (nullable) */

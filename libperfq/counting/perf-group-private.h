@@ -33,6 +33,10 @@ typedef struct
   gboolean lost;      /* the host closed the leader; never read it again */
   guint64 *reading;   /* in the meter's slots */
 
+  gboolean has_slots;       /* Intel's, whose shares only a read() resets */
+  guint32 pmu;              /* its encodings' */
+  guint64 reviewed_running; /* its time running at the meter's last review */
+
   /* For user-space reads. */
   gboolean hybrid;    /* the thread may run on a core that lacks these counters */
   gboolean mapped;    /* every member has its page */
@@ -41,6 +45,14 @@ typedef struct
   guint32 lock;       /* the leader's, before that read() */
   guint64 read_at;    /* without the timer: the monotonic time of the reading */
 } PerfGroup;
+
+/* A group that slots leads has one more word after its values: the count of slots when the shares
+ * were last known to be reset. */
+static inline guint
+perf_group_get_n_words (const PerfGroup *self)
+{
+  return PERF_READING_VALUES + self->n_members + self->has_slots;
+}
 
 /* What counting itself has read on this thread, which no query is charged for. */
 typedef struct
@@ -61,8 +73,9 @@ gboolean perf_group_add (PerfGroup *self,
                          PerfOutcome *outcome);
 void perf_group_remove_last (PerfGroup *self);
 
-/* Whether the PMU takes the group as it stands. It is left disabled. */
-gboolean perf_group_try (PerfGroup *self);
+/* Whether the PMU takes the group as it stands. It is left disabled.
+ * @dead: (inout): a bit for each member that must count; then, for each of those that does not. */
+gboolean perf_group_try (PerfGroup *self, guint64 *dead);
 
 /* A sibling that joins a running leader counts nothing until the next context
  * switch, so the group is enabled only once it is whole. */

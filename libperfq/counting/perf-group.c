@@ -7,6 +7,8 @@
 
 /* Enough for a stray signal; a storm gets a retry a second later instead. */
 #define MAX_OPEN_ATTEMPTS 4
+/* Tens of microseconds in user mode. Some processors' reference cycles come in steps of 40 ns. */
+#define LIVENESS_LOOPS 50000
 
 _Thread_local PerfOwnReads perf_own_reads;
 
@@ -84,8 +86,13 @@ open_member (PerfGroup *self, struct perf_event_attr *attr, int cpu)
 
   for (guint attempt = 1; (member.fd = perf_kernel.event_open (attr, pid, cpu, leader)) < 0;
        attempt++)
-    if (errno != EINTR || attempt == MAX_OPEN_ATTEMPTS)
-      return -errno;
+    {
+      /* Apple's PMUs cannot count inside a guest, and want to be told not to. */
+      if (errno == EOPNOTSUPP && !attr->exclude_guest)
+        attr->exclude_guest = TRUE;
+      else if (errno != EINTR || attempt >= MAX_OPEN_ATTEMPTS)
+        return -errno;
+    }
   if (perf_kernel.ioctl (member.fd, PERF_EVENT_IOC_ID, (uintptr_t) &member.id) < 0)
     {
       int error = errno;
@@ -155,7 +162,9 @@ perf_group_add (PerfGroup *self,
 
   attr.disabled = self->n_members == 0;
   attr.pinned = attr.disabled && self->pinned;
+  self->pmu = encoding->pmu;
   self->hybrid |= encoding->hybrid;
+  self->has_slots |= encoding->needs_slots;
   if (!narrowed)
     {
       opened = open_member (self, &attr, encoding->cpu);
@@ -213,8 +222,21 @@ perf_group_enable (PerfGroup *self)
   return perf_kernel.ioctl (self->members[0].fd, PERF_EVENT_IOC_ENABLE, 0) == 0;
 }
 
+/* Those of @members that have not counted, although the group ran from one reading to the other. */
+static guint64
+select_silent (guint64 members, const guint64 *before, const guint64 *after)
+{
+  if (after[PERF_READING_RUNNING] - before[PERF_READING_RUNNING] !=
+      after[PERF_READING_ENABLED] - before[PERF_READING_ENABLED])
+    return 0;
+  PERF_FOR_EACH_BIT (i, members)
+    if (after[PERF_READING_VALUES + i] != 0)
+      members &= ~PERF_BIT (i);
+  return members;
+}
+
 gboolean
-perf_group_try (PerfGroup *self)
+perf_group_try (PerfGroup *self, guint64 *dead)
 {
   guint64 before[PERF_READING_VALUES + PERF_MAX_EVENTS];
   guint64 after[PERF_READING_VALUES + PERF_MAX_EVENTS];
@@ -222,6 +244,13 @@ perf_group_try (PerfGroup *self)
                   perf_group_read_into (self, after) &&
                   after[PERF_READING_RUNNING] > before[PERF_READING_RUNNING];
 
+  *dead = runs ? select_silent (*dead, before, after) : 0;
+  if (*dead != 0)
+    {
+      for (volatile guint i = 0; i < LIVENESS_LOOPS; i++)
+        continue;
+      *dead = perf_group_read_into (self, after) ? select_silent (*dead, before, after) : 0;
+    }
   perf_kernel.ioctl (self->members[0].fd, PERF_EVENT_IOC_DISABLE, 0);
   return runs;
 }

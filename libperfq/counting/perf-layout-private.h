@@ -4,8 +4,9 @@
 
 #include "counting/perf-meter-private.h"
 
-/* Opens the events in @mask in as few groups as will run, all disabled. Appends
- * to @groups (PerfGroup) and @parts (PerfPart), and fills their @outcomes. */
+/* Opens the events in @mask in as few groups as will run, all disabled, with the inputs of each
+ * metric together. Appends to @groups (PerfGroup) and @parts (PerfPart), and fills their @outcomes.
+ */
 void perf_layout_open (const PerfEventList *list,
                        guint64 mask,
                        PerfOutcome *outcomes,

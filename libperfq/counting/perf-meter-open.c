@@ -194,7 +194,7 @@ open_perf (Opening *opening, guint64 mask)
     {
       PerfGroup *group = &g_array_index (self->groups, PerfGroup, i);
 
-      if (i >= self->first_hardware)
+      if (i >= self->first_hardware && opening->set->user_reads)
         perf_user_read_map (group);
       perf_group_enable (group);
       self->n_descriptors += group->n_members;
@@ -213,7 +213,7 @@ open_descriptors (Opening *opening, guint64 mask)
   guint needed = MIN (__builtin_popcountll (procfs), PERF_N_PROC_FILES);
 
   PERF_FOR_EACH_BIT (i, mask & ~procfs)
-    needed += get_event (opening, i)->n_encodings;
+    needed += get_event (opening, i)->n_encodings + get_event (opening, i)->topdown;
   if (!perf_budget_reserve (needed))
     {
       refuse_events (opening, mask, perf_cause_get (PERF_CAUSE_OVER_BUDGET));
@@ -232,6 +232,7 @@ static void
 choose_usage (Opening *opening, guint64 mask)
 {
   PerfMeter *self = opening->meter;
+  gboolean asked = FALSE;
 
   PERF_FOR_EACH_BIT (i, mask)
     {
@@ -246,6 +247,14 @@ choose_usage (Opening *opening, guint64 mask)
         }
       if (outcome->counts || event->field == PERF_FIELD_NONE || is_procfs (event))
         continue;
+      if (!asked)
+        self->hides_switches = !perf_usage_has_counts ();
+      asked = TRUE;
+      if (self->hides_switches && (PERF_FIELD_BIT (event->field) & PERF_FIELDS_COUNTS))
+        {
+          refuse_events (opening, PERF_BIT (i), perf_cause_get (PERF_CAUSE_NOT_KEPT));
+          continue;
+        }
       outcome->counts = TRUE;
       outcome->flags = is_rusage (event) ? 0 : PERF_EVENT_FLAGS_STAND_IN;
       self->usage_fields |= PERF_FIELD_BIT (event->field);
@@ -273,7 +282,7 @@ make_slots (PerfMeter *self)
 
   self->n_slots = PERF_N_FIXED_SLOTS + PERF_READING_VALUES + self->software.n_members;
   for (guint i = 0; i < self->groups->len; i++)
-    self->n_slots += PERF_READING_VALUES + g_array_index (self->groups, PerfGroup, i).n_members;
+    self->n_slots += perf_group_get_n_words (&g_array_index (self->groups, PerfGroup, i));
   if (has_files || self->usage_mode != PERF_USAGE_NEVER)
     self->n_slots += PERF_N_FIELDS;
   self->slots = g_new0 (guint64, self->n_slots);
@@ -285,7 +294,7 @@ make_slots (PerfMeter *self)
       PerfGroup *group = &g_array_index (self->groups, PerfGroup, i);
 
       group->reading = next;
-      next += PERF_READING_VALUES + group->n_members;
+      next += perf_group_get_n_words (group);
     }
   self->fields = next;
 
@@ -310,6 +319,10 @@ route_events (Opening *opening, guint64 mask)
         self->retry_at = perf_now () + RETRY_NS;
       if (!outcome->counts)
         continue;
+
+      if (is_hardware (event) && event->encodings[0].never_zero && !event->topdown &&
+          event->modes != PERF_MODES_KERNEL)
+        self->never_zero |= PERF_BIT (i);
 
       if (perf_event_is_clock (event))
         self->clocks |= PERF_BIT (i);

@@ -31,6 +31,9 @@ typedef struct
   guint event;
   guint group;
   guint member;
+  int weight;
+  gboolean has_times;     /* the first of the event's parts in its group */
+  guint64 reviewed_count; /* at the meter's last review */
 } PerfPart;
 
 /* When getrusage is called. */
@@ -76,6 +79,7 @@ typedef struct
   guint first_hardware;
 
   PerfUsageMode usage_mode;
+  gboolean hides_switches; /* this kernel's getrusage does not count them */
   guint usage_fields;
   guint64 usage_events;
   guint64 usage_seen; /* the page's lock, or the number of switches, at the last call */
@@ -92,6 +96,9 @@ typedef struct
   guint64 ran_until;     /* the group was not stopped before this */
   guint64 quickest_read; /* what one takes when nothing delays it */
   guint64 clock_doubt;   /* how long the last was interrupted */
+
+  guint64 never_zero;  /* events that count the library's own work between two readings */
+  guint64 reviewed_at; /* the time enabled of the first core group at the last review */
 } PerfMeter;
 
 /* Opens what it can of @set for the calling thread; never fails. The caller
@@ -99,6 +106,18 @@ typedef struct
 PerfMeter *perf_meter_open (PerfEventSet *set);
 /* @inherited: in a forked child. */
 void perf_meter_close (PerfMeter *self, gboolean inherited);
+
+static inline PerfGroup *
+perf_meter_get_group (const PerfMeter *self, guint index)
+{
+  return &g_array_index (self->groups, PerfGroup, index);
+}
+
+/* The time on a CPU between reviews. Each group of a long list has had several turns by then. */
+#define PERF_REVIEW_NS 200000000
+
+/* Asks to be opened anew if a group of core events has stopped getting turns, or counting. */
+void perf_meter_review (PerfMeter *self);
 
 /* Whether the software group's page shows every change to what the meter counts. */
 static inline gboolean
@@ -133,3 +152,8 @@ void perf_meter_stop (PerfMeter *self, const PerfMark *mark);
 /* Adds that interval's counts of the events in @mask to @tally. */
 void
 perf_meter_charge (const PerfMeter *self, const PerfMark *mark, guint64 mask, PerfTally *tally);
+/* Its work for the events that have parts. */
+void perf_meter_charge_parts (const PerfMeter *self,
+                              const PerfMark *mark,
+                              guint64 mask,
+                              PerfTally *tally);

@@ -157,7 +157,8 @@ read_stand_ins (PerfMeter *self)
 
   self->time = perf_now ();
   sample_usage (self);
-  if (self->fields[PERF_FIELD_SWITCHES] != self->usage_seen || self->failed != 0)
+  if (self->fields[PERF_FIELD_SWITCHES] != self->usage_seen || self->failed != 0 ||
+      self->hides_switches)
     self->run++;
   else if (self->time < self->fresh_until)
     return;
@@ -210,29 +211,28 @@ sample_software (PerfMeter *self, gboolean starting)
   sample_software_slowly (self, starting);
 }
 
-static inline PerfGroup *
-get_group (const PerfMeter *self, guint index)
-{
-  return &g_array_index (self->groups, PerfGroup, index);
-}
-
 static void
 sample_groups (PerfMeter *self)
 {
   for (guint i = 0; i < self->first_hardware; i++)
-    if (!perf_group_read (get_group (self, i)))
-      note_outcome (self, get_group (self, i)->events, FALSE);
+    if (!perf_group_read (perf_meter_get_group (self, i)))
+      note_outcome (self, perf_meter_get_group (self, i)->events, FALSE);
 }
 
 static inline void
 sample_hardware (PerfMeter *self, gboolean starting)
 {
-  guint64 failed = perf_user_read_groups (get_group (self, self->first_hardware),
+  guint64 failed = perf_user_read_groups (perf_meter_get_group (self, self->first_hardware),
                                           self->groups->len - self->first_hardware, starting);
 
   /* A hybrid event is in several groups, so one that works clears nothing. */
   if (G_UNLIKELY (failed != 0))
     note_outcome (self, failed, FALSE);
+  else if (!starting &&
+           G_UNLIKELY (
+               perf_meter_get_group (self, self->first_hardware)->reading[PERF_READING_ENABLED] >
+               self->reviewed_at + PERF_REVIEW_NS))
+    perf_meter_review (self);
 }
 
 static void
@@ -315,7 +315,7 @@ check_still_running (PerfMeter *self)
     return;
   for (guint i = 0; i < self->groups->len; i++)
     {
-      PerfGroup *group = get_group (self, i);
+      PerfGroup *group = perf_meter_get_group (self, i);
 
       /* One that is on the PMU is proof enough. */
       if (group->mapped && group->members[0].page->index != 0)
@@ -348,42 +348,6 @@ perf_meter_stop (PerfMeter *self, const PerfMark *mark)
     }
   if (G_UNLIKELY (self->time - mark->time > LONG_INTERVAL_NS))
     check_still_running (self);
-}
-
-static inline guint64
-get_increase (const PerfMeter *self, const PerfMark *mark, const guint64 *slot)
-{
-  gint64 change = (gint64) (*slot - mark->slots[slot - self->slots]);
-
-  return MAX (change, 0);
-}
-
-/* On a hybrid processor each part runs while the thread is on its kind of core.
- * Scaling each would count that time again, so they are added and scaled once. */
-static void
-charge_parts (const PerfMeter *self, const PerfMark *mark, guint64 mask, PerfTally *tally)
-{
-  const PerfPart *parts = (const PerfPart *) self->parts->data;
-  guint64 raw = 0, enabled = G_MAXUINT64, running = 0;
-
-  for (guint i = 0; i < self->parts->len; i++)
-    {
-      const guint64 *reading = get_group (self, parts[i].group)->reading;
-      guint64 part_enabled = get_increase (self, mark, &reading[PERF_READING_ENABLED]);
-
-      raw += get_increase (self, mark, &reading[PERF_READING_VALUES + parts[i].member]);
-      running += get_increase (self, mark, &reading[PERF_READING_RUNNING]);
-      enabled = MIN (enabled, part_enabled);
-      if (i + 1 < self->parts->len && parts[i + 1].event == parts[i].event)
-        continue;
-      /* Times from two sources may differ by nothing, which must not pass for a count of 0. */
-      if (raw == 0)
-        enabled = MAX (enabled, 1);
-      if (mask & PERF_BIT (parts[i].event))
-        perf_tally_add_timed (tally, parts[i].event, raw, enabled, running);
-      raw = running = 0;
-      enabled = G_MAXUINT64;
-    }
 }
 
 void
@@ -420,5 +384,5 @@ perf_meter_charge (const PerfMeter *self, const PerfMark *mark, guint64 mask, Pe
     tally->values[i] += self->slots[self->slot_of[i]] - mark->slots[self->slot_of[i]];
   perf_marks_add (&tally->marks, &self->marks, mask);
   if (self->parts->len > 0)
-    charge_parts (self, mark, mask, tally);
+    perf_meter_charge_parts (self, mark, mask, tally);
 }

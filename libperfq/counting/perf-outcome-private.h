@@ -11,7 +11,8 @@ typedef struct
 {
   gboolean counts; /* there will be numbers, if only in part or from a stand-in */
   PerfEventFlags flags;
-  PerfCause cause; /* of there being none, or of the flags */
+  PerfCause cause;     /* of there being none, or of the flags */
+  gboolean has_fitted; /* before opening: some thread has counted it, so its braces can fit */
 } PerfOutcome;
 
 /* Says in @marks what @outcome says of the event at @index. */

@@ -10,6 +10,7 @@
 typedef struct
 {
   gboolean tried;
+  gboolean has_counted;
   PerfOutcome outcome;
   /* The last cause of each, as results from before a later outcome still ask. */
   PerfCause status_causes[PERF_EVENT_STATUS_NO_DESCRIPTORS + 1];
@@ -51,6 +52,7 @@ perf_plan_recall (PerfEventSet *set, PerfOutcome *outcomes)
         outcomes[i].cause = event->unresolved;
       else if (last->cause.lasting)
         outcomes[i] = (PerfOutcome){ FALSE, last->flags & PERF_EVENT_FLAGS_USER_ONLY, last->cause };
+      outcomes[i].has_fitted = set->plan->records[i].has_counted;
     }
   perf_global_unlock ();
 }
@@ -73,6 +75,7 @@ perf_plan_record (PerfEventSet *set, const PerfOutcome *outcomes, guint64 mask)
           outcome->flags != record->outcome.flags)
         set->tried = set->has_news = TRUE;
       record->tried = TRUE;
+      record->has_counted |= outcome->counts;
       record->outcome = *outcome;
       if (reason == NULL)
         continue;
@@ -152,8 +155,8 @@ perf_event_set_explain (PerfEventSet *self,
       return (PerfCause){
         .reason =
             "The event never ran during the query: it had no turn on the PMU (list fewer hardware "
-            "events), no thread entered the query, the process forked, or the host switched its "
-            "counters off."
+            "events), no thread entered the query, the process forked, the host switched its "
+            "counters off, or the counter stood at an impossible 0."
       };
     default:
       /* The set of a child query knows more. */

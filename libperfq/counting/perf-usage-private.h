@@ -8,10 +8,13 @@
 #define PERF_FIELD_RANGE(first, last) (PERF_FIELD_BIT ((last) + 1) - PERF_FIELD_BIT (first))
 
 #define PERF_FIELDS_SWITCHES PERF_FIELD_RANGE (PERF_FIELD_SWITCHES, PERF_FIELD_INVOLUNTARY_SWITCHES)
+#define PERF_FIELDS_COUNTS PERF_FIELD_RANGE (PERF_FIELD_FAULTS, PERF_FIELD_BLOCK_WRITES)
 #define PERF_FIELDS_SPLIT_TIMES PERF_FIELD_RANGE (PERF_FIELD_USER_TIME, PERF_FIELD_SYSTEM_TIME)
 
 /* Fills the getrusage fields, indexed by PerfField. @wanted has a bit for each that is used. */
 gboolean perf_usage_read (guint64 *fields, guint wanted);
+/* Whether getrusage keeps more than times. gVisor's leaves its counts at 0. */
+gboolean perf_usage_has_counts (void);
 
 typedef enum
 {

@@ -4,6 +4,7 @@
 
 #include "counting/perf-group-private.h"
 #include <errno.h>
+#include <sys/mman.h>
 
 #define MAX_NUMBERS 6
 #define MAX_ATTEMPTS 4
@@ -45,6 +46,31 @@ perf_usage_read (guint64 *fields, guint wanted)
   fields[PERF_FIELD_BLOCK_READS] = usage.ru_inblock;
   fields[PERF_FIELD_BLOCK_WRITES] = usage.ru_oublock;
   return TRUE;
+}
+
+static gboolean
+shows_no_fault (void)
+{
+  struct rusage usage;
+
+  return perf_kernel.getrusage (&usage) == 0 && usage.ru_minflt + usage.ru_majflt == 0;
+}
+
+gboolean
+perf_usage_has_counts (void)
+{
+  char *page;
+
+  if (!shows_no_fault ())
+    return TRUE;
+
+  /* A thread on a stack that was used before may really have had none. */
+  page = mmap (NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED)
+    return TRUE;
+  *(volatile char *) page = 1;
+  munmap (page, 1);
+  return !shows_no_fault ();
 }
 
 /* Both files are numbers in a fixed order, with no other digits between them. */

@@ -118,7 +118,8 @@ perf_user_read_map (PerfGroup *group)
 
   /* A thread that moved to another kind of core just before the instruction
    * could ask for a counter that is not there, which is fatal. */
-  for (gboolean usable = !group->hybrid; usable && n_mapped < group->n_members;)
+  for (gboolean usable = !group->hybrid && !group->has_slots;
+       usable && n_mapped < group->n_members;)
     {
       PerfMember *member = &group->members[n_mapped];
 
@@ -246,6 +247,30 @@ read_by_syscall (PerfGroup *group)
   return worked ? 0 : group->events;
 }
 
+/* A read resets the shares only if it finds the group on the PMU, which is sure when the group has
+ * run ever since the read before. If it has run for a part of that time, one more read tells. */
+static guint64
+read_shares (PerfGroup *group, gboolean starting)
+{
+  guint64 *reading = group->reading;
+
+  for (guint attempt = 0; attempt < (starting ? 2 : 1); attempt++)
+    {
+      guint64 enabled = reading[PERF_READING_ENABLED];
+      guint64 running = reading[PERF_READING_RUNNING];
+
+      if (!perf_group_read (group))
+        return group->events;
+      running = reading[PERF_READING_RUNNING] - running;
+      enabled = reading[PERF_READING_ENABLED] - enabled;
+      if (running == enabled)
+        reading[PERF_READING_VALUES + group->n_members] = reading[PERF_READING_VALUES];
+      if (running == enabled || running == 0)
+        break;
+    }
+  return 0;
+}
+
 /* An interval's end takes the groups in reverse. The innermost one's time enabled is
  * then covered by the parts of a hybrid event, wherever the thread moves. */
 guint64
@@ -264,6 +289,8 @@ perf_user_read_groups (PerfGroup *groups, guint n_groups, gboolean starting)
         waiting |= PERF_BIT (i);
       else if (group->mapped && read_in_user_space (group))
         advance = group->reading[PERF_READING_ENABLED] - enabled;
+      else if (group->has_slots)
+        failed |= read_shares (group, starting);
       else
         failed |= read_by_syscall (group);
     }

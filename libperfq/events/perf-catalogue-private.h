@@ -3,6 +3,20 @@
 #pragma once
 
 #include "events/perf-event-private.h"
+#include "events/perf-processor-private.h"
+
+/* The type of the events that perf-resolve-topdown.c has formulas for, and their configs. */
+#define PERF_TYPE_TOPDOWN G_MAXUINT32
+
+typedef enum
+{
+  PERF_SLOTS_ALL,
+  PERF_SLOTS_RETIRING,
+  PERF_SLOTS_BAD_SPECULATION,
+  PERF_SLOTS_FRONTEND_BOUND,
+  PERF_SLOTS_BACKEND_BOUND,
+  PERF_N_SLOTS_KINDS
+} PerfSlotsKind;
 
 /* An event that has the same name on every machine. */
 typedef struct
@@ -18,7 +32,17 @@ typedef struct
   const char *description;
 } PerfCatalogueEntry;
 
-/* Both end with a NULL name. */
+/* What the kernel makes of an entry on one vendor's processors. */
+typedef struct
+{
+  const char *name;
+  PerfVendor vendor;
+  const char *alias;       /* the PAPI preset that it equals only there, or "" */
+  const char *description; /* (nullable) */
+} PerfMeaning;
+
+/* These end with a NULL name. */
+extern const PerfMeaning perf_meanings[];
 extern const PerfCatalogueEntry perf_catalogue[];
 extern const char *const perf_presets[];
 

@@ -7,8 +7,8 @@
 #include <linux/perf_event.h>
 
 const char *const perf_presets[] = {
-  "default", "all",    "software", "cache",      "branch", "tlb",
-  "io",      "rusage", "sqlite",   "postgresql", NULL,
+  "default", "all",    "software", "cache",      "branch",  "tlb",
+  "io",      "rusage", "sqlite",   "postgresql", "topdown", NULL,
 };
 
 enum
@@ -23,6 +23,7 @@ enum
   RUSAGE = 1 << 7,
   SQLITE = 1 << 8,
   POSTGRESQL = 1 << 9,
+  TOPDOWN = 1 << 10,
 };
 
 /* clang-format off */
@@ -34,13 +35,15 @@ enum
   PERF_EVENT_KIND_HARDWARE, PERF_TYPE_HW_CACHE, \
   PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 | \
   PERF_COUNT_HW_CACHE_RESULT_##result << 16, PERF_FIELD_NONE, ""
+#define TD(kind) PERF_EVENT_KIND_HARDWARE, PERF_TYPE_TOPDOWN, PERF_SLOTS_##kind, PERF_FIELD_NONE, ""
 #define RU(field, unit) PERF_EVENT_KIND_RUSAGE, 0, 0, PERF_FIELD_##field, unit
 #define PROC(field, unit) PERF_EVENT_KIND_PROCFS, 0, 0, PERF_FIELD_##field, unit
 #define OWN(kind, unit) PERF_EVENT_KIND_##kind, 0, 0, PERF_FIELD_NONE, unit
 
 /* One line an event: name, source, presets, aliases, description. A preset
  * lists its events in this order. Aliases that start with "Perf" are
- * ClickHouse's names, and those with "PAPI_" are PAPI's. */
+ * ClickHouse's names, those with "PAPI_" are PAPI's, and the rest with an
+ * underscore are Intel's and AMD's. */
 const PerfCatalogueEntry perf_catalogue[] = {
   { "task-clock", SW (TASK_CLOCK, CPU_TIME, "ns"), DEFAULT | ALL | SOFTWARE, "PerfTaskClock", "Time spent running on a CPU" },
   { "cpu-clock", SW (CPU_CLOCK, CPU_TIME, "ns"), ALL | SOFTWARE, "PerfCPUClock", "Time spent running, by the CPU's own timer" },
@@ -53,16 +56,16 @@ const PerfCatalogueEntry perf_catalogue[] = {
   { "alignment-faults", SW (ALIGNMENT_FAULTS, NONE, ""), ALL | SOFTWARE, "PerfAlignmentFaults", "Unaligned accesses that the kernel fixed up" },
   { "emulation-faults", SW (EMULATION_FAULTS, NONE, ""), ALL | SOFTWARE, "PerfEmulationFaults", "Instructions that the kernel emulated" },
 
-  { "cycles", HW (CPU_CYCLES), DEFAULT | ALL, "cpu-cycles PerfCPUCycles PAPI_TOT_CYC", "Processor cycles, at the frequency of the moment" },
-  { "instructions", HW (INSTRUCTIONS), DEFAULT | ALL, "PerfInstructions PAPI_TOT_INS", "Instructions retired" },
+  { "cycles", HW (CPU_CYCLES), DEFAULT | ALL, "cpu-cycles PerfCPUCycles PAPI_TOT_CYC cpu_clk_unhalted.thread cpu_clk_unhalted.core ls_not_halted_cyc", "Processor cycles, at the frequency of the moment" },
+  { "instructions", HW (INSTRUCTIONS), DEFAULT | ALL, "PerfInstructions PAPI_TOT_INS inst_retired.any ex_ret_instr", "Instructions retired" },
   { "cache-references", HW (CACHE_REFERENCES), ALL | CACHE, "PerfCacheReferences", "Cache accesses, usually of the last level" },
   { "cache-misses", HW (CACHE_MISSES), DEFAULT | ALL | CACHE, "PerfCacheMisses", "Cache misses, usually of the last level" },
-  { "branch-instructions", HW (BRANCH_INSTRUCTIONS), ALL | BRANCH, "branches PerfBranchInstructions PAPI_BR_INS", "Branch instructions retired" },
-  { "branch-misses", HW (BRANCH_MISSES), DEFAULT | ALL | BRANCH, "PerfBranchMisses PAPI_BR_MSP", "Mispredicted branches" },
+  { "branch-instructions", HW (BRANCH_INSTRUCTIONS), ALL | BRANCH, "branches PerfBranchInstructions PAPI_BR_INS ex_ret_brn", "Branch instructions retired" },
+  { "branch-misses", HW (BRANCH_MISSES), DEFAULT | ALL | BRANCH, "PerfBranchMisses PAPI_BR_MSP ex_ret_brn_misp", "Mispredicted branches" },
   { "bus-cycles", HW (BUS_CYCLES), ALL, "PerfBusCycles", "Cycles of the bus clock" },
   { "stalled-cycles-frontend", HW (STALLED_CYCLES_FRONTEND), ALL, "idle-cycles-frontend PerfStalledCyclesFrontend", "Cycles stalled on fetching and decoding" },
-  { "stalled-cycles-backend", HW (STALLED_CYCLES_BACKEND), ALL, "idle-cycles-backend PerfStalledCyclesBackend", "Cycles stalled on executing and retiring" },
-  { "ref-cycles", HW (REF_CPU_CYCLES), ALL, "PerfRefCPUCycles PAPI_REF_CYC", "Cycles at a constant reference frequency" },
+  { "stalled-cycles-backend", HW (STALLED_CYCLES_BACKEND), ALL, "idle-cycles-backend PerfStalledCyclesBackend PAPI_RES_STL", "Cycles stalled on executing and retiring" },
+  { "ref-cycles", HW (REF_CPU_CYCLES), ALL, "PerfRefCPUCycles PAPI_REF_CYC cpu_clk_unhalted.ref_tsc", "Cycles at a constant reference frequency" },
 
   { "L1-dcache-loads", HC (L1D, READ, ACCESS), CACHE, "PAPI_L1_DCR", "Reads of the level 1 data cache" },
   { "L1-dcache-load-misses", HC (L1D, READ, MISS), CACHE, "PAPI_L1_DCM PAPI_L1_LDM", "Reads that missed the level 1 data cache" },
@@ -70,14 +73,14 @@ const PerfCatalogueEntry perf_catalogue[] = {
   { "L1-dcache-store-misses", HC (L1D, WRITE, MISS), 0, "PAPI_L1_STM", "Writes that missed the level 1 data cache" },
   { "L1-dcache-prefetches", HC (L1D, PREFETCH, ACCESS), 0, "", "Prefetches into the level 1 data cache" },
   { "L1-dcache-prefetch-misses", HC (L1D, PREFETCH, MISS), 0, "", "Prefetches that missed the level 1 data cache" },
-  { "L1-icache-loads", HC (L1I, READ, ACCESS), 0, "PAPI_L1_ICR", "Reads of the level 1 instruction cache" },
+  { "L1-icache-loads", HC (L1I, READ, ACCESS), 0, "PAPI_L1_ICR PAPI_L1_ICA", "Reads of the level 1 instruction cache" },
   { "L1-icache-load-misses", HC (L1I, READ, MISS), CACHE, "PAPI_L1_ICM", "Reads that missed the level 1 instruction cache" },
   { "L1-icache-prefetches", HC (L1I, PREFETCH, ACCESS), 0, "", "Prefetches into the level 1 instruction cache" },
   { "L1-icache-prefetch-misses", HC (L1I, PREFETCH, MISS), 0, "", "Prefetches that missed the level 1 instruction cache" },
-  { "LLC-loads", HC (LL, READ, ACCESS), CACHE, "", "Reads of the last-level cache" },
-  { "LLC-load-misses", HC (LL, READ, MISS), CACHE, "", "Reads that missed the last-level cache" },
-  { "LLC-stores", HC (LL, WRITE, ACCESS), 0, "", "Writes to the last-level cache" },
-  { "LLC-store-misses", HC (LL, WRITE, MISS), 0, "", "Writes that missed the last-level cache" },
+  { "LLC-loads", HC (LL, READ, ACCESS), CACHE, "PAPI_L3_DCR", "Reads of the last-level cache" },
+  { "LLC-load-misses", HC (LL, READ, MISS), CACHE, "PAPI_L3_LDM", "Reads that missed the last-level cache" },
+  { "LLC-stores", HC (LL, WRITE, ACCESS), 0, "PAPI_L3_DCW PAPI_L3_TCW", "Writes to the last-level cache" },
+  { "LLC-store-misses", HC (LL, WRITE, MISS), 0, "PAPI_L3_STM", "Writes that missed the last-level cache" },
   { "LLC-prefetches", HC (LL, PREFETCH, ACCESS), 0, "", "Prefetches into the last-level cache" },
   { "LLC-prefetch-misses", HC (LL, PREFETCH, MISS), 0, "", "Prefetches that missed the last-level cache" },
   { "dTLB-loads", HC (DTLB, READ, ACCESS), ALL | TLB, "PerfDataTLBReferences", "Data TLB look-ups for reads" },
@@ -96,6 +99,12 @@ const PerfCatalogueEntry perf_catalogue[] = {
   { "node-store-misses", HC (NODE, WRITE, MISS), 0, "", "Writes served by another NUMA node" },
   { "node-prefetches", HC (NODE, PREFETCH, ACCESS), 0, "", "Prefetches from the local NUMA node's memory" },
   { "node-prefetch-misses", HC (NODE, PREFETCH, MISS), 0, "", "Prefetches served by another NUMA node" },
+
+  { "pipeline-slots", TD (ALL), TOPDOWN, "", "Chances to start an operation: cycles times the core's width" },
+  { "retiring-slots", TD (RETIRING), TOPDOWN, "", "Slots whose operation retired" },
+  { "bad-speculation-slots", TD (BAD_SPECULATION), TOPDOWN, "", "Slots lost to work that was thrown away" },
+  { "frontend-bound-slots", TD (FRONTEND_BOUND), TOPDOWN, "", "Slots left empty by fetching and decoding" },
+  { "backend-bound-slots", TD (BACKEND_BOUND), TOPDOWN, "", "Slots left empty by waiting for data or execution units" },
 
   { "user-time", RU (USER_TIME, "ns"), ALL | RUSAGE, "user_time", "CPU time in user mode" },
   { "system-time", RU (SYSTEM_TIME, "ns"), ALL | RUSAGE, "system_time", "CPU time in kernel mode" },
@@ -123,6 +132,24 @@ const PerfCatalogueEntry perf_catalogue[] = {
   { "app-temp-blocks-written", OWN (APP, ""), POSTGRESQL, "", "Blocks written to temporary files" },
   { "app-wal-bytes", OWN (APP, "bytes"), POSTGRESQL, "", "Bytes of write-ahead log made" },
 
+  { NULL },
+};
+
+/* From the kernel's tables for Skylake and later, for Zen, and for Arm's PMUv3. */
+const PerfMeaning perf_meanings[] = {
+  { "cache-references", PERF_VENDOR_INTEL, "PAPI_L3_TCA", "Accesses to the last-level cache" },
+  { "cache-references", PERF_VENDOR_AMD, "", "Requests to the level 2 cache" },
+  { "cache-references", PERF_VENDOR_ARM, "", "Accesses to the level 1 data cache" },
+  { "cache-misses", PERF_VENDOR_INTEL, "PAPI_L3_TCM", "Misses of the last-level cache" },
+  { "cache-misses", PERF_VENDOR_AMD, "", "Misses of the level 2 cache" },
+  { "cache-misses", PERF_VENDOR_ARM, "", "Refills of the level 1 data cache" },
+  { "L1-dcache-loads", PERF_VENDOR_INTEL, "PAPI_LD_INS" },
+  { "L1-dcache-loads", PERF_VENDOR_AMD, "PAPI_L1_DCA", "Accesses to the level 1 data cache, writes too" },
+  { "L1-dcache-stores", PERF_VENDOR_INTEL, "PAPI_SR_INS" },
+  { "dTLB-loads", PERF_VENDOR_AMD, "", "Misses of the first-level data TLB, not all look-ups" },
+  { "dTLB-load-misses", PERF_VENDOR_AMD, "", "Misses of both levels of the data TLB" },
+  { "iTLB-loads", PERF_VENDOR_INTEL, "", "Instruction TLB misses that hit the second level, not all look-ups" },
+  { "iTLB-loads", PERF_VENDOR_AMD, "", "Instruction TLB misses that hit the second level, not all look-ups" },
   { NULL },
 };
 /* clang-format on */

@@ -91,6 +91,22 @@ static const struct
     "loaded. “perfqctl list” shows the events that it has." },
   [PERF_CAUSE_UNDECLARED] = { "undeclared", UNSUPPORTED,
     NULL /* each event has its own */ },
+  [PERF_CAUSE_NOT_EXPOSED] = { "not-exposed", UNSUPPORTED,
+    "The event needs a register that the hypervisor hides, as Intel's off-core events do under "
+    "KVM. “cache-references” and “cache-misses” need none." },
+  [PERF_CAUSE_ALWAYS_ZERO] = { "always-zero", UNSUPPORTED,
+    "The counter is suspect: it opens and runs, but stays at 0, which is impossible for this "
+    "event. Some hypervisors pass on only part of the PMU; “perfqctl doctor --self-test” "
+    "tries other events." },
+  [PERF_CAUSE_NO_TOPDOWN] = { "no-topdown", UNSUPPORTED,
+    "Top-down analysis needs an Intel processor from Ice Lake on, or AMD's Zen 4 or Zen 5, and in "
+    "a virtual machine Intel's “slots” counter. Try “ipc,cache-mpki,branch-mpki” instead." },
+  [PERF_CAUSE_OTHER_VENDOR] = { "other-vendor", UNSUPPORTED,
+    "This PAPI preset has a generic equivalent only on another vendor's processors. "
+    "“papi_avail -e” shows its native events here, which can be listed." },
+  [PERF_CAUSE_NOT_KEPT] = { "not-kept", UNSUPPORTED,
+    "This kernel's getrusage does not keep faults, switches or blocks, as under gVisor. Only "
+    "a runtime on Linux itself has them." },
   /* clang-format on */
 };
 

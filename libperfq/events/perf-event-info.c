@@ -272,6 +272,13 @@ perf_event_info_get_kind (PerfEventInfo *self)
   return self->event->kind;
 }
 
+/* (nullable): one term of a formula must not pass for the event. */
+static const PerfEncoding *
+get_counter (const PerfEvent *event, guint index)
+{
+  return index < event->n_encodings && !event->is_formula ? &event->encodings[index] : NULL;
+}
+
 /**
  * perf_event_info_get_encoding:
  * @self: an event
@@ -282,18 +289,22 @@ perf_event_info_get_kind (PerfEventInfo *self)
  * counters, on a hybrid processor or a machine-wide PMU, gives the first.
  *
  * Returns: %FALSE if the event is not counted through perf, or has no encoding
- *   here, as a tracepoint has none while tracefs is unreadable
+ *   here, as a tracepoint has none while tracefs is unreadable, or is
+ *   worked out by a formula, as those of the preset `topdown` are
  */
 gboolean
 perf_event_info_get_encoding (PerfEventInfo *self, guint32 *type, guint64 *config)
 {
+  const PerfEncoding *encoding;
+
   g_return_val_if_fail (PERF_IS_EVENT_INFO (self), FALSE);
 
+  encoding = get_counter (self->event, 0);
   if (type != NULL)
-    *type = self->event->n_encodings > 0 ? self->event->encodings[0].type : 0;
+    *type = encoding != NULL ? encoding->type : 0;
   if (config != NULL)
-    *config = self->event->n_encodings > 0 ? self->event->encodings[0].config : 0;
-  return self->event->n_encodings > 0;
+    *config = encoding != NULL ? encoding->config : 0;
+  return encoding != NULL;
 }
 
 /**
@@ -316,9 +327,8 @@ perf_event_info_fill_attr (PerfEventInfo *self, guint index, gpointer attr)
   g_return_val_if_fail (PERF_IS_EVENT_INFO (self), FALSE);
   g_return_val_if_fail (attr != NULL, FALSE);
 
-  if (index >= self->event->n_encodings)
+  if ((encoding = get_counter (self->event, index)) == NULL)
     return FALSE;
-  encoding = &self->event->encodings[index];
   fields->type = encoding->type;
   fields->config = encoding->config;
   fields->config1 = encoding->config1;

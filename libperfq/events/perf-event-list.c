@@ -2,9 +2,13 @@
 
 #include "events/perf-event-list-private.h"
 
+#include "events/perf-metric-private.h"
 #include "events/perf-resolve-private.h"
 #include "events/perf-spelling-private.h"
 #include "perf-error.h"
+
+/* Any current PMU runs a group of this many events beside the NMI watchdog. */
+#define SAFE_GROUP_SIZE 4
 
 typedef struct
 {
@@ -112,6 +116,64 @@ add_name (Builder *self, const char *name, const PerfListItem *item, GError **er
   return add_event (self, g_steal_pointer (&event), item, error);
 }
 
+/* Moves the events that have a bit in @mask behind the others, as a new group. */
+static void
+gather_group (Builder *self, guint64 mask)
+{
+  PerfEventList *list = self->list;
+
+  self->n_groups++;
+  for (guint i = 0, n_moved = 0; i < list->n_events; i++)
+    if (mask >> i & 1)
+      {
+        PerfEvent *event = perf_event_ref (list->events[i - n_moved]);
+
+        remove_event (list, i - n_moved++);
+        list->groups[list->n_events] = self->n_groups;
+        list->events[list->n_events++] = event;
+      }
+}
+
+/* An event is counted once, so metrics that share an input share a group, if that surely fits. */
+static void
+group_inputs (Builder *self, const char *const *inputs)
+{
+  PerfEventList *list = self->list;
+  guint64 mask = 0;
+
+  for (; *inputs != NULL; inputs++)
+    {
+      int index = find_name (list, *inputs, 0);
+      guint64 its_group;
+
+      if (index < 0)
+        return;
+      its_group = G_GUINT64_CONSTANT (1) << index;
+      for (guint i = 0; i < list->n_events && list->groups[index] != 0; i++)
+        its_group |= (guint64) (list->groups[i] == list->groups[index]) << i;
+      /* Either they are together already, or they always are. */
+      if (its_group == mask || g_str_has_prefix (*inputs, "pipeline-slots"))
+        return;
+      mask |= its_group;
+    }
+  if (__builtin_popcountll (mask) <= SAFE_GROUP_SIZE)
+    gather_group (self, mask);
+}
+
+static gboolean
+add_metric (Builder *self, const PerfListItem *item, GError **error)
+{
+  const char *const *inputs = perf_metric_get_inputs (item->name, PERF_MODES_ANY);
+
+  for (const char *const *input = inputs; *input != NULL; input++)
+    if (!add_name (self, *input, item, error))
+      return FALSE;
+  if (item->group == 0 && inputs[1] != NULL)
+    group_inputs (self,
+                  perf_metric_get_inputs (item->name, perf_modifier_to_modes (item->modifier)));
+  return TRUE;
+}
+
 static gboolean
 add_item (Builder *self, const PerfListItem *item, GError **error)
 {
@@ -120,6 +182,8 @@ add_item (Builder *self, const PerfListItem *item, GError **error)
 
   if (preset != 0)
     return add_preset (self, preset, item, error);
+  if (perfq_metric_get_unit (item->name) != NULL)
+    return add_metric (self, item, error);
 
   if (perf_tracepoint_is_pattern (item->name))
     names = perf_tracepoint_expand (item->name);
@@ -130,6 +194,39 @@ add_item (Builder *self, const PerfListItem *item, GError **error)
     if (!add_name (self, names->pdata[i], item, error))
       return FALSE;
   return TRUE;
+}
+
+/* A weak group that may not fit is no group, so that its members take turns. */
+static void
+loosen_group (Builder *self, const PerfListItem *last)
+{
+  PerfEventList *list = self->list;
+  guint first = list->n_events;
+
+  if (!(last->group_modifier & PERF_MODIFIER_WEAK) || last->group != self->source_group)
+    return;
+  while (first > 0 && list->groups[first - 1] == self->n_groups)
+    first--;
+  if (list->n_events - first > SAFE_GROUP_SIZE)
+    memset (list->groups + first, 0, list->n_events - first);
+}
+
+/* Groups that were merged or loosened leave gaps among the numbers. */
+static void
+renumber_groups (Builder *self)
+{
+  PerfEventList *list = self->list;
+  guint8 previous = 0;
+
+  self->n_groups = 0;
+  for (guint i = 0; i < list->n_events; i++)
+    {
+      guint8 group = list->groups[i];
+
+      self->n_groups += group != 0 && group != previous;
+      list->groups[i] = group != 0 ? self->n_groups : 0;
+      previous = group;
+    }
 }
 
 PerfEventList *
@@ -147,8 +244,17 @@ perf_event_list_parse (const char *text, GError **error)
     return perf_event_list_parse ("all", error);
 
   for (guint i = 0; i < items->len; i++)
-    if (!add_item (&builder, &g_array_index (items, PerfListItem, i), error))
-      return NULL;
+    {
+      const PerfListItem *item = &g_array_index (items, PerfListItem, i);
+
+      if (!add_item (&builder, item, error))
+        return NULL;
+      if (item->group == 0 || i + 1 == items->len || item[1].group != item->group)
+        {
+          loosen_group (&builder, item);
+          renumber_groups (&builder);
+        }
+    }
 
   for (guint i = self->n_events; i-- > 0;)
     self->guesses[hash_start (self->events[i]->name)] = i;

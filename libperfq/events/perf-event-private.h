@@ -53,7 +53,14 @@ typedef struct
   guint32 pmu;     /* encodings may share a group only if this is equal: the PMU's sysfs type */
   int cpu;         /* the CPU to open a machine-wide encoding on; else -1 */
   gboolean hybrid; /* its PMU is that of one kind of core among several */
+
+  int weight;           /* what its count is multiplied by: 1, but in a top-down formula */
+  gboolean needs_slots; /* Intel's slots counter, or a share of it, which only slots may lead */
+  gboolean never_zero;  /* no thread can run without counting it */
 } PerfEncoding;
+
+/* The config of Intel's slots counter. */
+#define PERF_CONFIG_SLOTS 0x400
 
 /* One thing to count. Immutable once made, so any thread may read it. It is no GObject, because
  * a forked child frees events, and may find GObject's locks held; PerfEventInfo is its public face.
@@ -70,13 +77,16 @@ typedef struct
   PerfEventKind kind;
   PerfModes modes;
   gboolean kernel_only; /* a tracepoint that never hits in user mode */
+  gboolean topdown;     /* it shares a group, and counters, with the others of its kind alone */
+  gboolean is_formula;  /* none of its encodings counts it; they are weighted terms */
 
   /* For RUSAGE and PROCFS events, the source. For a SOFTWARE event without a
    * modifier, what stands in when perf cannot count it. */
   PerfField field;
 
   /* Their counts are added: one for each core PMU of a hybrid processor, one
-   * for each box and listed CPU of a machine-wide PMU, and otherwise one. */
+   * for each box and listed CPU of a machine-wide PMU, and otherwise one.
+   * A top-down event has the terms of its formula, those of one PMU together. */
   PerfEncoding *encodings; /* (owned) */
   guint n_encodings;
 

@@ -31,7 +31,11 @@ void
 perf_event_add_encoding (PerfEvent *self, const PerfEncoding *encoding)
 {
   self->encodings = g_renew (PerfEncoding, self->encodings, self->n_encodings + 1);
-  self->encodings[self->n_encodings++] = *encoding;
+  self->encodings[self->n_encodings] = *encoding;
+  if (encoding->weight == 0)
+    self->encodings[self->n_encodings].weight = 1;
+  self->n_encodings++;
+  self->topdown |= encoding->needs_slots;
 }
 
 PerfEvent *

@@ -91,10 +91,9 @@ close_group (const char **cursor, GArray *items, guint group, GError **error)
   suffix = take_name (cursor);
   if ((modifier = perf_spelling_parse_modifier (suffix + 1)) == 0)
     {
-      g_set_error (error, PERF_ERROR, PERF_ERROR_SYNTAX,
-                   "Unknown modifier “%s” after a group. The modifiers are “:u” for user mode and "
-                   "“:k” for kernel mode.",
-                   suffix);
+      g_autofree char *shown = g_strconcat ("{…}", suffix, NULL);
+
+      perf_spelling_refuse_modifier (shown, suffix + 1, error);
       return FALSE;
     }
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "perf-metric.h"
+#include "events/perf-metric-private.h"
+
+#include "events/perf-processor-private.h"
 
 /* A metric's inputs have no modifier, or all have ":u", or all have ":k". */
 #define N_MODES 3
@@ -16,6 +18,7 @@ typedef struct
   Formula formula;
   const char *unit;
   const char *description;
+  guint vendors; /* those whose events mean what the formula needs; 0 for all */
 } Metric;
 
 static gboolean
@@ -39,6 +42,12 @@ percent_of_other (const guint64 *inputs, guint64 wall_ns, double *value)
 }
 
 static gboolean
+per_thousand (const guint64 *inputs, guint64 wall_ns, double *value)
+{
+  return divide_by (1000 * (double) inputs[0], inputs[1], value);
+}
+
+static gboolean
 percent_of_wall (const guint64 *inputs, guint64 wall_ns, double *value)
 {
   return divide_by (100 * (double) inputs[0], wall_ns, value);
@@ -48,13 +57,20 @@ percent_of_wall (const guint64 *inputs, guint64 wall_ns, double *value)
 #define ONE(a) { { a }, { a ":u" }, { a ":k" } }
 #define TWO(a, b) { { a, b }, { a ":u", b ":u" }, { a ":k", b ":k" } }
 
+/* Where counters are short, the inputs of the earlier metrics are the ones kept together. */
 static const Metric metrics[] = {
   { "ipc", TWO ("instructions", "cycles"), ratio_of_two, "", "Instructions per cycle: instructions / cycles" },
   { "cache-miss-rate", TWO ("cache-misses", "cache-references"), percent_of_other, "%", "Cache accesses that missed: cache-misses / cache-references" },
   { "branch-miss-rate", TWO ("branch-misses", "branch-instructions"), percent_of_other, "%", "Branches mispredicted: branch-misses / branch-instructions" },
-  { "dtlb-miss-rate", TWO ("dTLB-load-misses", "dTLB-loads"), percent_of_other, "%", "Data TLB look-ups that missed: dTLB-load-misses / dTLB-loads" },
-  { "itlb-miss-rate", TWO ("iTLB-load-misses", "iTLB-loads"), percent_of_other, "%", "Instruction TLB look-ups that missed: iTLB-load-misses / iTLB-loads" },
+  { "dtlb-miss-rate", TWO ("dTLB-load-misses", "dTLB-loads"), percent_of_other, "%", "Data TLB look-ups that missed, on Intel and Arm: dTLB-load-misses / dTLB-loads", PERF_VENDOR_INTEL | PERF_VENDOR_ARM },
+  { "itlb-miss-rate", TWO ("iTLB-load-misses", "iTLB-loads"), percent_of_other, "%", "Instruction TLB look-ups that missed, on Arm: iTLB-load-misses / iTLB-loads", PERF_VENDOR_ARM },
   { "cpu-utilization", ONE ("task-clock"), percent_of_wall, "%", "Share of one CPU used: task-clock / wall time" },
+  { "cache-mpki", TWO ("cache-misses", "instructions"), per_thousand, "", "Cache misses for 1,000 instructions: cache-misses / instructions" },
+  { "branch-mpki", TWO ("branch-misses", "instructions"), per_thousand, "", "Mispredictions for 1,000 instructions: branch-misses / instructions" },
+  { "retiring", TWO ("retiring-slots", "pipeline-slots"), percent_of_other, "%", "The core did useful work: retiring-slots / pipeline-slots" },
+  { "bad-speculation", TWO ("bad-speculation-slots", "pipeline-slots"), percent_of_other, "%", "The core's work was thrown away: bad-speculation-slots / pipeline-slots" },
+  { "frontend-bound", TWO ("frontend-bound-slots", "pipeline-slots"), percent_of_other, "%", "The core waited for instructions: frontend-bound-slots / pipeline-slots" },
+  { "backend-bound", TWO ("backend-bound-slots", "pipeline-slots"), percent_of_other, "%", "The core waited for data or execution units: backend-bound-slots / pipeline-slots" },
 };
 /* clang-format on */
 
@@ -74,6 +90,26 @@ find_metric (const char *name)
     if (g_ascii_strcasecmp (metrics[i].name, name) == 0)
       return &metrics[i];
   return NULL;
+}
+
+static gboolean
+holds_here (const Metric *metric)
+{
+  return metric->vendors == 0 || (metric->vendors & perf_processor_get ().vendor) != 0;
+}
+
+gboolean
+perf_metric_holds_here (const char *metric)
+{
+  return holds_here (find_metric (metric));
+}
+
+const char *const *
+perf_metric_get_inputs (const char *metric, guint modes)
+{
+  const Metric *found = find_metric (metric);
+
+  return found != NULL ? found->inputs[modes] : NULL;
 }
 
 /**
@@ -137,7 +173,8 @@ perfq_metric_get_description (const char *metric)
  * Chooses the events that a metric is worked out from: those without a
  * modifier, or else all with `:u`, or else all with `:k`. Each must be counted
  * or scaled. A partial one will not do, since a ratio of counts that cover
- * different work means nothing.
+ * different work means nothing. The TLB rates are also absent on processors
+ * whose events count something other than look-ups.
  *
  * Returns: (transfer none) (nullable) (array zero-terminated=1): their names, in the order of
  *   [func@metric_evaluate], or %NULL if the metric is absent
@@ -163,7 +200,7 @@ perfq_metric_find_inputs (const char *metric,
 
           worst = MAX (worst, of_input);
         }
-      if (worst > PERF_EVENT_STATUS_SCALED)
+      if (worst > PERF_EVENT_STATUS_SCALED || !holds_here (found))
         continue;
       if (status != NULL)
         *status = worst;
@@ -240,7 +277,7 @@ perfq_metric_compute (const char *metric,
 
       while (names[n] != NULL && func (names[n], &inputs[n], user_data))
         n++;
-      if (names[n] == NULL && found->formula (inputs, wall_ns, value))
+      if (names[n] == NULL && holds_here (found) && found->formula (inputs, wall_ns, value))
         return TRUE;
     }
   return FALSE;

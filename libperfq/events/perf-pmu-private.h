@@ -27,7 +27,7 @@ GPtrArray *perf_pmus_get (PerfPmus *self);
 void perf_pmus_clear (PerfPmus *self);
 
 /* Gives @resolved the encoding once, or once for each CPU of a machine-wide PMU. */
-void perf_pmu_add_encodings (const PerfPmu *self, PerfEvent *resolved, PerfEncoding encoding);
+void perf_pmu_add_encodings (PerfPmu *self, PerfEvent *resolved, PerfEncoding encoding);
 
 /* The names in its events folder, without their .scale and .unit files. */
 GStrv perf_pmu_get_events (PerfPmu *self);

@@ -105,10 +105,20 @@ perf_pmus_clear (PerfPmus *self)
   g_clear_pointer (&self->all, g_ptr_array_unref);
 }
 
+/* The shares are event 0 with the unit masks from 0x80 to 0x87. */
+static gboolean
+needs_slots (PerfPmu *self, const PerfEncoding *encoding)
+{
+  return self->kind == PERF_EVENT_KIND_HARDWARE && encoding->type >= PERF_TYPE_RAW &&
+         (encoding->config == PERF_CONFIG_SLOTS || (encoding->config | 0x700) == 0x8700) &&
+         perf_sysfs_match (perf_pmu_get_events (self), "slots") != NULL;
+}
+
 void
-perf_pmu_add_encodings (const PerfPmu *self, PerfEvent *resolved, PerfEncoding encoding)
+perf_pmu_add_encodings (PerfPmu *self, PerfEvent *resolved, PerfEncoding encoding)
 {
   encoding.hybrid = self->hybrid;
+  encoding.needs_slots = needs_slots (self, &encoding);
   if (self->kind != PERF_EVENT_KIND_MACHINE)
     {
       perf_event_add_encoding (resolved, &encoding);

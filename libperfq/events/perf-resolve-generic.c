@@ -31,10 +31,30 @@ encode_by_arm_name (PerfPmu *core, PerfEncoding *encoding)
   return TRUE;
 }
 
+static PerfEncoding
+encode_generic (guint32 type, guint64 config, guint32 pmu)
+{
+  PerfEncoding encoding = { .type = type, .config = config, .pmu = pmu, .cpu = -1 };
+
+  if (type == PERF_TYPE_HARDWARE)
+    encoding.never_zero =
+        config == PERF_COUNT_HW_CPU_CYCLES || config == PERF_COUNT_HW_REF_CPU_CYCLES ||
+        config == PERF_COUNT_HW_INSTRUCTIONS || config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
+  else if (type == PERF_TYPE_HW_CACHE)
+    encoding.never_zero = config == PERF_COUNT_HW_CACHE_L1D; /* its reads */
+  return encoding;
+}
+
 static void
 add_on_core (PerfPmu *core, PerfEvent *resolved, guint32 type, guint64 config)
 {
-  PerfEncoding encoding = { .type = type, .config = config, .pmu = core->type, .cpu = -1 };
+  PerfEncoding encoding = encode_generic (type, config, core->type);
+
+  if (type == PERF_TYPE_TOPDOWN)
+    {
+      perf_topdown_add_terms (core, resolved, config);
+      return;
+    }
 
   /* Older kernels refuse a PMU's type in a generic config, so it is given only
    * where there is a choice. */
@@ -48,28 +68,55 @@ add_on_core (PerfPmu *core, PerfEvent *resolved, guint32 type, guint64 config)
 static void
 add_on_cores (PerfPmus *pmus, PerfEvent *resolved, guint32 type, guint64 config)
 {
-  const PerfEncoding plain = { .type = type, .config = config, .pmu = PERF_TYPE_RAW, .cpu = -1 };
+  const PerfEncoding plain = encode_generic (type, config, PERF_TYPE_RAW);
   GPtrArray *all = perf_pmus_get (pmus);
 
   for (guint i = 0; i < all->len; i++)
     if (((PerfPmu *) all->pdata[i])->kind == PERF_EVENT_KIND_HARDWARE)
       add_on_core (all->pdata[i], resolved, type, config);
 
+  if (resolved->n_encodings > 0)
+    return;
   /* sysfs may be hidden, so the kernel has the last word on whether there is a PMU. */
-  if (resolved->n_encodings == 0)
+  if (type != PERF_TYPE_TOPDOWN)
     perf_event_add_encoding (resolved, &plain);
+  else if (resolved->topdown)
+    resolved->unresolved = perf_cause_get (PERF_CAUSE_NO_TOPDOWN);
+  else
+    resolved->unresolved = perf_cause_get (all->len > 0 ? PERF_CAUSE_NO_PMU : PERF_CAUSE_NO_SYSFS);
+}
+
+/* (nullable) */
+static const PerfMeaning *
+find_meaning (const PerfCatalogueEntry *entry)
+{
+  for (const PerfMeaning *meaning = perf_meanings; meaning->name != NULL; meaning++)
+    if (g_str_equal (meaning->name, entry->name) && meaning->vendor == perf_processor_get ().vendor)
+      return meaning;
+  return NULL;
+}
+
+static const char *
+describe_entry (const PerfCatalogueEntry *entry, const PerfMeaning *meaning)
+{
+  return meaning != NULL && meaning->description != NULL ? meaning->description
+                                                         : entry->description;
 }
 
 PerfEvent *
 perf_resolve_entry (PerfPmus *pmus, const PerfCatalogueEntry *entry)
 {
-  PerfEvent *resolved = perf_event_new (entry->kind, entry->name, entry->unit, entry->description);
+  const PerfMeaning *meaning = find_meaning (entry);
+  PerfEvent *resolved =
+      perf_event_new (entry->kind, entry->name, entry->unit, describe_entry (entry, meaning));
   PerfEncoding software = {
     .type = entry->type, .config = entry->config, .pmu = entry->type, .cpu = -1
   };
 
   g_strfreev (resolved->aliases);
   resolved->aliases = g_strsplit (entry->aliases, " ", -1);
+  if (meaning != NULL && *meaning->alias != '\0')
+    perf_event_add_alias (resolved, meaning->alias);
   resolved->field = entry->field;
 
   if (entry->kind == PERF_EVENT_KIND_HARDWARE)
@@ -77,6 +124,26 @@ perf_resolve_entry (PerfPmus *pmus, const PerfCatalogueEntry *entry)
   else if (entry->kind == PERF_EVENT_KIND_SOFTWARE)
     perf_event_add_encoding (resolved, &software);
   return resolved;
+}
+
+/* On other processors the same generic event would be a wrong number under this name. */
+PerfEvent *
+perf_resolve_vendor_alias (PerfPmus *pmus, const char *name)
+{
+  for (const PerfMeaning *meaning = perf_meanings; meaning->name != NULL; meaning++)
+    {
+      PerfEvent *resolved;
+
+      if (*name == '\0' || g_ascii_strcasecmp (meaning->alias, name) != 0)
+        continue;
+      if (meaning->vendor == perf_processor_get ().vendor)
+        return perf_resolve_entry (pmus, perf_catalogue_find (meaning->name));
+      resolved = perf_event_new (PERF_EVENT_KIND_HARDWARE, meaning->alias, "",
+                                 "An event that other machines have");
+      resolved->unresolved = perf_cause_get (PERF_CAUSE_OTHER_VENDOR);
+      return resolved;
+    }
+  return NULL;
 }
 
 PerfEvent *
@@ -105,7 +172,9 @@ perf_resolve_on_core (PerfPmu *pmu, const char *text)
   /* Keep the spelling: the usual one may be a sysfs event with another encoding. */
   name = g_strdup_printf ("%s/%s/", pmu->name,
                           g_ascii_strcasecmp (text, entry->name) == 0 ? entry->name : text);
-  resolved = perf_event_new (entry->kind, name, "", entry->description);
+  resolved = perf_event_new (entry->kind, name, "", describe_entry (entry, find_meaning (entry)));
   add_on_core (pmu, resolved, entry->type, entry->config);
+  if (resolved->n_encodings == 0)
+    resolved->unresolved = perf_cause_get (PERF_CAUSE_NO_TOPDOWN);
   return resolved;
 }

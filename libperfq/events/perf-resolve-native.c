@@ -61,7 +61,7 @@ delimit_masks (char *name, char delimiter)
   return name;
 }
 
-static const PerfPmu *
+static PerfPmu *
 find_pmu (PerfPmus *pmus, guint32 type)
 {
   GPtrArray *all = perf_pmus_get (pmus);
@@ -82,7 +82,7 @@ new_native (PerfPmus *pmus, const char *name, const struct perf_event_attr *attr
 {
   g_autofree char *canonical = delimit_masks (g_ascii_strdown (name, -1), '.');
   g_autofree char *alias = delimit_masks (g_ascii_strup (name, -1), ':');
-  const PerfPmu *pmu = find_pmu (pmus, attr->type);
+  PerfPmu *pmu = find_pmu (pmus, attr->type);
   PerfEncoding encoding = {
     .type = attr->type,
     .config = attr->config,

@@ -8,9 +8,6 @@
 #include "perf-error.h"
 #include "perf-metric.h"
 
-/* Every letter that perf allows after an event's colon. */
-#define PERF_TOOL_MODIFIERS "ukhpPGHSDIWeb"
-
 static PerfEvent *
 resolve_breakpoint (const char *name, GError **error)
 {
@@ -47,17 +44,16 @@ is_event_with_suffix (const char *name)
 
   return base != NULL &&
          (perf_catalogue_find (base) != NULL || perf_catalogue_find_preset (base) != 0 ||
-          perf_spelling_parse_raw (base, &config));
+          perfq_metric_get_unit (base) != NULL || perf_spelling_parse_raw (base, &config));
 }
 
-/* Whether @name ends as "cycles:pp" does, rather than as a tracepoint. */
+/* Whether @name ends as "cycles:S" does, rather than as a tracepoint. */
 static gboolean
 has_perf_tool_modifier (const char *name)
 {
   const char *colon = strrchr (name, ':');
 
-  return colon != NULL && strlen (colon + 1) <= 4 &&
-         colon[1 + strspn (colon + 1, PERF_TOOL_MODIFIERS)] == '\0';
+  return colon != NULL && perf_spelling_is_perf_modifier (colon + 1);
 }
 
 static void
@@ -70,6 +66,8 @@ suggest_any (PerfPmus *pmus, PerfSuggestion *suggestion)
     perf_suggestion_offer (suggestion, entry->name);
   for (const char *const *preset = perf_presets; *preset != NULL; preset++)
     perf_suggestion_offer (suggestion, *preset);
+  for (const char *const *metric = perfq_list_metrics (); *metric != NULL; metric++)
+    perf_suggestion_offer (suggestion, *metric);
   for (const PerfCatalogueEntry *entry = perf_catalogue; entry->name != NULL; entry++)
     {
       g_auto (GStrv) aliases = g_strsplit (entry->aliases, " ", -1);
@@ -95,22 +93,23 @@ refuse_name (PerfPmus *pmus, const char *name, GError **error)
   guint64 config;
 
   if (formula != NULL)
-    g_set_error (error, PERF_ERROR, PERF_ERROR_UNKNOWN_EVENT,
-                 "“%s” is a metric, not an event. %s. List those events, and results will have it.",
+    g_set_error (error, PERF_ERROR, PERF_ERROR_UNKNOWN_EVENT, "“%s” is a metric, not an event. %s.",
                  name, formula);
   else if (is_event_with_suffix (name) || has_perf_tool_modifier (name))
-    g_set_error (error, PERF_ERROR, PERF_ERROR_SYNTAX,
-                 "Unknown modifier in “%s”. The modifiers are “:u” for user mode and “:k” for "
-                 "kernel mode.",
-                 name);
+    perf_spelling_refuse_modifier (name, strrchr (name, ':') + 1, error);
   else
     {
       /* "iTLB-stores" is spelt right, and its neighbours count something else. */
       if (!perf_spelling_parse_cache (name, &config))
         suggest_any (pmus, &suggestion);
-      perf_suggestion_set_error (
-          &suggestion, error, PERF_LIST_ADVICE, "Unknown event “%s”%s.", name,
-          is_papi ? ": only PAPI presets that equal a generic event are known" : "");
+      if (is_papi)
+        perf_suggestion_set_error (
+            &suggestion, error,
+            "“papi_avail -e” shows a preset's native events, which can be listed.",
+            "“%s” is not among the PAPI presets that have a generic equivalent.", name);
+      else
+        perf_suggestion_set_error (&suggestion, error, PERF_LIST_ADVICE, "Unknown event “%s”.",
+                                   name);
     }
 }
 
@@ -134,6 +133,21 @@ resolve_pair (PerfPmus *pmus, const char *name, GError **error)
   return g_steal_pointer (&tracepoint);
 }
 
+/* A bare name: of sysfs, of libpfm4, or of another machine's core PMU. @error is not NULL. */
+static PerfEvent *
+resolve_bare_name (PerfPmus *pmus, const char *name, GError **error)
+{
+  g_autofree char *lower = g_ascii_strdown (name, -1);
+  PerfEvent *resolved = perf_resolve_pmu_event (pmus, name, error);
+
+  if (resolved == NULL && *error == NULL)
+    resolved = perf_resolve_native (pmus, name, error);
+  if (resolved == NULL && *error == NULL &&
+      (resolved = perf_resolve_absent ("cpu", lower, TRUE)) != NULL)
+    perf_event_add_alias (resolved, lower);
+  return resolved;
+}
+
 /* Names that mean something only on some machines. @error is not NULL. */
 static PerfEvent *
 resolve_local (PerfPmus *pmus, const char *name, GError **error)
@@ -145,10 +159,12 @@ resolve_local (PerfPmus *pmus, const char *name, GError **error)
   if (perf_tracepoint_is_name (name))
     return resolve_pair (pmus, name, error);
 
-  resolved = perf_resolve_pmu_event (pmus, name, error);
-  if (resolved != NULL || *error != NULL)
+  if ((resolved = perf_resolve_vendor_alias (pmus, name)) != NULL)
     return resolved;
-  return perf_resolve_native (pmus, name, error);
+
+  if (g_ascii_strcasecmp (name, PERF_SLOTS_ALIAS) == 0)
+    name = "slots";
+  return resolve_bare_name (pmus, name, error);
 }
 
 PerfEvent *

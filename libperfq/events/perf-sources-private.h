@@ -10,6 +10,9 @@
 
 #define PERF_LIST_ADVICE "“perfqctl list” shows every event."
 
+/* Intel's name for the fixed counter that sysfs calls "slots". */
+#define PERF_SLOTS_ALIAS "topdown.slots"
+
 /* Each of these makes a new event from a name that has no modifier. */
 PerfEvent *perf_resolve_entry (PerfPmus *pmus, const PerfCatalogueEntry *entry);
 PerfEvent *perf_resolve_raw (PerfPmus *pmus, guint64 config);
@@ -18,10 +21,14 @@ PerfEvent *perf_resolve_tracepoint (const char *name, GError **error);
 
 /* These return NULL without an error when the name is not theirs. */
 PerfEvent *perf_resolve_on_core (PerfPmu *pmu, const char *text);
+PerfEvent *perf_resolve_vendor_alias (PerfPmus *pmus, const char *name);
 PerfEvent *perf_resolve_pmu_event (PerfPmus *pmus, const char *name, GError **error);
 PerfEvent *perf_resolve_native (PerfPmus *pmus, const char *name, GError **error);
 /* Both are in lower case. @has_pmu: the PMU is here, but does not know @terms. */
 PerfEvent *perf_resolve_absent (const char *pmu, const char *terms, gboolean has_pmu);
+
+/* Gives @resolved the terms of its formula on @core, if there is one. */
+void perf_topdown_add_terms (PerfPmu *core, PerfEvent *resolved, PerfSlotsKind kind);
 
 /* "family/event/" for every named event in sysfs, each once. */
 GPtrArray *perf_pmus_list_event_names (PerfPmus *pmus);

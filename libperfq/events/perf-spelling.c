@@ -55,10 +55,61 @@ perf_spelling_has_word (const char *words, const char *word)
 guint
 perf_spelling_parse_modifier (const char *letters)
 {
-  if (letters[strspn (letters, "uUkK")] != '\0')
+  if (letters[strspn (letters, "uUkKpPW")] != '\0')
     return 0;
   return (strpbrk (letters, "uU") != NULL ? PERF_MODES_USER : 0) |
-         (strpbrk (letters, "kK") != NULL ? PERF_MODES_KERNEL : 0);
+         (strpbrk (letters, "kK") != NULL ? PERF_MODES_KERNEL : 0) |
+         (strpbrk (letters, "pP") != NULL ? PERF_MODIFIER_PRECISE : 0) |
+         (strchr (letters, 'W') != NULL ? PERF_MODIFIER_WEAK : 0);
+}
+
+gboolean
+perf_spelling_is_perf_modifier (const char *letters)
+{
+  return strlen (letters) <= 6 && letters[strspn (letters, "ukpPWhGHISDebR")] == '\0';
+}
+
+static const char *
+explain_modifier (char letter)
+{
+  switch (letter)
+    {
+    case 'h':
+      return "a hypervisor's work is not counted apart from the thread's";
+    case 'G':
+    case 'H':
+      return "a thread is counted as a whole, with any guest that it runs";
+    case 'I':
+      return "a thread that is in a query is never the idle task";
+    case 'S':
+    case 'R':
+      return "it belongs to samples, and these events are counted";
+    case 'D':
+      return "an event that is pinned stops for good when a profiler takes its counter";
+    case 'e':
+      return "a library must share the PMU with profilers and the NMI watchdog";
+    case 'b':
+      return "each thread reads its own counters, without BPF";
+    default:
+      return NULL;
+    }
+}
+
+void
+perf_spelling_refuse_modifier (const char *text, const char *letters, GError **error)
+{
+  for (const char *c = letters; *c != '\0' && perf_spelling_is_perf_modifier (letters); c++)
+    if (explain_modifier (*c) != NULL)
+      {
+        g_set_error (error, PERF_ERROR, PERF_ERROR_SYNTAX,
+                     "Leave perf's modifier “%c” out of “%s”: %s.", *c, text,
+                     explain_modifier (*c));
+        return;
+      }
+  g_set_error (error, PERF_ERROR, PERF_ERROR_SYNTAX,
+               "Unknown modifier in “%s”. The modifiers are “:u” for user mode and “:k” for "
+               "kernel mode.",
+               text);
 }
 
 guint
@@ -67,6 +118,11 @@ perf_spelling_take_modifier (char *name)
   char *colon = strrchr (name, ':');
   char *slash = strrchr (name, '/');
   guint modifier = 0;
+
+  /* This one is the access. */
+  if (perf_spelling_is_breakpoint (name) && colon == strchr (name + strlen ("mem:"), ':') &&
+      g_str_has_suffix (name, ":W"))
+    return 0;
 
   if (colon != NULL && (modifier = perf_spelling_parse_modifier (colon + 1)) != 0)
     colon[0] = '\0';
@@ -273,6 +329,17 @@ perf_spelling_normalise_terms (const char *name, GError **error)
   g_auto (GStrv) parts = g_strsplit (lower, "/", 3);
   g_auto (GStrv) terms = NULL;
   g_autoptr (GString) canonical = NULL;
+
+  if (g_strv_length (parts) == 3 && parts[2][0] != '\0')
+    {
+      const char *letters = name + strlen (name) - strlen (parts[2]) + (parts[2][0] == ':');
+
+      if (perf_spelling_is_perf_modifier (letters))
+        {
+          perf_spelling_refuse_modifier (name, letters, error);
+          return NULL;
+        }
+    }
 
   if (g_strv_length (parts) != 3 || !is_word (parts[0]) ||
       parts[1][strspn (parts[1], ",")] == '\0' || parts[2][0] != '\0')

@@ -28,7 +28,7 @@ leave_out_new_events (const char *list)
   if (events == NULL || !perf_events_counters_set_event_list (model, list, NULL))
     return g_strdup (list);
 
-  /* Written out, the list has no preset and no alias, and keeps its braces. */
+  /* Written out, the list has no preset, metric, alias or idle modifier, and keeps its braces. */
   next = names = perf_events_counters_dup_event_list (model);
   for (guint i = 0; i < events->len; i++)
     {

@@ -42,6 +42,12 @@ def test_released_library_talks_to_this_perfqd(release, bus, client):
     client.call("Control.SetEvents", "s", "page-faults,sqlite,blocked-time")
     assert app.query(pages=100)["values"] == {"page-faults": 100}
 
+    pasted = "{faults:pp,minor-faults}:W,ipc,topdown,slots,PAPI_L3_LDM,ex_ret_instr,PAPI_L1_DCA"
+    assert client.call("Control.SetEvents", "s", pasted) == (0,)
+    assert app.query(pages=100)["values"]["minor-faults"] == 100
+    found = client.app("old")
+    assert found["SettingsError"] == ""
+
     assert "Restart it with libperfq 0.2 or later" in bus.run(PERFQCTL, "ps").stderr
     assert "Restart it with 0.2 or later" in bus.run(PERFQCTL, "profile", check=False).stderr
 

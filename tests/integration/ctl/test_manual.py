@@ -94,6 +94,7 @@ def test_commands_and_values_complete(bus, perfqd):
         "perfqctl --app shop --system sta": {"status", "stats"},
         "perfqctl help wa": {"watch"},
         "perfqctl enable cycles,page-f": {"cycles,page-faults"},
+        "perfqctl enable ipc,branch-miss-": {"ipc,branch-miss-rate"},
         "perfqctl set soft": {"software"},
         "perfqctl stats --sort p9": {"p95", "p99"},
         "perfqctl watch -c task-clock,ip": {"task-clock,ipc"},

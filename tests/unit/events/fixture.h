@@ -15,6 +15,9 @@ extern const char fixture_arm64[];
 extern const char fixture_big_little[];
 extern const char fixture_tracefs[];
 
+/* The line that says which processor it is, such as "x86,ven0002fam0019mod0011". */
+#define FIXTURE_PROCESSOR(id) "/sys/devices/system/cpu/modalias: cpu:type:" id ":feature:,0000\n"
+
 /* The root of a tree, which is perf_system_root until it is freed. */
 typedef char Fixture;
 

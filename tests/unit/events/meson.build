@@ -8,7 +8,7 @@ events_test_dep = declare_dependency(
 )
 
 events_tests = {}
-foreach name : ['absent', 'declared', 'hybrid', 'lists', 'machine', 'metrics', 'names', 'probe', 'sysfs']
+foreach name : ['absent', 'declared', 'hybrid', 'lists', 'machine', 'metrics', 'names', 'probe', 'sysfs', 'vendors']
   events_tests += {name: executable('test-' + name, f'test-@name@.c', dependencies: events_test_dep)}
   test(name, events_tests[name], env: test_env, protocol: 'tap', suite: 'events', timeout: 120)
 endforeach

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* A hybrid processor, played by the real kernel: each core PMU's events become
- * page faults that count on one CPU only. */
+ * page faults that count on one CPU only. Those can be 0, so they cannot play cycles. */
 
 #include "count.h"
 #include "counting/perf-kernel-private.h"
@@ -30,15 +30,14 @@ open_on_one_cpu (struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd)
 
   if (attr->type == PERF_TYPE_SOFTWARE)
     return real_kernel.event_open (attr, pid, cpu, group_fd);
-  if (attr->type != PERF_TYPE_HARDWARE || (atom && event == PERF_COUNT_HW_REF_CPU_CYCLES))
+  if (attr->type != PERF_TYPE_HARDWARE || (atom && event == PERF_COUNT_HW_STALLED_CYCLES_BACKEND))
     {
       errno = attr->type == PERF_TYPE_HW_CACHE ? EINVAL : ENOENT;
       return -1;
     }
 
   faults.type = PERF_TYPE_SOFTWARE;
-  faults.config = event == PERF_COUNT_HW_BRANCH_MISSES ? PERF_COUNT_SW_EMULATION_FAULTS
-                                                       : PERF_COUNT_SW_PAGE_FAULTS;
+  faults.config = PERF_COUNT_SW_PAGE_FAULTS;
   return real_kernel.event_open (&faults, pid, cpus[atom ? ATOM : CORE], group_fd);
 }
 
@@ -58,7 +57,7 @@ start_on (guint kind, const char *list)
 {
   if (cpus[ATOM] < 0)
     g_test_skip ("This needs two CPUs");
-  if (cpus[ATOM] < 0 || !need_events ("cycles"))
+  if (cpus[ATOM] < 0 || !need_events ("bus-cycles"))
     return NULL;
   move_to (kind);
   return start (list);
@@ -103,12 +102,13 @@ expect_faults (guint64 count, guint64 expected)
 static void
 test_parts_are_added (void)
 {
-  static const char *const events[] = { "cycles", "instructions", "cache-references",
-                                        "cache-misses", "branch-instructions" };
+  static const char *const events[] = { "bus-cycles", "stalled-cycles-frontend", "cache-references",
+                                        "cache-misses" };
 
   for (guint opened_on = CORE; opened_on <= ATOM; opened_on++)
     {
-      g_autoptr (Counters) counters = start_on (opened_on, "default,cache-references,branches");
+      g_autoptr (Counters) counters = start_on (
+          opened_on, "page-faults,bus-cycles,idle-cycles-frontend,cache-references,cache-misses");
 
       for (guint round = 0; counters != NULL && round < 8; round++)
         {
@@ -127,7 +127,8 @@ test_parts_are_added (void)
 static void
 test_one_kind_of_core (void)
 {
-  g_autoptr (Counters) counters = start_on (CORE, "cpu_core/cycles/,cpu_atom/cycles/,ref-cycles");
+  g_autoptr (Counters) counters =
+      start_on (CORE, "cpu_core/bus-cycles/,cpu_atom/bus-cycles/,stalled-cycles-backend");
   g_autoptr (PerfResult) stays = NULL;
   g_autoptr (PerfResult) moves = NULL;
   g_autoptr (PerfEventValue) value = NULL;
@@ -136,35 +137,31 @@ test_one_kind_of_core (void)
   if (counters == NULL)
     return;
   stays = measure (counters, ATOM, 100, 0);
-  expect_faults (get_count (stays, "cpu_atom/cycles/"), 100);
-  g_assert_cmpint (get_status (stays, "cpu_core/cycles/"), ==, PERF_EVENT_STATUS_NOT_COUNTED);
-  g_assert_cmpint (get_status (stays, "ref-cycles"), ==, PERF_EVENT_STATUS_NOT_COUNTED);
+  expect_faults (get_count (stays, "cpu_atom/bus-cycles/"), 100);
+  g_assert_cmpint (get_status (stays, "cpu_core/bus-cycles/"), ==, PERF_EVENT_STATUS_NOT_COUNTED);
+  g_assert_cmpint (get_status (stays, "stalled-cycles-backend"), ==, PERF_EVENT_STATUS_NOT_COUNTED);
 
   moves = measure (counters, ATOM, 100, 300);
-  value = perf_result_dup_event_value (moves, "ref-cycles");
+  value = perf_result_dup_event_value (moves, "stalled-cycles-backend");
   g_assert_cmpint (perf_event_value_get_status (value), ==, PERF_EVENT_STATUS_SCALED);
   g_assert_true (perf_event_value_get_raw_count (value, &raw));
   expect_faults (raw, 300);
-  g_assert_cmpfloat_with_epsilon ((double) get_count (moves, "ref-cycles"),
+  g_assert_cmpfloat_with_epsilon ((double) get_count (moves, "stalled-cycles-backend"),
                                   (double) raw / perf_event_value_get_coverage (value), 1);
 }
 
 static void
 test_metrics (void)
 {
-  g_autoptr (Counters) counters = start_on (CORE, "default,cache,branch,tlb");
+  g_autoptr (Counters) counters = start_on (CORE, "task-clock,cache,tlb");
   g_autoptr (PerfResult) result = NULL;
   double value;
 
   if (counters == NULL)
     return;
   result = measure (counters, CORE, 1000, 3000);
-  g_assert_true (perf_result_get_metric (result, "IPC", &value));
-  g_assert_cmpfloat_with_epsilon (value, 1, 0.01);
   g_assert_true (perf_result_get_metric (result, "cache-miss-rate", &value));
   g_assert_cmpfloat_with_epsilon (value, 100, 1);
-  g_assert_true (perf_result_get_metric (result, "branch-miss-rate", &value));
-  g_assert_cmpfloat (value, ==, 0);
   g_assert_true (perf_result_get_metric (result, "cpu-utilization", &value));
   g_assert_cmpfloat_with_epsilon (value,
                                   100.0 * (double) get_count (result, "task-clock") /
@@ -176,12 +173,13 @@ test_metrics (void)
 static void
 test_probe (void)
 {
-  g_autoptr (Counters) counters = start_on (ATOM, "cycles");
+  g_autoptr (Counters) counters = start_on (ATOM, "bus-cycles");
   g_autoptr (GPtrArray) values = NULL;
 
   if (counters == NULL)
     return;
-  values = perfq_probe_events ("ref-cycles,cpu_atom/ref-cycles/,dTLB-loads", NULL);
+  values = perfq_probe_events ("stalled-cycles-backend,cpu_atom/stalled-cycles-backend/,dTLB-loads",
+                               NULL);
   g_assert_cmpint (perf_event_value_get_status (values->pdata[0]), ==, PERF_EVENT_STATUS_COUNTED);
   for (guint i = 1; i < 3; i++)
     {

@@ -36,7 +36,8 @@ test_presets (void)
 {
   g_autofree char *names = g_strjoinv (" ", (char **) perfq_list_presets ());
 
-  g_assert_cmpstr (names, ==, "default all software cache branch tlb io rusage sqlite postgresql");
+  g_assert_cmpstr (names, ==,
+                   "default all software cache branch tlb io rusage sqlite postgresql topdown");
   expect_list ("Default", DEFAULT_LIST);
   expect_list ("default,cycles,run-delay", DEFAULT_LIST ",run-delay");
   expect_list ("branch", "branch-instructions,branch-misses");
@@ -52,6 +53,28 @@ test_presets (void)
 }
 
 static void
+test_metrics_stand_for_their_inputs (void)
+{
+  g_autoptr (GString) repeated = g_string_new (NULL);
+
+  expect_list ("IPC,branch-miss-rate", "{instructions,cycles},{branch-misses,branch-instructions}");
+  expect_list ("ipc:u,cpu-utilization", "{instructions:u,cycles:u},task-clock");
+  expect_list ("cycles,cs,ipc", "context-switches,{cycles,instructions}");
+  expect_list ("{ipc,r1}:k", "{instructions:k,cycles:k,r1:k}");
+  expect_list ("ipc,cache-mpki,branch-mpki", "{instructions,cycles,cache-misses,branch-misses}");
+  expect_list ("ipc,branch-miss-rate,{r1,r2},branch-mpki",
+               "{r1,r2},{instructions,cycles,branch-misses,branch-instructions}");
+  /* A group of five might leave one of them with no number at all. */
+  expect_list ("ipc,cache-mpki,branch-mpki,branch-miss-rate",
+               "{instructions,cycles,cache-misses,branch-misses},branch-instructions");
+  expect_list ("retiring,backend-bound", "retiring-slots,pipeline-slots,backend-bound-slots");
+
+  for (guint i = 0; i < 300; i++)
+    g_string_append (repeated, "ipc,");
+  expect_list (repeated->str, "{instructions,cycles}");
+}
+
+static void
 test_groups (void)
 {
   expect_list ("{cycles,instructions}{r1,r2} r3", "{cycles,instructions},{r1,r2},r3");
@@ -63,7 +86,9 @@ test_groups (void)
   expect_error ("{cycles", PERF_ERROR_SYNTAX, "“{” without");
   expect_error ("cycles}", PERF_ERROR_SYNTAX, "“}” without");
   expect_error ("{r1,{r2}}", PERF_ERROR_SYNTAX, "group inside a group");
-  expect_error ("{r1,r2}:S", PERF_ERROR_SYNTAX, "Unknown modifier “:S”");
+  expect_error ("{r1,r2}:S", PERF_ERROR_SYNTAX, "Leave perf's modifier “S” out of “{…}:S”");
+  expect_error ("{r1,r2}:x", PERF_ERROR_SYNTAX, "Unknown modifier in “{…}:x”");
+  expect_list ("{r1,r2}:W,{r3,r4,r5,r6,r7}:uW,{r8,r9}", "{r1,r2},r3:u,r4:u,r5:u,r6:u,r7:u,{r8,r9}");
 }
 
 static void
@@ -198,6 +223,7 @@ main (int argc, char **argv)
   g_test_add_func ("/lists/typing-changes-nothing", test_typing_changes_nothing);
   g_test_add_func ("/lists/empty-means-all", test_empty_means_all);
   g_test_add_func ("/lists/presets", test_presets);
+  g_test_add_func ("/lists/metrics-stand-for-their-inputs", test_metrics_stand_for_their_inputs);
   g_test_add_func ("/lists/groups", test_groups);
   g_test_add_func ("/lists/errors-are-plain-text", test_errors_are_plain_text);
   g_test_add_func ("/lists/event-limit", test_event_limit);

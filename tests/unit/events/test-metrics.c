@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
+#include "fixture.h"
 #include "perf-metric.h"
 
 /* @user_data is text such as " cycles=10 instructions=25". */
@@ -29,15 +30,19 @@ test_values (void)
   static const char values[] =
       " cycles=10 instructions=25 cache-references=8 cache-misses=2"
       " branch-instructions=50 branch-misses=1 dTLB-loads=200"
-      " dTLB-load-misses=1 iTLB-loads=7 iTLB-load-misses=0 task-clock=3000";
-  static const double expected[] = { 2.5, 25, 2, 0.5, 0, 150 };
+      " dTLB-load-misses=1 iTLB-loads=7 iTLB-load-misses=0 task-clock=3000"
+      " pipeline-slots=50 retiring-slots=20 bad-speculation-slots=5 frontend-bound-slots=10"
+      " backend-bound-slots=15";
+  static const double expected[] = { 2.5, 25, 2, 0.5, 0, 150, 80, 40, 40, 10, 20, 30 };
+  G_GNUC_UNUSED g_autoptr (Fixture) fixture = fixture_new (FIXTURE_PROCESSOR ("aarch64"));
   const char *const *metrics = perfq_list_metrics ();
 
   g_assert_cmpuint (g_strv_length ((char **) metrics), ==, G_N_ELEMENTS (expected));
   for (guint i = 0; i < G_N_ELEMENTS (expected); i++)
     {
       g_assert_cmpfloat (compute (metrics[i], 2000, values), ==, expected[i]);
-      g_assert_cmpstr (perfq_metric_get_unit (metrics[i]), ==, i == 0 ? "" : "%");
+      g_assert_cmpstr (perfq_metric_get_unit (metrics[i]), ==,
+                       i == 0 || i == 6 || i == 7 ? "" : "%");
     }
   g_assert_cmpfloat (compute ("dTLB-Miss-Rate", 0, values), ==, 0.5);
 }

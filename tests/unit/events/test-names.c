@@ -73,7 +73,21 @@ test_papi (void)
   expect_event ("papi_tot_ins", "instructions", "0:1");
   expect_event ("PAPI_BR_MSP", "branch-misses", "0:5");
   expect_event ("PAPI_L1_ICM", "L1-icache-load-misses", "3:10001");
-  expect_error ("PAPI_FP_OPS", PERF_ERROR_UNKNOWN_EVENT, "presets that equal a generic event");
+  expect_event ("PAPI_L3_LDM", "LLC-load-misses", "3:10002");
+  expect_event ("PAPI_L3_DCW", "LLC-stores", "3:102");
+  expect_event ("PAPI_RES_STL", "stalled-cycles-backend", "0:8");
+  expect_error ("PAPI_FP_OPS", PERF_ERROR_UNKNOWN_EVENT, "presets that have a generic equivalent");
+}
+
+static void
+test_fixed_counters (void)
+{
+  expect_event ("INST_RETIRED.ANY", "instructions", "0:1");
+  expect_event ("cpu_clk_unhalted.thread:u", "cycles:u", "0:0");
+  expect_event ("cpu_clk_unhalted.ref_tsc", "ref-cycles", "0:9");
+  expect_event ("ex_ret_instr", "instructions", "0:1");
+  expect_list ("TOPDOWN.SLOTS", "cpu/slots/");
+  expect_list ("{slots,topdown-retiring}", "{cpu/slots/,cpu/topdown-retiring/}");
 }
 
 static void
@@ -133,9 +147,22 @@ test_modifiers (void)
 
   expect_event ("cpu-cycles : K", "cycles:k", "0:0");
   expect_event ("cs:uk", "context-switches", "1:3");
-  expect_error ("cycles:pp", PERF_ERROR_SYNTAX, "Unknown modifier in “cycles:pp”");
+  expect_event ("cycles:ppp", "cycles", "0:0");
+  expect_event ("cycles:uP", "cycles:u", "0:0");
+  expect_event ("cpu/r3c/pkW", "cpu/r3c/k", "4:3c");
+  expect_event ("mem:0x10:W", "mem:0x10:w", "5:0:10:4");
+  expect_event ("mem:0x10:w:W", "mem:0x10:w", "5:0:10:4");
+  for (const char *letter = "hGHISDebR"; *letter != '\0'; letter++)
+    {
+      g_autofree char *name = g_strdup_printf ("cycles:u%c", *letter);
+      g_autofree char *advice = g_strdup_printf ("modifier “%c” out of “%s”: ", *letter, name);
+
+      expect_error (name, PERF_ERROR_SYNTAX, advice);
+    }
+  expect_error ("cpu/r3c/D", PERF_ERROR_SYNTAX, "pinned");
+  expect_error ("ipc:H", PERF_ERROR_SYNTAX, "any guest");
   expect_error ("cycles:user", PERF_ERROR_SYNTAX, "“:u” for user mode");
-  expect_error ("cylces:pp", PERF_ERROR_SYNTAX, "Unknown modifier");
+  expect_error ("cylces:pp", PERF_ERROR_UNKNOWN_EVENT, "Did you mean “cycles”?");
   expect_error ("cycles:", PERF_ERROR_SYNTAX, "Unknown modifier");
   expect_error ("cycles,:u", PERF_ERROR_SYNTAX, "Unknown modifier");
   expect_error ("read-bytes:u", PERF_ERROR_SYNTAX, "Leave out its modifier");
@@ -151,6 +178,7 @@ test_suggestions (void)
     { "cache–misses", "cache-misses" },
     { "instruction", "instructions" },
     { "defualt", "default" },
+    { "backend_bound", "backend-bound" },
     { "PerfCPUCycle", "PerfCPUCycles" },
     { "PAPI_TOT_CYCS", "PAPI_TOT_CYC" },
     { "\"cycles\"", "cycles" },
@@ -160,7 +188,6 @@ test_suggestions (void)
                 "Unknown event “cache-mises”. Did you mean “cache-misses”? “perfqctl list” shows "
                 "every event.");
   expect_error ("zzzzzz", PERF_ERROR_UNKNOWN_EVENT, "“zzzzzz”. “perfqctl list”");
-  expect_error ("IPC", PERF_ERROR_UNKNOWN_EVENT, "instructions / cycles");
 
   for (guint i = 0; i < G_N_ELEMENTS (slips); i++)
     {
@@ -174,7 +201,7 @@ static void
 test_no_suggestion_means_something_else (void)
 {
   static const char *const names[] = {
-    "PAPI_L2_DCM",     "PAPI_L3_ICM", "PAPI_TLB_DM",      "PAPI_TLB_TL", "PAPI_L1_DCA",
+    "PAPI_L2_DCM",     "PAPI_L3_ICM", "PAPI_TLB_DM",      "PAPI_TLB_TL", "PAPI_L2_DCA",
     "PAPI_L1_TCM",     "PAPI_FP_INS", "PAPI_TOT_IIS",     "papi_br_cn",  "PAPI_VEC_INS",
     "L3-dcache-loads", "iTLB-stores", "L1-icache-stores",
   };
@@ -191,7 +218,7 @@ test_no_suggestion_means_something_else (void)
 static void
 test_lookup_takes_one_event (void)
 {
-  static const char *const others[] = { "", "branch", "cycles,cs", "sched:*" };
+  static const char *const others[] = { "", "branch", "ipc", "cycles,cs", "sched:*" };
 
   for (guint i = 0; i < G_N_ELEMENTS (others); i++)
     {
@@ -276,6 +303,7 @@ main (int argc, char **argv)
   g_test_add_func ("/names/perf-aliases", test_perf_aliases);
   g_test_add_func ("/names/clickhouse", test_clickhouse);
   g_test_add_func ("/names/papi", test_papi);
+  g_test_add_func ("/names/fixed-counters", test_fixed_counters);
   g_test_add_func ("/names/cache", test_cache);
   g_test_add_func ("/names/raw", test_raw);
   g_test_add_func ("/names/breakpoints", test_breakpoints);

@@ -41,7 +41,7 @@ test_bad_terms (void)
   expect_error ("cpu/event=0x10000000000000000/", PERF_ERROR_SYNTAX, "64 bits");
   expect_error ("cpu/event=1,cycles", PERF_ERROR_SYNTAX, "not of the form");
   expect_error ("cpu//", PERF_ERROR_SYNTAX, "not of the form");
-  expect_error ("cpu/event=1/pp", PERF_ERROR_SYNTAX, "not of the form");
+  expect_error ("cpu/event=1/x", PERF_ERROR_SYNTAX, "not of the form");
   expect_error ("cpu/mem-loads,cpu-cycles/", PERF_ERROR_SYNTAX, "another event");
   expect_error ("cpu/umaks=1/", PERF_ERROR_UNKNOWN_EVENT, "Did you mean “umask”?");
   expect_error ("power/energy-pgk/", PERF_ERROR_UNKNOWN_EVENT, "Did you mean “energy-pkg”?");
