@@ -76,8 +76,11 @@ ctl_sources = files(
   'run/ctl-run-environment.c',
   'run/ctl-run-report.c',
   'run/ctl-run-service.c',
+  'self-test/ctl-checks.c',
+  'self-test/ctl-self-test.c',
+  'self-test/ctl-work.c',
 )
-ctl_inc = include_directories('.', 'commands', 'export', 'output', 'profile', 'run')
+ctl_inc = include_directories('.', 'commands', 'export', 'output', 'profile', 'run', 'self-test')
 
 # All but main(), so that unit tests can link it.
 ctl_internal_dep = declare_dependency(

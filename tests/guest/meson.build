@@ -6,9 +6,10 @@ test_pmu = executable('test-pmu',
   'pmu.c',
   'test-counts.c',
   'test-permissions.c',
+  'test-self-test.c',
   'test-sharing.c',
   'test-user-reads.c',
-  dependencies: events_test_dep,
+  dependencies: [events_test_dep, self_test_dep],
 )
 
 # A sanitizer's own instructions would be counted.

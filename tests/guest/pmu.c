@@ -64,16 +64,6 @@ need_pmu (Reads reads)
   return lack == NULL;
 }
 
-G_GNUC_NO_INLINE void
-spin (guint64 n)
-{
-#ifdef __aarch64__
-  __asm__ volatile("1: subs %0, %0, 1; b.ne 1b" : "+r"(n) : : "cc");
-#else
-  __asm__ volatile("1: dec %0; jnz 1b" : "+r"(n) : : "cc");
-#endif
-}
-
 int
 open_pinned_instructions (void)
 {
@@ -112,7 +102,7 @@ measure (PerfEventsCounters *counters, guint64 n)
 {
   g_autoptr (PerfQuery) query = perf_query_begin (counters, "spin");
 
-  spin (n);
+  ctl_work_loop (n);
   perf_query_end (query);
   return perf_result_ref (perf_query_get_result (query));
 }
@@ -218,6 +208,9 @@ main (int argc, char **argv)
   add_user_read_tests ();
   add_sharing_tests ();
   if (in_guest)
-    add_permission_tests ();
+    {
+      add_self_test_tests ();
+      add_permission_tests ();
+    }
   return g_test_run ();
 }

@@ -4,6 +4,7 @@
 
 #include "count.h"
 #include "counting/perf-meter-private.h"
+#include "ctl-work.h"
 #include "events/perf-event-info-private.h"
 
 /* What the tests of hardware counting share. They run in the guest, where counts
@@ -21,9 +22,6 @@ typedef enum
 gboolean need_pmu (Reads reads);
 
 void set_sysctl (const char *name, int value);
-
-/* Runs 2 * @n instructions. */
-void spin (guint64 n);
 
 /* Counts this thread's user-mode instructions without the library. It holds one counter for good,
  * as the NMI watchdog does. */
@@ -54,3 +52,4 @@ void add_count_tests (void);
 void add_user_read_tests (void);
 void add_sharing_tests (void);
 void add_permission_tests (void);
+void add_self_test_tests (void);

@@ -90,7 +90,7 @@ test_modes_add_up (Reads reads)
   query = perf_query_begin (counters, "calls");
   for (guint i = 0; i < 1000; i++)
     getppid ();
-  spin (1000000);
+  ctl_work_loop (1000000);
   perf_query_end (query);
 
   result = perf_result_ref (perf_query_get_result (query));
@@ -109,9 +109,9 @@ static gpointer
 work (gpointer query)
 {
   perf_query_enter (query);
-  spin (THREAD_LOOPS);
+  ctl_work_loop (THREAD_LOOPS);
   perf_query_leave (query);
-  spin (THREAD_LOOPS);
+  ctl_work_loop (THREAD_LOOPS);
   return NULL;
 }
 
@@ -180,7 +180,7 @@ test_switched_off_is_no_zero (Reads reads)
   g_autoptr (PerfQuery) query = perf_query_begin (counters, "stopped");
 
   g_assert_no_errno (prctl (PR_TASK_PERF_EVENTS_DISABLE));
-  spin (20000000);
+  ctl_work_loop (20000000);
   perf_query_end (query);
   g_assert_cmpint (get_status (perf_query_get_result (query), "instructions:u"), ==,
                    PERF_EVENT_STATUS_NOT_COUNTED);

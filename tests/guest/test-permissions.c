@@ -67,7 +67,7 @@ measure_known_work (PerfEventsCounters *counters)
     pages[i] = 1;
   for (guint i = 0; i < N_SLEEPS; i++)
     usleep (1000);
-  spin (N_LOOPS);
+  ctl_work_loop (N_LOOPS);
   perf_query_end (query);
   return perf_result_ref (perf_query_get_result (query));
 }

@@ -124,7 +124,7 @@ test_many_short_intervals_scale (Reads reads)
   for (guint i = 0; i < 100; i++)
     {
       perf_query_enter (query);
-      spin (500000);
+      ctl_work_loop (500000);
       perf_query_leave (query);
     }
   perf_query_end (query);

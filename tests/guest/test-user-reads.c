@@ -107,7 +107,7 @@ test_without_the_timer (void)
 
   /* The time asleep is not time enabled. */
   query = perf_query_begin (counters, "sleeps");
-  spin (500000);
+  ctl_work_loop (500000);
   usleep (50000);
   perf_query_end (query);
   value = perf_result_dup_event_value (perf_query_get_result (query), "instructions:u");
@@ -130,7 +130,7 @@ test_access_changes_in_a_query (void)
 
       set_sysctl ("perf_user_access", access);
       usleep (1000);
-      spin (1000000);
+      ctl_work_loop (1000000);
       perf_query_end (query);
 
       group = &g_array_index (get_meter (counters)->groups, PerfGroup, 0);

@@ -3,6 +3,7 @@
 #include "ctl-commands.h"
 #include "ctl-diagnosis.h"
 #include "ctl-output.h"
+#include "ctl-self-test.h"
 #include "pq-format.h"
 #include "pq-refusals.h"
 
@@ -203,6 +204,11 @@ ctl_command_doctor (CtlOptions *options, GError **error)
 {
   g_autofree char *list = NULL;
   Doctor self = { 0 };
+  gboolean self_test = FALSE;
+  const GOptionEntry entries[] = {
+    { "self-test", 0, 0, G_OPTION_ARG_NONE, &self_test, "Count work whose answers are known" },
+    { NULL },
+  };
 
   g_option_context_set_description (
       options->context,
@@ -211,11 +217,16 @@ ctl_command_doctor (CtlOptions *options, GError **error)
       "The exit status is 1 if an event cannot be counted or something else is wrong.\n");
   if (!ctl_options_parse (
           options, CTL_OPTIONS_BUS | CTL_OPTIONS_JSON | CTL_OPTIONS_APP | CTL_OPTIONS_ARGUMENTS,
-          NULL, error))
+          entries, error))
     return FALSE;
 
   self.json = options->json;
   list = ctl_options_join_list (options);
+  if (self_test && (list != NULL || options->filter.app != NULL))
+    return ctl_usage_error (error, "--self-test has its own events, and runs in this process. "
+                                   "Leave out the list and --app.");
+  if (self_test)
+    return ctl_self_test_run (options->json, error);
   if (!examine_all (&self, options, list, error))
     return FALSE;
   if (!self.lacks_events && !self.has_problem)

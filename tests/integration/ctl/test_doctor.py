@@ -1,6 +1,7 @@
 """list and doctor."""
 
 import os
+import re
 import resource
 from pathlib import Path
 
@@ -138,3 +139,24 @@ def test_only_the_latest_refusals_are_kept(bus, client):
         passing.close()
     latest = [name[:255] for name in names[-32:]]
     wait_for(lambda: [app["name"] for app in client.properties()["RefusedApps"]] == latest)
+
+
+def test_self_test(bus):
+    *checks, machine = ctl_json(bus, "doctor", "--self-test")
+    pages = by_name(checks)["touched-pages"]
+    assert (pages["result"], pages["expected"]) == ("pass", 1000)
+    assert 1000 <= pages["count"] <= 1010
+    assert by_name(checks)["sleeps"]["result"] == "pass"
+
+    skipped = [check for check in checks if check["result"] == "skipped"]
+    assert all(check["reason"] and "count" not in check for check in skipped)
+    assert (machine["passed"], machine["skipped"]) == (8 - len(skipped), len(skipped))
+    if by_name(ctl_json(bus, "list", "instructions"))["instructions"]["status"] != "counted":
+        assert by_name(checks)["loop-instructions"] in skipped
+    assert os.uname().release in machine["kernel"]
+    assert machine["query_ns"] > 0
+
+    text = ctl(bus, "doctor", "--self-test").stdout
+    assert re.search(r"^touched-pages +1000 +1000-1010 +10\d\d +pass$", text, re.M)
+    assert machine["processor"] in text
+    assert "Leave out the list" in ctl(bus, "doctor", "--self-test", "cycles", status=2).stderr

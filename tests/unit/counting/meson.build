@@ -26,3 +26,29 @@ test('unloading',
   protocol: 'tap',
   suite: 'counting',
 )
+
+# The self-test, on the library's private build. It is made here since the guest has no perfqctl.
+service_dir = '../../../service'
+self_test_include = include_directories(
+  '.',
+  service_dir / 'common/model',
+  service_dir / 'common/text',
+  service_dir / 'ctl/output',
+  service_dir / 'ctl/self-test',
+)
+self_test_dep = declare_dependency(
+  link_with: static_library('self-test',
+    'self-test.c',
+    service_dir / 'common/model/pq-json.c',
+    service_dir / 'common/text/pq-format.c',
+    service_dir / 'common/text/pq-text.c',
+    service_dir / 'ctl/output/ctl-output.c',
+    service_dir / 'ctl/self-test/ctl-checks.c',
+    service_dir / 'ctl/self-test/ctl-self-test.c',
+    service_dir / 'ctl/self-test/ctl-work.c',
+    include_directories: self_test_include,
+    dependencies: libperfq_internal_dep,
+  ),
+  include_directories: self_test_include,
+  dependencies: [libperfq_internal_dep, cc.find_library('m')],
+)
