@@ -52,3 +52,22 @@ self_test_dep = declare_dependency(
   include_directories: self_test_include,
   dependencies: [libperfq_internal_dep, cc.find_library('m')],
 )
+
+if host_machine.cpu_family() == 'x86_64'
+  pmu_model = static_library('pmu-model', 'pmu-model.c', 'pmu-profiles.c',
+    dependencies: events_test_dep,
+  )
+  foreach name : ['x86', 'x86-random', 'x86-self-test']
+    test(name,
+      executable('test-' + name, f'test-@name@.c',
+        link_with: pmu_model,
+        link_args: '-Wl,--wrap=clock_gettime',
+        dependencies: [events_test_dep, self_test_dep],
+      ),
+      env: test_env,
+      protocol: 'tap',
+      suite: 'counting',
+      timeout: 120,
+    )
+  endforeach
+endif
