@@ -2,6 +2,7 @@
 
 #include "pq-cursor.h"
 
+#include "pq-lineage.h"
 #include "pq-log-parse.h"
 
 /* A transaction of about a millisecond, and under 64 MiB of the largest rows. */
@@ -31,6 +32,7 @@ struct _PqCursor
   PqLogFile *file;
   const PqFilter *filter;
   gboolean use_self;
+  PqLineage *lineage;     /* (owned) (nullable) if the filter has labels */
   sqlite3_stmt *forward;  /* (owned) */
   sqlite3_stmt *backward; /* (owned) */
   GError *error;          /* (owned) (nullable) */
@@ -65,7 +67,9 @@ pq_cursor_new (PqLogFile *file, const PqFilter *filter, gboolean use_self, GErro
   self->shapes =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) pq_log_shape_free);
   if ((self->forward = pq_log_file_prepare (file, SELECT_ROWS, error)) == NULL ||
-      (self->backward = pq_log_file_prepare (file, SELECT_ROWS " DESC", error)) == NULL)
+      (self->backward = pq_log_file_prepare (file, SELECT_ROWS " DESC", error)) == NULL ||
+      (filter->n_labels > 0 &&
+       (self->lineage = pq_lineage_read (file, filter, NULL, error)) == NULL))
     return NULL;
 
   pq_cursor_seek (self, 0, file->last_id);
@@ -78,6 +82,7 @@ pq_cursor_free (PqCursor *self)
   sqlite3_finalize (self->forward);
   sqlite3_finalize (self->backward);
   g_clear_error (&self->error);
+  g_clear_pointer (&self->lineage, pq_lineage_free);
   g_string_chunk_free (self->texts);
   g_hash_table_unref (self->shapes);
   g_clear_pointer (&self->labels, g_strfreev);
@@ -116,7 +121,8 @@ keep_row (PqCursor *self, sqlite3_stmt *statement, gint64 id)
   if (start_ns < filter->since_ns ||
       (start_ns >= filter->until_ns && filter->until_ns != G_MAXINT64) ||
       !pq_filter_accepts_app (filter, pq_column_text (statement, 3), pid) ||
-      !pq_filter_accepts_name (filter, pq_column_text (statement, 6)))
+      !pq_filter_accepts_name (filter, pq_column_text (statement, 6)) ||
+      (self->lineage != NULL && !pq_lineage_has_labels (self->lineage, id)))
     return;
 
   self->page[self->n_rows++] = (Row){

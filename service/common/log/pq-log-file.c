@@ -167,6 +167,14 @@ pq_log_file_open (const char *path, GError **error)
   return g_steal_pointer (&self);
 }
 
+gboolean
+pq_log_file_refresh (PqLogFile *self, GError **error)
+{
+  if (sqlite3_step (self->info) == SQLITE_ROW)
+    self->last_id = sqlite3_column_int64 (self->info, 1);
+  return pq_log_file_finish (self, self->info, error);
+}
+
 void
 pq_log_file_free (PqLogFile *self)
 {

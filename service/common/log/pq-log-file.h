@@ -19,6 +19,9 @@ typedef struct
 
 PqLogFile *pq_log_file_open (const char *path, GError **error);
 
+/* Brings @last_id up to date. */
+gboolean pq_log_file_refresh (PqLogFile *self, GError **error);
+
 void pq_log_file_free (PqLogFile *self);
 
 sqlite3_stmt *pq_log_file_prepare (PqLogFile *self, const char *sql, GError **error);

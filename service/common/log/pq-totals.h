@@ -7,6 +7,10 @@
 #include "pq-log-schema.h"
 #include "pq-statistics.h"
 
+#define PQ_TOTALS_REMOVED "The log's size cap has removed the totals before %s"
+#define PQ_TOTALS_ADVICE "A larger --log-size of perfqd keeps them for longer."
+#define PQ_ROWS_ADVICE "perfqd keeps more rows with a larger --log-size and --log-rate."
+
 typedef struct
 {
   gint64 since_ns;

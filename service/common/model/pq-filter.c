@@ -17,6 +17,8 @@ pq_filter_clear (PqFilter *self)
   g_free (self->app);
   g_free (self->name);
   g_array_unref (self->conditions);
+  for (guint i = 0; i < self->n_labels; i++)
+    g_strfreev (self->labels[i]);
 }
 
 gboolean

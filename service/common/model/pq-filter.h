@@ -4,6 +4,8 @@
 
 #include "pq-field.h"
 
+#define PQ_MAX_LABEL_FILTERS 16
+
 /* Which results the user asked for. */
 typedef struct
 {
@@ -13,6 +15,8 @@ typedef struct
   gint64 since_ns;    /* inclusive; 0 when not given */
   gint64 until_ns;    /* exclusive; G_MAXINT64 when not given */
   GArray *conditions; /* (owned) of PqCondition, from --where and --slower-than; all must hold */
+  guint n_labels;
+  GStrv labels[PQ_MAX_LABEL_FILTERS]; /* (owned) each a key and a value, from --label */
 } PqFilter;
 
 void pq_filter_init (PqFilter *self);

@@ -304,12 +304,31 @@ pq_row_add_event (PqRow *self, const PqRowEvent *event)
                            g_ref_string_new_intern (event->unit), event->scale };
     }
 
+  /* An application's own event has no unit until it is declared, and no numbers either. */
+  if (own->total.count == 0 && !g_str_equal (own->unit, event->unit))
+    {
+      g_ref_string_release ((char *) own->unit);
+      own->unit = g_ref_string_new_intern (event->unit);
+      own->scale = event->scale;
+    }
+
   combine_event (own, event, pq_add_saturating);
   own->total.max = MAX (own->total.max, event->total.max);
   own->self.max = MAX (own->self.max, event->self.max);
   own->flags |= event->flags;
   own->missing = own->missing ?: event->missing;
   return own;
+}
+
+void
+pq_row_add_row (PqRow *self, const PqRow *other)
+{
+  if (self->count == 0 || other->first_ns < self->first_ns)
+    self->first_ns = other->first_ns;
+  self->last_ns = MAX (self->last_ns, other->last_ns);
+  pq_row_add_wall (self, other);
+  for (guint i = 0; i < other->n_events; i++)
+    pq_row_add_event (self, &other->events[i]);
 }
 
 PqRow *
@@ -401,6 +420,8 @@ pq_row_get (const PqRow *self, const PqField *field, PqAggregate aggregate, gboo
     case PQ_FIELD_MAX:
       return self->is_whole || self->wall_max_ns > 0 ? (PqValue){ self->wall_max_ns } : PQ_NO_VALUE;
     default:
-      return self->is_whole ? (PqValue){ percentiles[field->kind - PQ_FIELD_P50] } : PQ_NO_VALUE;
+      return self->is_whole || self->wall_p99_ns > 0
+                 ? (PqValue){ percentiles[field->kind - PQ_FIELD_P50] }
+                 : PQ_NO_VALUE;
     }
 }

@@ -65,7 +65,8 @@ typedef struct
   guint64 *buckets;   /* (owned) the wall times up to each bound, and above the one before */
 
   /* A whole row is one of perfqd's statistics, or a client's copy of it. The log's totals and
-   * gains lack what follows, and the events' maxima, since those cannot be added or subtracted. */
+   * gains lack what follows, and the events' maxima, since those cannot be added or subtracted.
+   * The row of a PqSample has the percentiles. */
   gboolean is_whole;
   guint n_metrics;
   PqRowMetric *metrics;   /* (owned) */
@@ -116,6 +117,9 @@ void pq_row_add_result (PqRow *self, const PqResult *result, PqRowBudget *budget
 /* Adds the counts and wall times of @other, but none of its events. */
 void pq_row_add_wall (PqRow *self, const PqRow *other);
 PqRowEvent *pq_row_add_event (PqRow *self, const PqRowEvent *event);
+
+/* Adds all that can be added of @other. */
+void pq_row_add_row (PqRow *self, const PqRow *other);
 
 /* What @now has gained over @before (nullable). That is all of it if the row was reset between. */
 PqRow *pq_row_new_gain (const PqRow *now, const PqRow *before);

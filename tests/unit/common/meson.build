@@ -1,4 +1,4 @@
-foreach name : ['batch', 'rows']
+foreach name : ['batch', 'change', 'rows']
   test('common-' + name,
     executable('test-common-' + name, f'test-@name@.c', dependencies: perfq_common_dep),
     env: test_env,
