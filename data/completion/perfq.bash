@@ -40,7 +40,6 @@ _perfq_offer_fields() {
   mapfile -t fields < <(_perfq_ask name list --metrics)
   case $command in
     watch | log) fields+=(wall) ;;
-    compare) fields+=(count sum mean) ;;
     *) fields+=(count sum mean p50 p95 p99 max) ;;
   esac
   _perfq_offer_events "${fields[@]}"

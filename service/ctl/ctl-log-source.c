@@ -4,6 +4,7 @@
 
 #include "ctl-output.h"
 #include "pq-client.h"
+#include "pq-totals.h"
 
 /* The log is readable without perfqd, so one that hangs must not be waited for. */
 #define ASK_TIMEOUT_MS 3000
@@ -106,6 +107,30 @@ ctl_log_file_report_removed (PqLogFile *self, const PqFilter *filter)
   ctl_warn ("The log's size cap has removed the rows before %s. “perfqctl log --totals” may "
             "reach further back.",
             time);
+}
+
+void
+ctl_log_file_report_gaps (PqLogFile *self, gint64 since_ns, gint64 until_ns)
+{
+  g_autoptr (sqlite3_stmt) missing = pq_log_file_prepare (
+      self,
+      "SELECT sum(n) FROM (SELECT sum(count) AS n FROM query_totals "
+      "WHERE minute_ns >= ?1 AND minute_ns < ?2 UNION ALL "
+      "SELECT sum(count) FROM merged_query_totals WHERE since_ns >= ?1 AND since_ns < ?2 UNION ALL "
+      "SELECT -count(*) FROM query_log WHERE start_ns >= ?1 AND start_ns < ?2)",
+      NULL);
+  g_autoptr (PqTotals) totals = pq_totals_new (self, &(PqFilter){ 0 }, NULL);
+  PqPeriod period = { since_ns, until_ns };
+
+  if (totals == NULL || !pq_totals_widen (totals, &period, NULL))
+    return;
+
+  sqlite3_bind_int64 (missing, 1, period.since_ns);
+  sqlite3_bind_int64 (missing, 2, period.until_ns);
+  if (sqlite3_step (missing) == SQLITE_ROW && sqlite3_column_int64 (missing, 0) > 0)
+    ctl_warn ("The log lacks %lld row%s from around that time, so queries may be missing "
+              "here. " PQ_ROWS_ADVICE,
+              sqlite3_column_int64 (missing, 0), ctl_plural (sqlite3_column_int64 (missing, 0)));
 }
 
 void

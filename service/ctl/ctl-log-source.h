@@ -14,9 +14,6 @@
     "log", 0, 0, G_OPTION_ARG_FILENAME, (path), "Read this query log, not perfqd's own", "FILE"    \
   }
 
-#define CTL_TOTALS_REMOVED "The log's size cap has removed the totals before %s"
-#define CTL_TOTALS_ADVICE "A larger --log-size of perfqd keeps them for longer."
-
 /* @given (nullable), or else the file that a running perfqd names, or else its usual one.
  * If perfqd is writing that file, it has then written what it held. */
 char *ctl_log_file_locate (const CtlOptions *options, const char *given);
@@ -26,6 +23,9 @@ PqLogFile *ctl_log_file_find (const CtlOptions *options, const char *given, GErr
 
 /* Warns if the size cap has removed rows of a period that @filter asks for. */
 void ctl_log_file_report_removed (PqLogFile *self, const PqFilter *filter);
+
+/* Warns if the totals of that time have results whose rows are not in the log. */
+void ctl_log_file_report_gaps (PqLogFile *self, gint64 since_ns, gint64 until_ns);
 
 /* Warns if it has taken rows from the path of @cursor since the last call. @fate ends the
  * sentence “… before they could be”. */

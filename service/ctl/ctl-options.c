@@ -4,6 +4,7 @@
 
 #include "ctl-output.h"
 #include "ctl-time.h"
+#include "pq-text.h"
 
 /* A letter means the same in every command. */
 #define SHORT_OPTIONS_WITH_VALUE "aceinosw"
@@ -102,14 +103,78 @@ on_until (const char *option, const char *value, CtlOptions *self, GError **erro
 }
 
 static gboolean
+on_label (const char *option, const char *value, CtlOptions *self, GError **error)
+{
+  g_autofree char *valid = g_utf8_make_valid (value, -1);
+  GStrv pair;
+
+  if (strchr (valid, '=') == NULL)
+    return ctl_usage_error (error, "--label needs a key and a value, as in tenant=north.");
+  if (self->filter.n_labels == PQ_MAX_LABEL_FILTERS)
+    return ctl_usage_error (error, "Give --label at most %d times.", PQ_MAX_LABEL_FILTERS);
+
+  pair = self->filter.labels[self->filter.n_labels++] = g_strsplit (valid, "=", 2);
+  g_strstrip (pair[0]);
+  g_strstrip (pair[1]);
+  return TRUE;
+}
+
+/* (nullable) The option that does what a condition on text, such as "name=x", is meant to. */
+static char *
+suggest_filter (const CtlOptions *self, const char *condition)
+{
+  g_autofree char *valid = g_strstrip (g_utf8_make_valid (condition, -1));
+  g_auto (GStrv) parts = pq_text_match (
+      "(?is)^(?:labels?[.:])?([\\w.-]+)\\s*(?:==?~?|~|\\slike\\s)\\s*(['\"]?)[%*]?(.+?)[%*]?\\2$",
+      valid);
+  g_autofree char *key = parts != NULL ? g_ascii_strdown (parts[1], -1) : NULL;
+  g_autofree char *text = NULL;
+  g_autofree char *quoted = NULL;
+  const char *option = "--label";
+  CtlOptionFlags needed = CTL_OPTIONS_LABEL;
+  PqField field;
+
+  if (parts == NULL || pq_field_parse (&field, key, TRUE, NULL))
+    return NULL;
+
+  if (g_strv_contains ((const char *[]){ "name", "query", "sql", NULL }, key))
+    {
+      option = "--name";
+      needed = CTL_OPTIONS_NAME;
+    }
+  else if (g_strv_contains ((const char *[]){ "app", "application", "pid", NULL }, key))
+    {
+      option = "--app";
+      needed = CTL_OPTIONS_APP;
+    }
+  if (!(self->flags & needed))
+    return NULL;
+
+  text = needed == CTL_OPTIONS_LABEL ? g_strconcat (parts[1], "=", parts[3], NULL)
+                                     : g_strdup (parts[3]);
+  quoted = g_shell_quote (text);
+  return g_strdup_printf ("%s=%s", option, quoted);
+}
+
+static gboolean
 on_where (const char *option, const char *value, CtlOptions *self, GError **error)
 {
+  g_autoptr (GError) cause = NULL;
+  g_autofree char *better = NULL;
   PqCondition condition;
 
-  if (!pq_condition_parse (&condition, value, self->summary, error))
-    return FALSE;
-  g_array_append_val (self->filter.conditions, condition);
-  return TRUE;
+  if (pq_condition_parse (&condition, value, (self->flags & CTL_OPTIONS_SUMMARY) != 0, &cause))
+    {
+      g_array_append_val (self->filter.conditions, condition);
+      return TRUE;
+    }
+
+  better = suggest_filter (self, value);
+  if (better == NULL)
+    return ctl_usage_error (error, "%s", cause->message);
+  if (g_str_has_prefix (better, "--label"))
+    return ctl_usage_error (error, "%s For a label, use %s", cause->message, better);
+  return ctl_usage_error (error, "--where compares numbers. Use %s", better);
 }
 
 static gboolean
@@ -132,6 +197,9 @@ static const struct
   { CTL_OPTIONS_NAME,
     { "name", 0, VALUE, on_name, "Only queries whose name contains TEXT, in any letter case",
       "TEXT" } },
+  { CTL_OPTIONS_LABEL,
+    { "label", 0, VALUE, on_label,
+      "Only queries with this label, and their children; may be repeated", "KEY=VALUE" } },
   { CTL_OPTIONS_TIME,
     { "since", 0, VALUE, on_since, "From this time: “2h ago”, “yesterday”, “2026-03-01 14:30”",
       "TIME" } },
@@ -244,7 +312,7 @@ ctl_options_parse (CtlOptions *self,
   GStrv rest;
 
   g_option_context_set_strict_posix (self->context, (flags & CTL_OPTIONS_COMMAND) != 0);
-  self->summary = (flags & CTL_OPTIONS_SUMMARY) != 0;
+  self->flags = flags;
   if (entries != NULL)
     g_option_context_add_main_entries (self->context, entries, NULL);
   for (guint i = 0; i < G_N_ELEMENTS (shared); i++)

@@ -17,6 +17,7 @@ typedef enum
   CTL_OPTIONS_SUMMARY = 1 << 6,    /* thresholds may name "count", "p95" and the like */
   CTL_OPTIONS_ARGUMENTS = 1 << 7,  /* words other than options are allowed */
   CTL_OPTIONS_COMMAND = 1 << 8,    /* they end the options, and are a command line */
+  CTL_OPTIONS_LABEL = 1 << 9,      /* --label */
 } CtlOptionFlags;
 
 /* One run of one command. */
@@ -32,7 +33,7 @@ typedef struct
 
   int exit_status; /* a command may set one, which holds even if it then fails */
 
-  gboolean summary; /* private */
+  CtlOptionFlags flags; /* private */
 } CtlOptions;
 
 CtlOptions *ctl_options_new (GStrv argv, const char *usage, const char *summary);

@@ -39,7 +39,7 @@ static const Command commands[] = {
 
   /* The query log */
   { "log", "", ctl_command_log, "Show past queries, or their totals over time" },
-  { "compare", "", ctl_command_compare, "Compare two periods by query name" },
+  { "compare", "", ctl_command_compare, "Compare two periods or two logs, and fail on a change" },
   { "export", "", ctl_command_export, "Write the query log out, or feed ClickHouse or Prometheus" },
 
   /* Help */

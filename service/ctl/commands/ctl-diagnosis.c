@@ -57,13 +57,20 @@ is_first (GArray *states, guint index, Likeness alike)
   return TRUE;
 }
 
+gboolean
+ctl_diagnosis_lacks_pmu (const PqEventState *state)
+{
+  return g_strcmp0 (state->cause, "no-pmu") == 0;
+}
+
 static void
 print_finding (GArray *states, guint first)
 {
   const PqEventState *state = state_at (states, first);
+  gboolean lacks_pmu = ctl_diagnosis_lacks_pmu (state);
   g_autofree char *word = pq_event_state_describe (state);
-  g_autoptr (GString) title = g_string_new (word);
-  CtlStyle style = CTL_STYLE_BAD;
+  g_autoptr (GString) title = g_string_new (lacks_pmu ? "no PMU on this machine" : word);
+  CtlStyle style = lacks_pmu ? CTL_STYLE_WARNING : CTL_STYLE_BAD;
 
   for (guint i = first; i < states->len; i++)
     if (pq_event_state_is_like (state, state_at (states, i)))
@@ -85,7 +92,8 @@ ctl_diagnosis_print (GArray *states)
         if (same_reason (state_at (states, cause), state_at (states, i)) &&
             is_first (states, i, pq_event_state_is_like))
           print_finding (states, i);
-      print_reason (state_at (states, cause)->reason, find_command (state_at (states, cause)));
+      if (!ctl_diagnosis_lacks_pmu (state_at (states, cause)))
+        print_reason (state_at (states, cause)->reason, find_command (state_at (states, cause)));
     }
 }
 

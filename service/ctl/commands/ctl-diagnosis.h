@@ -11,3 +11,6 @@ void ctl_diagnosis_print (GArray *states);
 
 /* An object for each event. @app is NULL for this process. */
 void ctl_diagnosis_print_json (GArray *states, const PqApp *app);
+
+/* Whether the machine merely has no hardware counters, which nothing on it can mend. */
+gboolean ctl_diagnosis_lacks_pmu (const PqEventState *state);

@@ -11,6 +11,7 @@ typedef struct
 {
   gboolean json;
   gboolean lacks_events;
+  gboolean lacks_pmu;
   gboolean has_problem;
 } Doctor;
 
@@ -50,7 +51,14 @@ static void
 report_events (Doctor *self, const PqApp *app, GArray *states)
 {
   for (guint i = 0; i < states->len; i++)
-    self->lacks_events |= !pq_status_has_number (g_array_index (states, PqEventState, i).status);
+    {
+      const PqEventState *state = &g_array_index (states, PqEventState, i);
+
+      if (ctl_diagnosis_lacks_pmu (state))
+        self->lacks_pmu = TRUE;
+      else
+        self->lacks_events |= !pq_status_has_number (state->status);
+    }
 
   if (self->json)
     ctl_diagnosis_print_json (states, app);
@@ -229,6 +237,8 @@ ctl_command_doctor (CtlOptions *options, GError **error)
     return ctl_self_test_run (options->json, error);
   if (!examine_all (&self, options, list, error))
     return FALSE;
+  if (self.lacks_pmu)
+    options->exit_status = EXIT_FAILURE;
   if (!self.lacks_events && !self.has_problem)
     return TRUE;
 

@@ -141,6 +141,9 @@ check_options (const Export *self, GError **error)
       "--prometheus serves the statistics, so it takes no --log, --where or --slower-than." },
     { filter->since_ns != 0 || filter->until_ns != G_MAXINT64, TO_FILE,
       "--since and --until go with --format." },
+    { filter->n_labels > 0, self->follow ? 0 : TO_FILE,
+      "--label goes with --format, and not with --follow: a child is logged before the parent that "
+      "has the label." },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (rules); i++)
@@ -185,8 +188,9 @@ ctl_command_export (CtlOptions *options, GError **error)
   };
 
   /* Arguments are refused here, and unquoted, since one may be a URL with a password. */
-  if (!ctl_options_parse (options, CTL_OPTIONS_LOG | CTL_OPTIONS_JSON | CTL_OPTIONS_ARGUMENTS,
-                          entries, error) ||
+  if (!ctl_options_parse (
+          options, CTL_OPTIONS_LOG | CTL_OPTIONS_LABEL | CTL_OPTIONS_JSON | CTL_OPTIONS_ARGUMENTS,
+          entries, error) ||
       !choose_destination (&self, error) || !check_options (&self, error))
     return FALSE;
 

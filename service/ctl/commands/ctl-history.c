@@ -235,7 +235,7 @@ print_what_is_left (History *self, PqTotals *totals, GError **error)
 
   start = pq_format_time (start_ns, "%F %R");
   if (asked_ns < start_ns && (self->ranking->is_sorted || !self->has_more))
-    ctl_warn (CTL_TOTALS_REMOVED ". " CTL_TOTALS_ADVICE, start);
+    ctl_warn (PQ_TOTALS_REMOVED ". " PQ_TOTALS_ADVICE, start);
   if (self->n_shown < self->n_chosen)
     ctl_warn ("Some lines are left out, because perfqd merged or removed their totals while they "
               "were being read. Run the command again.");

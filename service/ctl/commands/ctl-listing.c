@@ -27,8 +27,9 @@ ctl_listing_parse (CtlListing *self,
   self->options = options;
   ranking->filter = &options->filter;
   g_option_context_add_main_entries (options->context, entries, NULL);
-  if (!ctl_options_parse (options, CTL_OPTIONS_LOG | CTL_OPTIONS_JSON | CTL_OPTIONS_SUMMARY, own,
-                          error))
+  if (!ctl_options_parse (options,
+                          self->flags | CTL_OPTIONS_LOG | CTL_OPTIONS_JSON | CTL_OPTIONS_SUMMARY,
+                          own, error))
     return FALSE;
 
   return ranking->limit_text == NULL ||
@@ -49,12 +50,13 @@ ctl_listing_resolve (CtlListing *self, gboolean of_totals, GError **error)
     return FALSE;
   if (of_totals && ranking->sort.kind == PQ_FIELD_WALL)
     pq_field_parse (&ranking->sort, ranking->is_sorted ? "mean" : "sum", TRUE, NULL);
-  if (of_totals && (ctl_ranking_get_kinds (ranking) & percentiles) != 0)
+  if (of_totals && !self->has_percentiles && (ctl_ranking_get_kinds (ranking) & percentiles) != 0)
     return ctl_usage_error (
         error, "The log's totals have no percentiles. Use “mean” or “max”, or “perfqctl stats”.");
 
   /* The thresholds were read before it was known that they are for single results. */
-  for (guint i = 0; !of_totals && i < ranking->filter->conditions->len; i++)
+  for (guint i = 0;
+       (!of_totals || self->has_single_thresholds) && i < ranking->filter->conditions->len; i++)
     {
       PqField field = g_array_index (ranking->filter->conditions, PqCondition, i).field;
 

@@ -16,7 +16,10 @@ typedef struct
   CtlOptions *options;
   CtlRanking ranking; /* (owned) but for its limit */
   guint64 limit;
-  char *log; /* (owned) (nullable) as typed */
+  CtlOptionFlags flags; /* the shared options that it takes beside those of every listing */
+  gboolean has_single_thresholds; /* they choose the results to sum, and not the sums */
+  gboolean has_percentiles;       /* its totals come with their rows */
+  char *log;                      /* (owned) (nullable) as typed */
 } CtlListing;
 
 /* Parses the command line: the listing's options and the shared ones, beside @entries. */
@@ -37,3 +40,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CtlListing, ctl_listing_clear)
 
 /* "perfqctl log --totals". @step (nullable) is as typed. */
 gboolean ctl_history_print (const CtlListing *listing, const char *step, GError **error);
+
+/* "perfqctl log --id". @id is as typed. */
+gboolean ctl_query_print (const CtlListing *listing, const char *id, GError **error);
+
+/* "perfqctl log --by". */
+gboolean ctl_labels_print (const CtlListing *listing, const char *key, GError **error);

@@ -30,8 +30,9 @@ typedef struct
   GArray *columns; /* (owned) of PqField */
   char *first_app; /* (owned) (nullable) */
   gboolean has_one_app;
-  CtlTable *table; /* (owned) */
-  GString *line;   /* (owned) */
+  gboolean omits_date; /* on a terminal, if every row is of today */
+  CtlTable *table;     /* (owned) */
+  GString *line;       /* (owned) */
   CtlCaveats caveats;
   guint64 n_shown;
 } View;
@@ -135,6 +136,13 @@ offer_column (View *self, const PqResult *result, PqField field)
 static void
 find_columns (View *self, const PqResult *result)
 {
+  if (self->omits_date)
+    {
+      g_autofree char *today = g_date_time_format (self->listing->options->now, "%F");
+      g_autofree char *day = pq_format_time ((gint64) result->start_ns, "%F");
+
+      self->omits_date = g_str_equal (day, today);
+    }
   if (self->first_app == NULL)
     {
       self->first_app = g_strdup (result->app);
@@ -169,6 +177,7 @@ start_table (View *self)
 
       pq_field_parse (&wall, "wall", FALSE, NULL);
       pq_fields_add (self->columns, &wall);
+      self->omits_date = ctl_output_get_size (NULL, NULL);
       for_each_result (self, find_columns);
       g_array_sort (self->columns, compare_kinds);
     }
@@ -177,6 +186,7 @@ start_table (View *self)
   if (self->ranking->is_sorted)
     pq_fields_add (self->columns, &self->ranking->sort);
 
+  ctl_table_add_column (self->table, "ID", CTL_COLUMN_NUMBER);
   ctl_table_add_column (self->table, "TIME", CTL_COLUMN_TEXT);
   ctl_table_add_app_column (self->table, self->has_one_app);
   for (guint i = 0; i < self->columns->len; i++)
@@ -187,7 +197,9 @@ start_table (View *self)
 static void
 add_to_table (View *self, const PqResult *result)
 {
-  ctl_table_take (self->table, CTL_STYLE_DIM, pq_format_time ((gint64) result->start_ns, "%F %T"));
+  ctl_table_add_count (self->table, (guint64) result->row);
+  ctl_table_take (self->table, CTL_STYLE_DIM,
+                  pq_format_time ((gint64) result->start_ns, self->omits_date ? "%T" : "%F %T"));
   ctl_table_add (self->table, CTL_STYLE_PLAIN, result->app);
   for (guint i = 0; i < self->columns->len; i++)
     {
@@ -272,26 +284,43 @@ ctl_command_log (CtlOptions *options, GError **error)
   g_auto (CtlListing) listing = {
     .ranking = { .standard_columns = "count,sum,mean,max", .has_times = TRUE },
     .limit = DEFAULT_LIMIT,
+    .flags = CTL_OPTIONS_LABEL,
   };
   g_autofree char *step = NULL;
+  g_autofree char *id = NULL;
+  g_autofree char *key = NULL;
   gboolean totals = FALSE;
   const GOptionEntry entries[] = {
     { "totals", 0, 0, G_OPTION_ARG_NONE, &totals,
       "Show each name's totals by the minute, not single results" },
     { "step", 0, 0, G_OPTION_ARG_FILENAME, &step, "Show the totals in longer steps, such as 1h",
       "DURATION" },
+    { "id", 0, 0, G_OPTION_ARG_FILENAME, &id, "Show this query whole, with its children", "N" },
+    { "by", 0, 0, G_OPTION_ARG_FILENAME, &key, "Sum the queries by their value for this label",
+      "KEY" },
     G_OPTION_ENTRY_NULL,
   };
 
   g_option_context_set_description (
       options->context,
       "Without --limit it shows the latest 20 lines, or with --sort the highest.\n"
-      "A FIELD is wall, an event or a metric; for totals also count, sum, mean or max.\n");
+      "A FIELD is wall, an event or a metric; for --totals and --by also count, sum, mean or "
+      "max.\n");
   if (!ctl_listing_parse (&listing, options, entries, error))
     return FALSE;
 
   totals |= step != NULL;
-  if (!ctl_listing_resolve (&listing, totals, error))
+  if (totals + (id != NULL) + (key != NULL) > 1)
+    return ctl_usage_error (error, "Give only one of --totals, --id and --by.");
+  if (totals && options->filter.n_labels > 0)
+    return ctl_usage_error (error, "The totals have no labels. “--by KEY” sums the rows by one.");
+  listing.has_single_thresholds = key != NULL;
+  if (!ctl_listing_resolve (&listing, totals || key != NULL, error))
     return FALSE;
+
+  if (id != NULL)
+    return ctl_query_print (&listing, id, error);
+  if (key != NULL)
+    return ctl_labels_print (&listing, g_strstrip (key), error);
   return totals ? ctl_history_print (&listing, step, error) : print_rows (&listing, error);
 }

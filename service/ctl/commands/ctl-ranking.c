@@ -196,10 +196,11 @@ ctl_ranking_make_table (const CtlRanking *self, GPtrArray *rows)
     ctl_table_add_column (table, "TIME", CTL_COLUMN_TEXT);
   if (self->has_lengths)
     ctl_table_add_column (table, "PERIOD", CTL_COLUMN_NUMBER);
-  ctl_table_add_app_column (table, ctl_ranking_has_one_app (rows));
+  if (self->label == NULL)
+    ctl_table_add_app_column (table, ctl_ranking_has_one_app (rows));
   for (guint i = 0; i < fields->len; i++)
     ctl_ranking_add_column (self, table, &g_array_index (fields, PqField, i));
-  ctl_table_add_column (table, "QUERY", CTL_COLUMN_ELASTIC);
+  ctl_table_add_column (table, self->label != NULL ? self->label : "QUERY", CTL_COLUMN_ELASTIC);
 
   for (guint r = 0; r < rows->len; r++)
     {
@@ -209,7 +210,8 @@ ctl_ranking_make_table (const CtlRanking *self, GPtrArray *rows)
         ctl_table_take (table, CTL_STYLE_DIM, pq_format_time ((gint64) row->first_ns, "%F %R"));
       if (self->has_lengths)
         ctl_table_add_duration (table, (double) (row->last_ns - row->first_ns));
-      ctl_table_add (table, CTL_STYLE_PLAIN, row->app);
+      if (self->label == NULL)
+        ctl_table_add (table, CTL_STYLE_PLAIN, row->app);
       for (guint i = 0; i < fields->len; i++)
         ctl_ranking_add_cell (self, table, row, &g_array_index (fields, PqField, i));
       ctl_table_take (table, row->overflow ? CTL_STYLE_DIM : CTL_STYLE_PLAIN,

@@ -17,6 +17,7 @@ typedef struct
   guint limit;
   PqAggregate aggregate; /* what an event's column, sort key and threshold mean */
   gboolean use_self;
+  const char *label; /* (nullable) the rows are named for its values, and have no application */
   const char *standard_columns; /* shown before the events, unless columns were chosen */
   GArray *columns;              /* (owned) (nullable) of PqField, from --columns */
 

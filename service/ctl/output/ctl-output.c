@@ -150,6 +150,18 @@ ctl_print_item (const char *title, CtlStyle style, const char *text)
 }
 
 void
+ctl_print_markdown_paragraph (CtlStyle style, const char *text)
+{
+  const char *mark = style == CTL_STYLE_GOOD || style == CTL_STYLE_BAD ? "**" : "";
+  g_autofree char *plain = pq_text_plain (text);
+
+  ctl_print ("%s", mark);
+  for (const char *p = plain; *p != '\0'; p++)
+    ctl_print ("%s%c", strchr ("\\`*_[]<>&~|#$@!", *p) != NULL ? "\\" : "", *p);
+  ctl_print ("%s\n\n", mark);
+}
+
+void
 ctl_warn (const char *format, ...)
 {
   g_autofree char *text = NULL;

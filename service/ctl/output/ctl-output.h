@@ -33,6 +33,9 @@ void ctl_print_paragraph (CtlStyle style, guint indent, const char *format, ...)
 /* The same beside a short title. */
 void ctl_print_item (const char *title, CtlStyle style, const char *text);
 
+/* A paragraph of Markdown in which @text stays text. It is bold if @style is good or bad. */
+void ctl_print_markdown_paragraph (CtlStyle style, const char *text);
+
 /* One plain line on standard error, after the program's name. */
 void ctl_warn (const char *format, ...) G_GNUC_PRINTF (1, 2);
 

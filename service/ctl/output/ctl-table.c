@@ -2,6 +2,7 @@
 
 #include "ctl-table.h"
 
+#include "ctl-abridge.h"
 #include "pq-format.h"
 #include "pq-text.h"
 
@@ -19,6 +20,7 @@ typedef struct
 typedef enum
 {
   NEED_ALWAYS,
+  NEED_FIRST_EVENT,
   NEED_OPTIONAL,
   NEED_SPARE,
 } Need;
@@ -38,6 +40,7 @@ struct _CtlTable
   guint statuses;  /* a bit for each PerfEventStatus shown */
   guint n_left_out;
   char *legend; /* (owned) (nullable) as last printed */
+  gboolean has_event;
   gboolean clipped;
   gboolean titled; /* the titles last printed still fit the columns */
 };
@@ -96,6 +99,9 @@ ctl_table_add_field_column (CtlTable *self, const PqField *field, gboolean is_as
       field->kind != PQ_FIELD_MEAN)
     column_at (self, self->columns->len - 1)->need =
         is_named || field->kind == PQ_FIELD_P95 ? NEED_OPTIONAL : NEED_SPARE;
+  if (is_named && !is_asked_for && !self->has_event)
+    column_at (self, self->columns->len - 1)->need = NEED_FIRST_EVENT;
+  self->has_event |= is_named;
 }
 
 void
@@ -169,16 +175,28 @@ is_number (const Column *column)
 }
 
 static guint
-least_width (const Column *column)
+least_width (const Column *column, guint elastic_width)
 {
-  return column->kind == CTL_COLUMN_ELASTIC ? MIN (column->needed, MIN_ELASTIC_WIDTH)
-                                            : column->needed;
+  return column->kind == CTL_COLUMN_ELASTIC ? MIN (column->needed, elastic_width) : column->needed;
+}
+
+/* Half of the line, as far as the columns that are always shown leave that. */
+static guint
+reserve_for_elastic (CtlTable *self, guint line_width)
+{
+  guint used = 0;
+
+  for (guint i = 0; i < self->columns->len; i++)
+    if (column_at (self, i)->need == NEED_ALWAYS && column_at (self, i)->kind != CTL_COLUMN_ELASTIC)
+      used += column_at (self, i)->needed + GAP;
+  return MAX (MIN (line_width / 2, line_width - MIN (line_width, used)), MIN_ELASTIC_WIDTH);
 }
 
 /* Gives each column that is shown its least width. Returns the room that is left. */
 static guint
 choose_columns (CtlTable *self, guint line_width, guint *widths)
 {
+  guint elastic_width = reserve_for_elastic (self, line_width);
   guint used = 0;
 
   self->n_left_out = 0;
@@ -192,13 +210,13 @@ choose_columns (CtlTable *self, guint line_width, guint *widths)
 
           if (column->need != need)
             continue;
-          full |= need != NEED_ALWAYS && used + least_width (column) > line_width;
+          full |= need != NEED_ALWAYS && used + least_width (column, elastic_width) > line_width;
           if (full)
             {
               self->n_left_out++;
               continue;
             }
-          widths[i] = least_width (column);
+          widths[i] = least_width (column, elastic_width);
           used += widths[i] + GAP;
         }
     }
@@ -257,6 +275,25 @@ print_row (CtlTable *self, guint first_cell, guint edge)
   ctl_print ("\n");
 }
 
+static void
+abridge_column (CtlTable *self, guint index)
+{
+  guint n_columns = self->columns->len;
+  guint n_rows = self->cells->len / n_columns - 1;
+  Cell *cells = &g_array_index (self->cells, Cell, index);
+  g_autofree const char **names = g_new (const char *, n_rows);
+  g_autofree char **abridged = NULL;
+
+  for (gsize i = 0; i < n_rows; i++)
+    names[i] = cells[(i + 1) * n_columns].text;
+  abridged = ctl_abridge_names (names, n_rows, column_at (self, index)->width);
+  for (gsize i = 0; i < n_rows; i++)
+    {
+      g_free (cells[(i + 1) * n_columns].text);
+      cells[(i + 1) * n_columns].text = abridged[i];
+    }
+}
+
 void
 ctl_table_print (CtlTable *self)
 {
@@ -266,11 +303,52 @@ ctl_table_print (CtlTable *self)
   g_return_if_fail (n_columns > 0 && self->cells->len % n_columns == 0);
 
   line_width = fit_columns (self);
+  for (guint i = 0; i < n_columns; i++)
+    if (column_at (self, i)->kind == CTL_COLUMN_ELASTIC &&
+        column_at (self, i)->width < column_at (self, i)->needed)
+      abridge_column (self, i);
   for (guint i = self->titled ? n_columns : 0; i < self->cells->len; i += n_columns)
     print_row (self, i, self->clipped ? line_width : G_MAXUINT);
 
   g_array_set_size (self->cells, n_columns);
   self->titled = TRUE;
+}
+
+/* In a code span nothing is markup, a mention or a link, but a bar would still end the cell. */
+static void
+print_markdown_cell (const char *text, gboolean is_code)
+{
+  g_autoptr (GString) escaped = g_string_new (text);
+  g_autoptr (GString) fence = g_string_new ("`");
+  const char *space = strchr (text, '`') != NULL ? " " : "";
+
+  if (*text == '\0' || (!is_code && strpbrk (text, "\\`*_[<&|#$@:") == NULL))
+    {
+      ctl_print (" %s |", text);
+      return;
+    }
+
+  while (strstr (text, fence->str) != NULL)
+    g_string_append_c (fence, '`');
+  g_string_replace (escaped, "|", "\\|", 0);
+  ctl_print (" %s%s%s%s%s |", fence->str, space, escaped->str, space, fence->str);
+}
+
+void
+ctl_table_print_markdown (CtlTable *self)
+{
+  guint n_columns = self->columns->len;
+
+  for (guint first = 0; first < self->cells->len; first += n_columns)
+    {
+      ctl_print ("|");
+      for (guint i = 0; i < n_columns; i++)
+        print_markdown_cell (g_array_index (self->cells, Cell, first + i).text,
+                             first > 0 && !is_number (column_at (self, i)));
+      for (guint i = 0; first == 0 && i < n_columns; i++)
+        ctl_print ("%s%s|", i == 0 ? "\n|" : "", is_number (column_at (self, i)) ? "--:" : "---");
+      ctl_print ("\n");
+    }
 }
 
 void

@@ -24,7 +24,8 @@ void ctl_table_free (CtlTable *self);
 void ctl_table_add_column (CtlTable *self, const char *title, CtlColumnKind kind);
 
 /* A narrow terminal keeps the columns that the user asked for, the count and the wall time; then
- * one percentile and the events; then the rest. */
+ * half of its width for the name; then one event, one percentile, the other events, and the rest.
+ */
 void ctl_table_add_field_column (CtlTable *self, const PqField *field, gboolean is_asked_for);
 
 /* It gives way to the events when it is the same in every row. */
@@ -45,6 +46,9 @@ void ctl_table_set_clipped (CtlTable *self);
 /* Prints and forgets the rows added so far, so a stream calls it again and
  * again. The titles come first, and again whenever a column has had to grow. */
 void ctl_table_print (CtlTable *self);
+
+/* Prints all of it as a table of GitHub's Markdown instead. */
+void ctl_table_print_markdown (CtlTable *self);
 
 /* A line that explains the marks used and the columns left out, unless it has been said. */
 void ctl_table_print_legend (CtlTable *self);

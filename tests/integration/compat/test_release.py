@@ -136,4 +136,5 @@ def test_a_log_passes_between_the_releases(release, bus):
     # The released perfqd goes on writing, and the minutes that it removes are not taken for a lull.
     log = ReleasedLog(bus, release, "--log-size=1MB").add_days(first=2, days=1)
     assert (log.counts(), log.error()) == ((4000, 0, 0), "")
-    assert "has removed the totals before" in count(log)[1]
+    (warning,) = count(log)[1].splitlines()
+    assert "has removed the totals before" in warning

@@ -48,6 +48,16 @@ def test_all_is_well(bus, perfqd):
     ]
 
 
+def test_a_machine_without_a_pmu_gets_one_line(bus):
+    if ctl_json(bus, "list", "cycles")[0].get("reason", "").find("has no PMU") < 0:
+        pytest.skip("this machine has a PMU, or forbids perf")
+    done = ctl(bus, "doctor", "user-time,cycles,instructions", status=1)
+    assert (done.stdout.splitlines()[1:], done.stderr) == (
+        ["  available: user-time", "  no PMU on this machine: cycles, instructions"],
+        "",
+    )
+
+
 def test_the_application_answers_for_itself(bus, perfqd):
     app = App(bus, "shop", enabled=True, events="cgroup-switches")
     in_use = len(list(Path(f"/proc/{app.pid}/fd").iterdir()))

@@ -40,11 +40,11 @@ def test_a_narrow_window_keeps_events_and_names(bus, shop):
     narrow = Terminal(bus, "stats", NO_COLOR="1").finish()
     assert max(map(len, narrow.splitlines())) == 80
     first = table(narrow, "QUERY")[0]
-    assert {"COUNT", "P95", "task-clock", "page-faults"} < set(first)
-    assert re.fullmatch("longx{15,}…", first["QUERY"])
+    assert {"COUNT", "MEAN", "task-clock"} < set(first)
+    assert re.fullmatch("longx{35,}…", first["QUERY"])
     assert "more columns in a wider window" in narrow
 
-    wide = Terminal(bus, "stats", size=(24, 200), NO_COLOR="1").finish()
+    wide = Terminal(bus, "stats", size=(24, 300), NO_COLOR="1").finish()
     assert {"APP", "P99", "cycles"} < set(table(wide, "QUERY")[0])
     assert "wider" not in wide
 
@@ -52,16 +52,16 @@ def test_a_narrow_window_keeps_events_and_names(bus, shop):
 @pytest.mark.parametrize("command", ["log", "log --totals", "compare"])
 def test_a_narrow_window_keeps_the_everyday_events_of_the_log(bus, command):
     values = {"task-clock": 1000, "page-faults": 1, "context-switches": 1, "cycles": 1}
-    Log(bus).add(result("x" * 50, values, wall_ns=123_456_789), app="a-long-application")
+    Log(bus).add(result("x" * 100, values, wall_ns=123_456_789), app="a-long-application")
 
-    narrow = Terminal(bus, *command.split(), NO_COLOR="1").finish()
+    narrow = Terminal(bus, *command.split(), size=(24, 120), NO_COLOR="1").finish()
     # A warning is left to the terminal to wrap.
-    assert max(len(line) for line in narrow.splitlines() if "perfqctl: " not in line) == 80
-    assert re.search("task-clock  page-faults .*QUERY", narrow)
+    assert max(len(line) for line in narrow.splitlines() if "perfqctl: " not in line) == 120
+    assert re.search("task-clock .*QUERY", narrow)
 
 
 def test_top_follows_keys_and_the_window(bus, shop):
-    top = Terminal(bus, "top", "--interval=1h", size=(24, 120))
+    top = Terminal(bus, "top", "--interval=1h", size=(24, 260))
 
     def first_row(*texts):
         return table(top.wait_for_frame(*texts, "minor"), "QUERY")[0]
@@ -98,3 +98,23 @@ def test_top_gives_the_terminal_back(bus, shop, ending):
     top.process.send_signal(ending)
     top.finish(-ending)
     assert top.is_restored()
+
+
+def test_long_names_get_half_of_the_width_and_show_where_they_differ(bus, perfqd):
+    columns = ", ".join(f'"shop_order"."{name}"' for name in ("id", "créé", "total", "state"))
+    names = [
+        f"SELECT {columns} FROM {table} WHERE deleted IS NULL AND visible AND {key} = ?"
+        for table in ("orders", "returns")
+        for key in ("customer_id", "seller_id")
+    ]
+    events = {f"event-{i}": 1 for i in range(8)}
+    Submitter(bus).submit(*(result(n, events, wall_ns=9 - i) for i, n in enumerate(names)))
+
+    title, *lines = Terminal(bus, "stats", NO_COLOR="1").finish().splitlines()[:5]
+    shown = [line[title.index("QUERY") :] for line in lines]
+    assert all(40 <= len(name) and len(line) <= 80 for name, line in zip(shown, lines, strict=True))
+    assert [re.findall("SELECT|orders|returns|customer_id|seller_id", name) for name in shown] == [
+        ["SELECT", table, key]
+        for table in ("orders", "returns")
+        for key in ("customer_id", "seller_id")
+    ]

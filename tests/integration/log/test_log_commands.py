@@ -48,9 +48,9 @@ def test_the_log_shows_the_latest_rows_and_says_that_there_are_more(shop):
     done = shop.ctl("log")
     assert "latest 20" in done.stderr
     table = cells(done.stdout)
-    assert table[0] == ["TIME", "APP", "WALL", "page-faults", "QUERY"]
-    assert table[1] == ["2026-02-28 12:00:00", "batch", "1.00 ms", "516", "step 588"]
-    assert table[20] == ["2026-03-01 13:59:00", "shop", "2.00 ms", "-", "Wishlist"]
+    assert table[0] == ["ID", "TIME", "APP", "WALL", "page-faults", "QUERY"]
+    assert table[1] == ["589", "2026-02-28 12:00:00", "batch", "1.00 ms", "516", "step 588"]
+    assert table[20] == ["608", "2026-03-01 13:59:00", "shop", "2.00 ms", "-", "Wishlist"]
     assert table[-1] == ["denied: page-faults"]
     assert [row["id"] for row in shop.json("log", "--limit", " ALL")] == list(range(1, 609))
     assert [row["id"] for row in shop.json("log", "-n300")] == list(range(309, 609))
@@ -85,7 +85,7 @@ def test_a_pid_selects_rows_and_totals(shop):
 def test_the_table_has_units_marks_and_plain_names(bus):
     log = stored_sample(bus)
     text = log.ctl("log", "--columns=cycles,ipc,cache-misses,faults").stdout
-    assert cells(text)[3][1:6] == ["=report", "~4000", "~1.50", "-", "-"]
+    assert cells(text)[3][2:7] == ["=report", "~4000", "~1.50", "-", "-"]
     assert "\\n\\t\\x1b[31m" in text
     assert "1.50 Joules" in log.ctl("log").stdout
     for command in ["log"], ["log", "--totals"], ["compare", "--since=2026-03-01"]:
@@ -97,7 +97,7 @@ def test_the_table_has_units_marks_and_plain_names(bus):
 
 def test_self_values(bus):
     log = stored_sample(bus)
-    assert cells(log.ctl("log", "--self", "-c", "faults").stdout)[2][2:] == ["70", "checkout"]
+    assert cells(log.ctl("log", "--self", "-c", "faults").stdout)[2][3:] == ["70", "checkout"]
     assert log.names("log", "--where=faults>70") == ["checkout"]
     assert log.names("log", "--where=faults>70", "--self") == []
 
@@ -196,8 +196,8 @@ def test_compare_puts_the_greatest_rise_first(shop):
     assert text.startswith("Before: 2026-03-01 12:00 to 2026-03-01 13:00\nAfter:  2026-03-01 13:00")
     assert cells(text)[3:8] == [
         ["APP", "COUNTS", "BEFORE", "AFTER", "CHANGE", "page-faults", "QUERY"],
-        ["shop", "2 → 1", "20.0 ms", "50.0 ms", "+150%", "+50.0%", "search"],
-        ["shop", "1 → 2", "8.00 ms", "4.00 ms", "-50.0%", "from 0", "login"],
+        ["shop", "2 → 1", "20.0 ms", "50.0 ms", "+150% (few rows)", "+50.0% (few rows)", "search"],
+        ["shop", "1 → 2", "8.00 ms", "4.00 ms", "-50.0% (few rows)", "from 0 (few rows)", "login"],
         ["shop", "0 → 1", "2.00 ms", "new", "Wishlist"],
         ["shop", "1 → 0", "1.00 ms", "gone", "legacy"],
     ]
@@ -332,7 +332,7 @@ def test_compare_takes_the_last_hour_up_to_now(bus):
         (["log", "--limit=0"], "0"),
         (["log", "--step=90s"], "whole number of minutes"),
         (["log", "--step=400d"], "up to a year"),
-        (["compare", "--sort=p99"], "no percentiles"),
+        (["log", "--totals", "--sort=p99"], "no percentiles"),
         (["compare", "--baseline=1h ago..2h ago"], "must end"),
         (["compare", "--baseline=soon"], "soon"),
         (["compare", "--since=2100-01-01"], "empty"),

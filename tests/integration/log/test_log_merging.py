@@ -50,6 +50,17 @@ def test_a_line_that_is_longer_than_the_step_says_so(merged):
     assert "PERIOD" not in merged.ctl("log", "--totals").stdout
 
 
+def test_compare_widens_its_periods_to_what_is_stored(merged):
+    periods = "--since=2026-03-02 03:00", "--until=2026-03-02 04:00"
+    options = "compare", *periods, "--name=q7"
+    (line,) = merged.json(*options)
+    assert (line["after"]["since_ns"], line["after"]["count"]) == (MIDNIGHT, 80)
+    assert "longer than was asked" in merged.ctl(*options).stderr
+
+    done = merged.ctl(*options, "--fail-if=page-faults>+10%", check=False)
+    assert done.returncode == 1 and "needs every row" in done.stderr
+
+
 def test_a_late_result_joins_its_day(bus):
     log = Log(bus, "--log-size=1MB").add_days()
     late = {"page-faults": cell(LARGEST, "scaled", 0.5), "cycles": "denied"}
