@@ -22,40 +22,60 @@ typedef struct
 {
   const char *name;
   const Method *method;
+  const Work *work; /* (nullable) the case's own */
+} Peer;
+
+typedef struct
+{
+  const char *name;
+  const Method *method;
   const Work *work;
-  const Work *peers_work; /* what two PAPI_read go around; no_work gives B */
-  double limit;           /* of the ratio; 0 for none */
+  const Peer *peer;
+  double limit; /* of the ratio; 0 for none */
 } Case;
+
+static const Peer b = { "B", &papi_read, &no_work };
+static const Peer r = { "R", &raw_getrusage };
+static const Peer papi = { "PAPI, same work", &papi_read };
 
 static const Work few_times = { .n_per_turn = 100 };
 
 static const Case cases[] = {
-  { "empty", &perfq_eight, &no_work, &no_work, 0.12 },
-  { "empty, five counts added", &perfq_own_events, &no_work, &no_work },
-  { "one page fault, default list", &perfq_default, &one_fault, &no_work, 0.25 },
-  { "floor: one fault, no library", &raw_sampled_faults, &one_fault, &no_work },
-  { "floor: one fault, not sampled", &perfq_default_unsampled, &one_fault, &no_work },
-  { "one page fault", &perfq_eight, &one_fault, &one_fault, 1 },
-  { "one sleep", &perfq_eight, &one_sleep, &one_sleep, 1 },
-  { "empty, just woken", &perfq_eight, &just_woken, &just_woken, 1 },
-  { "just woken, then a sleep", &perfq_eight, &woken_then_sleep, &woken_then_sleep, 1.25 },
-  { "perf denied, stand-ins only", &perfq_denied, &no_work, &no_work, 1.25 },
-  { "not sampled", &perfq_unsampled, &no_work, &no_work, 0.05 },
-  { "off", &perfq_off, &no_work, &no_work, 0.01 },
-  { "a sleep outside any query", &perfq_idle, &one_sleep, &no_work },
-  { "peer: two raw group reads", &raw_read, &no_work, &no_work },
-  { "peer: PAPI_start and PAPI_stop", &papi_start_stop, &few_times, &no_work },
-  { "peer: open, read and close", &raw_open_close, &few_times, &no_work },
+  { "sleeps between, default list", &perfq_default, &just_woken, &r, 2.7 },
+  { "sleeps between, perf denied", &perfq_default_denied, &just_woken, &r, 2.1 },
+  { "sleeps between, one in 100", &perfq_one_in_100, &just_woken, &r, 1.15 },
+  { "sleeps between, one in 1,000", &perfq_one_in_1000, &often_woken, &r, 0.3 },
+  { "floor: sleeps, counters running", &perfq_default_unsampled, &just_woken, &r },
+  { "floor: sleeps, perf denied", &raw_stand_ins, &just_woken, &r },
+  { "sleeps between, and inside", &perfq_default, &woken_then_sleep, &r },
+  { "empty, just woken", &perfq_eight, &just_woken, &papi, 0.55 },
+  { "just woken, then a sleep", &perfq_eight, &woken_then_sleep, &papi, 0.85 },
+  { "one sleep", &perfq_eight, &one_sleep, &papi, 1 },
+  { "a sleep outside any query", &perfq_idle, &one_sleep, &papi },
+  { "empty", &perfq_eight, &no_work, &b, 0.05 },
+  { "empty, five counts added", &perfq_own_events, &no_work, &b },
+  { "empty, one in 100", &perfq_one_in_100, &no_work, &b, 0.05 },
+  { "one page fault, default list", &perfq_default, &one_fault, &b, 0.25 },
+  { "floor: one fault, no library", &raw_sampled_faults, &one_fault, &b },
+  { "floor: one fault, not sampled", &perfq_default_unsampled, &one_fault, &b },
+  { "one page fault", &perfq_eight, &one_fault, &papi, 1 },
+  { "perf denied, stand-ins only", &perfq_denied, &no_work, &b, 1.25 },
+  { "not sampled", &perfq_unsampled, &no_work, &b, 0.05 },
+  { "off", &perfq_off, &no_work, &b, 0.01 },
+  { "peer: two raw group reads", &raw_read, &no_work, &b },
+  { "peer: PAPI_start and PAPI_stop", &papi_start_stop, &few_times, &b },
+  { "peer: open, read and close", &raw_open_close, &few_times, &b },
 };
 
 static const Case connected[] = {
-  { "empty, connected to perfqd", &perfq_connected, &no_work, &no_work, 0.10 },
-  { "the same in a forked child", &perfq_inherited, &no_work, &no_work, 0.10 },
+  { "empty, connected to perfqd", &perfq_connected, &no_work, &b, 0.10 },
+  { "the same in a forked child", &perfq_inherited, &no_work, &b, 0.10 },
 };
 /* Last, as it changes PAPI for good. */
-static const Case regions = { "peer: PAPI high-level region", &papi_regions, &few_times, &no_work };
+static const Case regions = { "peer: PAPI high-level region", &papi_regions, &few_times, &b };
 
 static gboolean json;
+static char *only; /* (nullable) a pattern for the cases to run */
 
 static void
 report (const char *name, const char *peer, double *ours, double *theirs, guint n, double limit)
@@ -144,15 +164,17 @@ time_added (const Method *method, const Work *work)
 static void
 run_case (const Case *self)
 {
+  const Peer *peer = self->peer;
   double ours[N_ROUNDS], theirs[N_ROUNDS];
 
+  if (only != NULL && !g_regex_match_simple (only, self->name, 0, 0))
+    return;
   for (guint i = 0; i < N_ROUNDS; i++)
     {
       ours[i] = time_added (self->method, self->work);
-      theirs[i] = time_added (&papi_read, self->peers_work);
+      theirs[i] = time_added (peer->method, peer->work != NULL ? peer->work : self->work);
     }
-  report (self->name, self->peers_work == &no_work ? "B" : "PAPI, same work", ours, theirs,
-          N_ROUNDS, self->limit);
+  report (self->name, peer->name, ours, theirs, N_ROUNDS, self->limit);
 }
 
 static void
@@ -209,7 +231,8 @@ run_all (void)
   double cold = time_cold_start ();
 
   if (!json)
-    printf ("\nAs %s. Added time per query; eight events unless named; B is two PAPI_read.\n"
+    printf ("\nAs %s. Added time per query; eight events unless named.\n"
+            "B is two PAPI_read, and R what two getrusage add to the same work.\n"
             "%-34s %9s  %-16s %8s %8s %-15s %5s\n",
             geteuid () == 0 ? "root" : "an unprivileged user", "case", "ns", "peer", "ns", "ratio",
             "   quartiles", "limit");
@@ -228,6 +251,8 @@ run_all (void)
     run_connected ();
   else
     g_printerr ("%s: left out, as this user cannot run %s\n", connected[0].name, PERFQD);
+  if (only != NULL)
+    return;
   run_scaling ("two threads at once", "one thread", time_two_cpus, 1, 2, N_ROUNDS, 1.2);
   run_scaling ("first query, 4,096 threads", "400 threads", time_first_queries, 400, 4096, 3, 1.5);
   report ("first query after switching on", "a later thread", &cold,
@@ -262,6 +287,7 @@ int
 main (int argc, char **argv)
 {
   json = wants_json (argc, argv);
+  only = g_strdup (g_getenv ("PERFQ_BENCH_CASES"));
   g_log_set_handler ("perfq", G_LOG_LEVEL_MESSAGE, ignore_message, NULL);
   return run_as (geteuid ()) && (geteuid () != 0 || run_as (NOBODY)) ? 0 : 1;
 }

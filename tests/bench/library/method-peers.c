@@ -6,6 +6,7 @@
 #include <papi.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -180,6 +181,28 @@ run_open_close (const Work *work, guint n)
 
 const Method raw_read = { open_group, run_raw_read, close_group };
 const Method raw_open_close = { NULL, run_open_close, NULL };
+
+static void
+run_getrusage (const Work *work, guint n)
+{
+  struct rusage usage;
+
+  RUN_QUERIES (work, n, getrusage (RUSAGE_THREAD, &usage), getrusage (RUSAGE_THREAD, &usage))
+}
+
+static void
+run_stand_ins (const Work *work, guint n)
+{
+  struct rusage usage;
+  struct timespec cpu;
+
+  RUN_QUERIES (work, n,
+               (getrusage (RUSAGE_THREAD, &usage), clock_gettime (CLOCK_THREAD_CPUTIME_ID, &cpu)),
+               getrusage (RUSAGE_THREAD, &usage))
+}
+
+const Method raw_getrusage = { NULL, run_getrusage, NULL };
+const Method raw_stand_ins = { NULL, run_stand_ins, NULL };
 
 static void *ring;
 

@@ -33,6 +33,18 @@ start_default (void)
 }
 
 static void
+start_one_in_100 (void)
+{
+  start_with ("default", TRUE, 100);
+}
+
+static void
+start_one_in_1000 (void)
+{
+  start_with ("default", TRUE, 1000);
+}
+
+static void
 start_unsampled (void)
 {
   start_with (EIGHT_EVENTS, TRUE, G_MAXUINT);
@@ -124,6 +136,8 @@ run (const Work *work, guint n)
 
 const Method perfq_eight = { start_eight, run, stop };
 const Method perfq_default = { start_default, run, stop };
+const Method perfq_one_in_100 = { start_one_in_100, run, stop };
+const Method perfq_one_in_1000 = { start_one_in_1000, run, stop };
 const Method perfq_unsampled = { start_unsampled, run, stop };
 const Method perfq_default_unsampled = { start_default_unsampled, run, stop };
 const Method perfq_off = { start_off, run, stop };
@@ -188,11 +202,25 @@ meet_denial (gpointer unused)
 /* The library remembers one thread's refusal for all, which spares the timed
  * thread the cost of a filter. */
 static void
-start_denied (void)
+deny_perf (void)
 {
-  start_eight ();
   g_thread_join (g_thread_new (NULL, meet_denial, NULL));
   g_assert_cmpuint (open_descriptors (), ==, 0);
 }
 
+static void
+start_denied (void)
+{
+  start_eight ();
+  deny_perf ();
+}
+
+static void
+start_default_denied (void)
+{
+  start_default ();
+  deny_perf ();
+}
+
+const Method perfq_default_denied = { start_default_denied, run, stop };
 const Method perfq_denied = { start_denied, run, stop };

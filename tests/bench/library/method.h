@@ -39,6 +39,8 @@ extern const Method perfq_inherited;         /* a child uses its parent's connec
 extern const Method perfq_default_unsampled; /* the counters run, but are never read */
 extern const Method perfq_own_events;        /* the application adds five counts to each query */
 extern const Method perfq_denied;            /* perf_event_open is refused */
+extern const Method perfq_default_denied;
+extern const Method perfq_one_in_100, perfq_one_in_1000; /* of the default list */
 extern const Method perfq_idle;              /* the counters run, but there are no queries */
 
 /* Whether PAPI can count the eight events here. */
@@ -47,5 +49,9 @@ gboolean peers_init (void);
  * the first and the last event of a kind, which takes milliseconds. */
 void keep_kernel_warm (void);
 extern const Method papi_read, papi_start_stop, papi_regions, raw_read, raw_open_close;
+/* How pg_stat_kcache counts: getrusage before and after. */
+extern const Method raw_getrusage;
+/* The calls that stand in for perf: those two, and the thread's CPU clock. */
+extern const Method raw_stand_ins;
 /* What the kernel alone takes to show each fault in a ring. Nothing is read. */
 extern const Method raw_sampled_faults;

@@ -93,4 +93,5 @@ const Work no_work = { .n_per_turn = 2000 };
 const Work one_fault = { NULL, touch_page, renew_pages, N_PAGES };
 const Work one_sleep = { NULL, sleep_once, find_partner, 500 };
 const Work just_woken = { sleep_once, NULL, find_partner, 500 };
+const Work often_woken = { sleep_once, NULL, find_partner, 2000 };
 const Work woken_then_sleep = { sleep_once, sleep_once, find_partner, 250 };

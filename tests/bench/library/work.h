@@ -13,7 +13,7 @@ typedef struct
   guint n_per_turn;
 } Work;
 
-extern const Work no_work, one_fault, one_sleep, just_woken, woken_then_sleep;
+extern const Work no_work, one_fault, one_sleep, just_woken, often_woken, woken_then_sleep;
 
 /* Keeps the calling thread on the @index-th CPU that the process was given. FALSE if there is none.
  */
