@@ -17,9 +17,11 @@ libperfq_sources += files(
   'perf-outcome.c',
   'perf-plan.c',
   'perf-pool.c',
+  'perf-rest.c',
   'perf-sampler.c',
   'perf-seccomp.c',
   'perf-tally.c',
   'perf-usage.c',
   'perf-user-read.c',
+  'perf-warmth.c',
 )

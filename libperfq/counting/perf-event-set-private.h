@@ -10,6 +10,24 @@
 typedef struct _PerfPlan PerfPlan;
 typedef struct _PerfMachine PerfMachine;
 
+#define PERF_MAX_WARM_EVENTS 12
+
+typedef enum
+{
+  PERF_WARMTH_NONE,
+  PERF_WARMTH_HERE,  /* on one of the host's threads */
+  PERF_WARMTH_ASIDE, /* on a process that has exited */
+} PerfWarmthDegree;
+
+/* The events that keep the kernel ready for a set. Guarded by the global lock. */
+typedef struct
+{
+  guint generation; /* the process that the rest is about */
+  PerfWarmthDegree tried;
+  PerfWarmthDegree kept;
+  void *pages[PERF_MAX_WARM_EVENTS]; /* (owned) (nullable) */
+} PerfWarmth;
+
 /* An event list as published to the query threads. A change of the list, or
  * switching off, retires the set; queries that began with it keep it. */
 typedef struct
@@ -35,6 +53,7 @@ typedef struct
   atomic_bool has_news;   /* of its outcomes, for the bus to clear */
   atomic_bool retired;
   PerfTickets tickets;
+  PerfWarmth warmth;
   gatomicrefcount ref_count;
 } PerfEventSet;
 

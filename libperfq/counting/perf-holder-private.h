@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "counting/perf-meter-private.h"
+#include "counting/perf-rest-private.h"
 #include "counting/perf-sampler-private.h"
 #include "perf-descriptors-holder.h"
 
@@ -36,6 +36,7 @@ struct _PerfHolder
   guint n_users;
   PerfMark mark; /* of the query on top of the stack */
   PerfSampler sampler;
+  PerfRest rest;
   guint64 mend_after; /* the earliest time to replace a broken meter */
 };
 
@@ -46,6 +47,8 @@ void perf_holder_close (PerfHolder *self);
 
 /* Opens the meter, anew if there is one. The caller then calls perf_report_flush(). */
 void perf_holder_open (PerfHolder *self);
+/* After a sampled query, closes the meter if that is cheaper than to leave it running. */
+void perf_holder_rest (PerfHolder *self);
 gboolean perf_holder_is_due (PerfHolder *self);
 void perf_holder_acquire_retired (PerfHolder *self);
 void perf_holder_release_retired (PerfHolder *self);

@@ -131,6 +131,18 @@ perf_holder_open (PerfHolder *self)
   perf_meter_stop (meter, &self->mark);
 }
 
+void
+perf_holder_rest (PerfHolder *self)
+{
+  /* A host that has prepared the thread wants no query to wait for its counters. */
+  if (self->n_users > 0 || self->object != NULL)
+    return;
+  perf_holder_acquire (self);
+  if (self->meter != NULL && perf_rest_is_due (&self->rest, self->set, self->meter))
+    perf_holder_close (self);
+  perf_holder_release (self);
+}
+
 gboolean
 perf_holder_is_due (PerfHolder *self)
 {

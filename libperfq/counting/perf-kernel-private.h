@@ -32,8 +32,10 @@ typedef struct
   int (*cpu_clock) (struct timespec *time); /* of this thread */
   int (*count_cpus) (void);
   int (*uname) (struct utsname *system);
-  int (*get_seccomp) (void);    /* this thread's mode */
-  int (*try_event_open) (void); /* in a process that can be spared; gives its wait status */
+  int (*get_seccomp) (void); /* this thread's mode */
+  /* In a process that can be spared, while this thread waits. Both give its wait status. */
+  int (*run_aside) (int (*func) (void *data), void *data);
+  int (*try_event_open) (void);
 } PerfKernel;
 
 extern PerfKernel perf_kernel;

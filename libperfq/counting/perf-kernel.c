@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define TRIAL_STACK_BYTES (64 * 1024)
+#define SPARE_STACK_BYTES (64 * 1024)
 
 /* These go through syscall() because libc's wrappers are cancellation points,
  * and a thread cancelled inside the library would leave its state half changed. */
@@ -97,24 +97,35 @@ make_the_call (void *unused)
   return 0;
 }
 
-/* The call is made by a process that can be spared. It shares our memory, so
- * it costs no copy, and it sends no SIGCHLD, so the host's wait() never sees it. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): glibc's name */
+extern __typeof__ (clone) __clone;
+
+/* The process shares our memory, so it costs no copy, and it sends no SIGCHLD, so the host's wait()
+ * never sees it. Valgrind ends a program that asks to share descriptors as well, and
+ * ThreadSanitizer would take clone() by its usual name for a fork. */
 static int
-real_try_event_open (void)
+real_run_aside (int (*func) (void *data), void *data)
 {
-  g_autofree char *stack = g_malloc (TRIAL_STACK_BYTES);
+  g_autofree char *stack = g_try_malloc (SPARE_STACK_BYTES);
   sigset_t all, before;
   int status = 0;
   pid_t pid;
 
+  if (stack == NULL)
+    return -1;
   sigfillset (&all);
   pthread_sigmask (SIG_SETMASK, &all, &before);
-  pid =
-      clone (make_the_call, stack + TRIAL_STACK_BYTES, CLONE_VM | CLONE_VFORK | CLONE_FILES, NULL);
+  pid = __clone (func, stack + SPARE_STACK_BYTES, CLONE_VM | CLONE_VFORK, data);
   if (pid > 0)
     syscall (SYS_wait4, pid, &status, __WCLONE, NULL);
   pthread_sigmask (SIG_SETMASK, &before, NULL);
   return pid > 0 ? status : -1;
+}
+
+static int
+real_try_event_open (void)
+{
+  return real_run_aside (make_the_call, NULL);
 }
 
 PerfKernel perf_kernel = {
@@ -135,6 +146,7 @@ PerfKernel perf_kernel = {
   .count_cpus = get_nprocs,
   .uname = uname,
   .get_seccomp = real_get_seccomp,
+  .run_aside = real_run_aside,
   .try_event_open = real_try_event_open,
 };
 

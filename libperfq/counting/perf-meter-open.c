@@ -6,6 +6,7 @@
 #include "counting/perf-layout-private.h"
 #include "counting/perf-seccomp-private.h"
 #include "counting/perf-user-read-private.h"
+#include "counting/perf-warmth-private.h"
 #include <errno.h>
 #include <unistd.h>
 
@@ -201,7 +202,7 @@ open_perf (Opening *opening, guint64 mask)
     }
   /* A main thread stays, and its own counters keep the kernel warm. */
   if (self->n_descriptors > 0 && !opening->set->quiet && gettid () != getpid ())
-    perf_plan_keep_warm (opening->set);
+    perf_warmth_keep (opening->set);
 }
 
 /* Opens all of @mask or, past the budget, none of it. */

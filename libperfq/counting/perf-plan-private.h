@@ -16,11 +16,3 @@ void perf_plan_recall (PerfEventSet *set, PerfOutcome *outcomes);
 void perf_plan_record (PerfEventSet *set, const PerfOutcome *outcomes, guint64 mask);
 /* The caller has the global lock. */
 gboolean perf_plan_has_denials (PerfEventSet *set);
-
-/* The kernel takes milliseconds to open a thread's event when no other exists,
- * and thread pools let all their threads go. So one is kept until the set is retired. */
-void perf_plan_keep_warm (PerfEventSet *set);
-/* The same ahead of the set's first query, so that whoever switches counting on does the waiting.
- */
-void perf_plan_warm_up (PerfEventSet *set);
-void perf_plan_let_cool (PerfEventSet *set);

@@ -3,9 +3,6 @@
 #include "counting/perf-plan-private.h"
 
 #include "base/perf-lock-private.h"
-#include "counting/perf-budget-private.h"
-#include "counting/perf-kernel-private.h"
-#include "counting/perf-seccomp-private.h"
 
 typedef struct
 {
@@ -21,15 +18,17 @@ typedef struct
 /* Guarded by the global lock. */
 struct _PerfPlan
 {
-  void *warm_page;       /* (owned) (nullable) */
-  guint warm_generation; /* the process in which one was last tried */
+  guint n_records;
   Record records[];
 };
 
 PerfPlan *
 perf_plan_new (guint n_events)
 {
-  return g_malloc0 (sizeof (PerfPlan) + n_events * sizeof (Record));
+  PerfPlan *self = g_malloc0 (sizeof (PerfPlan) + n_events * sizeof (Record));
+
+  self->n_records = n_events;
+  return self;
 }
 
 void
@@ -42,7 +41,7 @@ void
 perf_plan_recall (PerfEventSet *set, PerfOutcome *outcomes)
 {
   perf_global_lock ();
-  for (guint i = 0; i < set->n_events; i++)
+  for (guint i = 0; i < set->plan->n_records; i++)
     {
       const PerfEvent *event = set->list->events[i];
       const PerfOutcome *last = &set->plan->records[i].outcome;
@@ -163,71 +162,4 @@ perf_event_set_explain (PerfEventSet *self,
       return (PerfCause){ .reason =
                               "A child query could not open the event; its own result says why." };
     }
-}
-
-void
-perf_plan_keep_warm (PerfEventSet *set)
-{
-  struct perf_event_attr attr = {
-    .size = sizeof attr,
-    .type = PERF_TYPE_SOFTWARE,
-    .config = PERF_COUNT_SW_DUMMY,
-    .disabled = TRUE,
-    .exclude_kernel = TRUE,
-  };
-  PerfPlan *plan = set->plan;
-  gboolean due;
-  void *page;
-  int fd;
-
-  perf_global_lock ();
-  due = !set->retired && plan->warm_generation != perf_fork_generation;
-  if (due)
-    {
-      plan->warm_generation = perf_fork_generation;
-      plan->warm_page = NULL;
-    }
-  perf_global_unlock ();
-  if (!due || (fd = perf_kernel.event_open (&attr, 0, -1, -1)) < 0)
-    return;
-
-  /* A mapping keeps the event without costing the host a descriptor. */
-  page = perf_budget_map (fd, 1);
-  perf_kernel.close (fd);
-  perf_global_lock ();
-  plan->warm_page = page;
-  perf_global_unlock ();
-  if (set->retired)
-    perf_plan_let_cool (set);
-}
-
-void
-perf_plan_warm_up (PerfEventSet *set)
-{
-  gboolean uses_perf = FALSE;
-
-  PERF_FOR_EACH_BIT (i, set->all & ~set->machine_wide)
-    uses_perf |= set->list->events[i]->n_encodings > 0;
-  if (!uses_perf)
-    return;
-  perf_fork_block ();
-  if (!perf_seccomp_is_fatal ())
-    perf_plan_keep_warm (set);
-  perf_fork_unblock ();
-}
-
-void
-perf_plan_let_cool (PerfEventSet *set)
-{
-  PerfPlan *plan = set->plan;
-  void *page;
-
-  perf_global_lock ();
-  page = g_steal_pointer (&plan->warm_page);
-  if (plan->warm_generation != perf_fork_generation)
-    page = NULL;
-  perf_global_unlock ();
-
-  if (page != NULL)
-    perf_budget_unmap (page, 1);
 }

@@ -4,6 +4,7 @@
 
 #include "base/perf-lock-private.h"
 #include "counting/perf-machine-private.h"
+#include "counting/perf-warmth-private.h"
 
 /* The holders of every thread's pool. Guarded by the global lock. */
 static GQueue registry = G_QUEUE_INIT;
@@ -89,7 +90,7 @@ perf_pool_retire (PerfEventSet *set)
 
   for (guint i = 0; i < meters->len; i++)
     perf_meter_close (meters->pdata[i], FALSE);
-  perf_plan_let_cool (set);
+  perf_warmth_release (set);
   perf_fork_unblock ();
 
   if (set->machine != NULL)
@@ -109,6 +110,7 @@ close_inherited (void)
         perf_meter_close (g_steal_pointer (&holder->meter), TRUE);
       /* Every child would spend the parent's tickets alike. */
       holder->sampler = (PerfSampler){ 0 };
+      holder->rest = (PerfRest){ 0 };
     }
 }
 

@@ -6,6 +6,15 @@
 #include "query/perf-settings-private.h"
 #include "query/perf-thread-private.h"
 
+G_GNUC_NO_INLINE static void
+rest_thread (PerfThread *thread, const PerfEventSet *set)
+{
+  PerfHolder *holder = perf_pool_find (&thread->pool, set->serial);
+
+  if (holder != NULL)
+    perf_holder_rest (holder);
+}
+
 /* Run by the one thread that made the query complete. */
 static inline void
 finish_query (PerfQuery *self, const PerfPause *pause)
@@ -45,6 +54,8 @@ finish_query (PerfQuery *self, const PerfPause *pause)
       atomic_store_explicit (&self->ready, TRUE, memory_order_release);
       sink->deliver (sink, self, pause->thread->index);
     }
+  if (result->sample_every > 1 && parent == NULL)
+    rest_thread (pause->thread, result->set);
 }
 
 typedef enum

@@ -4,6 +4,7 @@
 
 #include "base/perf-lock-private.h"
 #include "counting/perf-pool-private.h"
+#include "counting/perf-warmth-private.h"
 
 PerfSink *
 perf_sink_ref (PerfSink *self)
@@ -77,7 +78,7 @@ warm_up (PerfSettings *self, PerfEventSet *offered)
 {
   g_autoptr (PerfEventSet) current = perf_settings_dup_set (self);
 
-  perf_plan_warm_up (offered != NULL && lists_differ (offered->list, current->list) ? offered
+  perf_warmth_prepare (offered != NULL && lists_differ (offered->list, current->list) ? offered
                                                                                     : current);
 }
 
@@ -121,6 +122,6 @@ perf_settings_change (PerfSettings *self,
   if (replaced != NULL)
     perf_pool_retire (replaced);
   if (offered != NULL)
-    perf_plan_let_cool (offered);
+    perf_warmth_release (offered);
   return changes;
 }
