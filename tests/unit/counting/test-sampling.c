@@ -2,6 +2,8 @@
 
 /* Every root query has the same chance of being counted. */
 
+#include "counting/perf-kernel-private.h"
+#include "process.h"
 #include "support.h"
 #include <sys/wait.h>
 #include <unistd.h>
@@ -143,6 +145,89 @@ test_periodic_workloads (void)
     }
 }
 
+/* Runs queries until @n_picks have been counted, each exactly. Returns how many of those left the
+ * thread's counters open. */
+static guint
+serve (guint n_picks, gboolean sleeps)
+{
+  guint n_open = 0;
+
+  while (n_picks > 0)
+    {
+      g_autoptr (PerfQuery) query = NULL;
+
+      sleep_times (sleeps);
+      query = perf_query_begin (counters, "request");
+      if (!perf_query_is_active (query))
+        continue;
+      touch_pages (10);
+      sleep_times (sleeps);
+      perf_query_end (query);
+      assert_faults (get_total (query, "page-faults"), 10);
+      g_assert_cmpuint (get_total (query, "context-switches"), >=, sleeps);
+      g_assert_cmpuint (get_total (query, "task-clock"), >, 0);
+      n_open += count_perf_descriptors () > 0;
+      n_picks--;
+    }
+  return n_open;
+}
+
+static void
+start_serving (guint every)
+{
+  counters = new_counters ("task-clock,page-faults,context-switches");
+  perf_events_counters_set_sample_every (counters, every);
+  serve (2, TRUE);
+}
+
+static void
+rest_in_child (gpointer unused)
+{
+  serve (2, TRUE);
+  g_assert_cmpuint (serve (2, TRUE), ==, 0);
+}
+
+static void
+test_resting (void)
+{
+  start_serving (100);
+  g_assert_cmpuint (serve (3, TRUE), ==, 0);
+  /* Nothing is left of the process that keeps the kernel warm, but its events. */
+  g_assert_cmpint (waitpid (-1, NULL, WNOHANG | __WALL), ==, -1);
+  g_assert_cmpuint (count_perf_mappings (), ==, may_count (TRUE) ? 2 + 1 : 1 + 1);
+  run_in_child (rest_in_child, NULL);
+
+  g_assert_cmpuint (serve (20, FALSE), ==, 20);
+  perf_events_counters_set_sample_every (counters, 5);
+  g_assert_cmpuint (serve (20, TRUE), ==, 20);
+
+  perf_events_counters_set_enabled (counters, FALSE);
+  g_assert_cmpuint (count_perf_mappings (), ==, 0);
+}
+
+static void
+test_prepared_thread (void)
+{
+  start_serving (100);
+  g_object_unref (perf_events_counters_prepare_thread (counters));
+  g_assert_cmpuint (serve (3, TRUE), ==, 3);
+}
+
+static int
+refuse_process (int (*func) (void *data), void *data)
+{
+  errno = EAGAIN;
+  return -1;
+}
+
+static void
+test_no_warmth (void)
+{
+  perf_kernel.run_aside = refuse_process;
+  start_serving (100);
+  g_assert_cmpuint (serve (3, TRUE), ==, 3);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -154,5 +239,9 @@ main (int argc, char **argv)
   add_test ("/sampling/short-threads", ANYWHERE, test_short_threads);
   add_test ("/sampling/changed-settings", ANYWHERE, test_changed_settings);
   add_test ("/sampling/periodic-workloads", ANYWHERE, test_periodic_workloads);
+  add_test ("/sampling/only-a-thread-that-sleeps-closes-its-counters",
+            NEEDS_PERF | ALSO_UNPRIVILEGED, test_resting);
+  add_test ("/sampling/a-prepared-thread-keeps-them", NEEDS_PERF, test_prepared_thread);
+  add_test ("/sampling/they-stay-unless-the-kernel-is-kept-warm", NEEDS_PERF, test_no_warmth);
   return g_test_run ();
 }
