@@ -32,6 +32,8 @@ typedef struct
   gboolean pinned;    /* set before the first member, to go before groups that take turns */
   gboolean lost;      /* the host closed the leader; never read it again */
   guint64 *reading;   /* in the meter's slots */
+  /* Set before the first member. The kernel gives one value in half the time of a group's. */
+  gboolean leader_reads_alone;
 
   gboolean has_slots;       /* Intel's, whose shares only a read() resets */
   guint32 pmu;              /* its encodings' */
@@ -83,6 +85,9 @@ gboolean perf_group_enable (PerfGroup *self);
 
 /* Asks the kernel for a reading, of PERF_READING_VALUES + n_members words. */
 gboolean perf_group_read_into (PerfGroup *self, guint64 *reading);
+/* Renews only its times and its first value, in a group whose leader reads alone. FALSE also if it
+ * has stood still since self->reading. */
+gboolean perf_group_read_leader (PerfGroup *self, guint64 *reading);
 /* Renews self->reading. FALSE also if the group has stood still since the last. */
 gboolean perf_group_read (PerfGroup *self);
 

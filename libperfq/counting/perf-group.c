@@ -163,6 +163,8 @@ perf_group_add (PerfGroup *self,
   attr.disabled = self->n_members == 0;
   attr.pinned = attr.disabled && self->pinned;
   self->pmu = encoding->pmu;
+  if (attr.disabled && self->leader_reads_alone)
+    attr.read_format &= ~PERF_FORMAT_GROUP;
   self->hybrid |= encoding->hybrid;
   self->has_slots |= encoding->needs_slots;
   if (!narrowed)
@@ -255,22 +257,44 @@ perf_group_try (PerfGroup *self, guint64 *dead)
   return runs;
 }
 
-gboolean
-perf_group_read_into (PerfGroup *self, guint64 *reading)
+static gboolean
+read_member (PerfGroup *self, const PerfMember *member, guint64 *reading, guint n_words)
 {
-  gssize size = (gssize) ((PERF_READING_VALUES + self->n_members) * sizeof *reading);
+  gssize size = (gssize) (n_words * sizeof *reading);
   gssize got;
 
   if (G_UNLIKELY (self->lost))
     return FALSE;
-  got = perf_kernel.read (self->members[0].fd, reading, size);
+  got = perf_kernel.read (member->fd, reading, size);
   perf_own_reads.calls++;
   perf_own_reads.bytes += MAX (got, 0);
-  if (G_UNLIKELY (got != size || reading[PERF_READING_N_MEMBERS] != self->n_members))
-    {
-      self->lost = !is_ours (&self->members[0]);
-      return FALSE;
-    }
+  if (G_LIKELY (got == size && (n_words == PERF_READING_VALUES ||
+                                reading[PERF_READING_N_MEMBERS] == self->n_members)))
+    return TRUE;
+  self->lost = !is_ours (member);
+  return FALSE;
+}
+
+gboolean
+perf_group_read_leader (PerfGroup *self, guint64 *reading)
+{
+  guint64 enabled = self->reading[PERF_READING_ENABLED];
+
+  /* The kernel puts a lone value where a group has its size. */
+  if (!read_member (self, self->members, reading, PERF_READING_VALUES))
+    return FALSE;
+  reading[PERF_READING_VALUES] = reading[PERF_READING_N_MEMBERS];
+  return reading[PERF_READING_ENABLED] != enabled;
+}
+
+gboolean
+perf_group_read_into (PerfGroup *self, guint64 *reading)
+{
+  if (self->leader_reads_alone && self->n_members == 1)
+    return perf_group_read_leader (self, reading);
+  if (!read_member (self, &self->members[self->leader_reads_alone], reading,
+                    PERF_READING_VALUES + self->n_members))
+    return FALSE;
   PERF_FOR_EACH_BIT (i, self->sees_reads)
     reading[PERF_READING_VALUES + i] -= perf_own_reads.calls;
   return TRUE;

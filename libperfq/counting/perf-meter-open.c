@@ -107,12 +107,17 @@ open_software (Opening *opening, guint64 mask)
   guint64 page_faults = select_events (opening, mask, is_every_page_fault);
   guint64 implied = 0;
 
+  /* After a switch, the leader's value is then often all that needs a read. */
+  group->leader_reads_alone = TRUE;
+  add_software (opening, scheduling, FALSE);
+  opening->meter->leader_shows_switch = group->n_members <= 1;
+
   /* Sampling makes a fault dearer, and page-faults already shows these two. */
   add_software (opening, page_faults, TRUE);
-  if (group->n_members > 0)
+  if (page_faults & group->events)
     implied = select_events (opening, mask, follows_page_fault);
   add_software (opening, faults & ~page_faults & ~implied, TRUE);
-  add_software (opening, implied | scheduling, FALSE);
+  add_software (opening, implied, FALSE);
   opening->faults = faults & group->events;
 
   /* A group's time running is what the clock events count, so they need a
@@ -135,16 +140,18 @@ map_software (Opening *opening)
 {
   PerfMeter *self = opening->meter;
   PerfMember *members = self->software.members;
+  guint first = opening->sampled != 0 ? __builtin_ctzll (opening->sampled) : 0;
+  PerfMember *mapped = &members[first];
 
-  members[0].n_pages = opening->sampled != 0 ? 2 : 1;
-  members[0].page = perf_budget_map (members[0].fd, members[0].n_pages);
-  if (members[0].page == NULL)
+  mapped->n_pages = opening->sampled != 0 ? 2 : 1;
+  mapped->page = perf_budget_map (mapped->fd, mapped->n_pages);
+  if (mapped->page == NULL)
     return;
-  PERF_FOR_EACH_BIT (i, opening->sampled & ~PERF_BIT (0))
-    if (perf_kernel.ioctl (members[i].fd, PERF_EVENT_IOC_SET_OUTPUT, members[0].fd) < 0)
+  PERF_FOR_EACH_BIT (i, opening->sampled & ~PERF_BIT (first))
+    if (perf_kernel.ioctl (members[i].fd, PERF_EVENT_IOC_SET_OUTPUT, mapped->fd) < 0)
       return;
   perf_clock_init ();
-  self->page = members[0].page;
+  self->page = mapped->page;
   self->head_mask = __builtin_popcountll (opening->faults) == 1 ? 0 : G_MAXUINT64;
 }
 

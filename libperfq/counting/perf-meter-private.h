@@ -74,8 +74,9 @@ typedef struct
   guint16 slot_of[PERF_MAX_EVENTS];
   GArray *parts; /* (owned) PerfPart, by event */
 
-  PerfGroup software; /* has no members if none of them opened */
-  GArray *groups;     /* (owned) PerfGroup: the others, those of core PMUs from first_hardware on */
+  PerfGroup software;           /* has no members if none of them opened */
+  gboolean leader_shows_switch; /* a switch changes the value of none of its other members */
+  GArray *groups; /* (owned) PerfGroup: the others, those of core PMUs from first_hardware on */
   guint first_hardware;
 
   PerfUsageMode usage_mode;

@@ -17,6 +17,8 @@
 /* The thread's CPU clock stands still while a hypervisor has its CPU, and the monotonic one does
  * not. So this is how far a stand-in's baseline can run ahead. */
 #define STAND_IN_FRESH_NS 25000
+/* Reading every source takes less, unless the thread loses its CPU. */
+#define SLOW_EDGE_NS 50000
 /* Under a tracer no read is ever quick. */
 #define MAX_READ_ATTEMPTS 3
 /* A sample with an empty sample_type is its header alone. */
@@ -68,14 +70,15 @@ sample_usage_after_switch (PerfMeter *self, guint32 lock)
 
 /* Reads the software group once. Returns the time just after; self->read_at is just before. */
 static guint64
-read_and_time (PerfMeter *self, gboolean *worked)
+read_and_time (PerfMeter *self, gboolean only_leader, gboolean *worked)
 {
-  const guint64 *reading = self->software.reading;
+  guint64 *reading = self->software.reading;
   guint64 enabled = reading[PERF_READING_ENABLED];
   guint64 before = perf_now ();
   guint64 after;
 
-  *worked = perf_group_read (&self->software);
+  *worked = only_leader ? perf_group_read_leader (&self->software, reading)
+                        : perf_group_read (&self->software);
   after = perf_clock_renew (&self->clock);
   if (*worked)
     self->quickest_read = MIN (self->quickest_read, after - before);
@@ -112,15 +115,18 @@ read_software (PerfMeter *self, gboolean starting)
   for (guint attempt = 0; attempt < MAX_READ_ATTEMPTS && worked && !settled; attempt++)
     {
       guint32 lock = self->lock;
+      guint64 head = self->head;
+      gboolean only_leader = FALSE;
 
       if (page != NULL)
         {
           self->lock = page->lock;
           self->head = page->data_head;
+          only_leader = self->leader_shows_switch && ((head ^ self->head) & self->head_mask) == 0;
           if (starting)
             sample_usage_after_switch (self, self->lock);
         }
-      after = read_and_time (self, &worked);
+      after = read_and_time (self, only_leader, &worked);
       if (page == NULL)
         break;
       if (attempt == 0 || self->lock != lock)
@@ -236,12 +242,57 @@ sample_hardware (PerfMeter *self, gboolean starting)
 }
 
 static void
+sample_file (PerfMeter *self, PerfProcKind kind)
+{
+  if (self->files[kind].open)
+    note_outcome (self, self->files[kind].events,
+                  perf_proc_file_read (&self->files[kind], kind, self->fields));
+}
+
+static void
 sample_files (PerfMeter *self)
 {
   for (PerfProcKind kind = 0; kind < PERF_N_PROC_FILES; kind++)
-    if (self->files[kind].open)
-      note_outcome (self, self->files[kind].events,
-                    perf_proc_file_read (&self->files[kind], kind, self->fields));
+    sample_file (self, kind);
+}
+
+/* A wait for a CPU between the files and the clock would pass for the interval's. */
+G_GNUC_NO_INLINE static void
+start_outer_sources (PerfMeter *self)
+{
+  gboolean counts_waits = self->files[PERF_PROC_SCHEDSTAT].open;
+
+  for (guint attempt = 0; attempt < MAX_READ_ATTEMPTS; attempt++)
+    {
+      guint64 before = counts_waits ? perf_now () : 0;
+
+      sample_files (self);
+      if (self->usage_mode == PERF_USAGE_ALWAYS)
+        sample_usage (self);
+      sample_groups (self);
+      sample_software (self, TRUE);
+      if (!counts_waits || self->time < before + SLOW_EDGE_NS)
+        break;
+    }
+}
+
+/* The file was read some time after the interval's end. If that was long, the thread has waited for
+ * a CPU in between, which is no part of the interval. */
+G_GNUC_NO_INLINE static void
+leave_out_late_wait (PerfMeter *self, const PerfMark *mark)
+{
+  guint64 *delay = &self->fields[PERF_FIELD_RUN_DELAY];
+  guint64 before = self->time;
+  guint64 after = perf_now ();
+
+  for (guint attempt = 0; attempt < MAX_READ_ATTEMPTS && after > before + SLOW_EDGE_NS; attempt++)
+    {
+      before = after;
+      sample_file (self, PERF_PROC_SCHEDSTAT);
+      after = perf_now ();
+    }
+  if (mark->meter_id == self->id)
+    *delay -= MIN (before - self->time, *delay - mark->slots[delay - self->slots]);
 }
 
 /* The calls that end an interval go deeper than those that began it, and a new
@@ -279,13 +330,9 @@ perf_meter_start (PerfMeter *self, PerfMark *mark)
   touch_stack ();
 
   if (G_UNLIKELY (self->has_outer))
-    {
-      sample_files (self);
-      if (self->usage_mode == PERF_USAGE_ALWAYS)
-        sample_usage (self);
-      sample_groups (self);
-    }
-  sample_software (self, TRUE);
+    start_outer_sources (self);
+  else
+    sample_software (self, TRUE);
   if (self->has_hardware)
     sample_hardware (self, TRUE);
 
@@ -345,6 +392,8 @@ perf_meter_stop (PerfMeter *self, const PerfMark *mark)
       if (self->usage_mode == PERF_USAGE_ALWAYS)
         sample_usage (self);
       sample_files (self);
+      if (self->files[PERF_PROC_SCHEDSTAT].open)
+        leave_out_late_wait (self, mark);
     }
   if (G_UNLIKELY (self->time - mark->time > LONG_INTERVAL_NS))
     check_still_running (self);

@@ -119,7 +119,8 @@ map_events (void *data)
   Request *request = data;
 
   PERF_FOR_EACH_BIT (i, request->mask)
-    if ((request->pages[request->n_pages] = map_event (request->list->events[i]->encodings)) != NULL)
+    if ((request->pages[request->n_pages] = map_event (request->list->events[i]->encodings)) !=
+        NULL)
       request->n_pages++;
   return 0;
 }

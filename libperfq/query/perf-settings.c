@@ -79,7 +79,7 @@ warm_up (PerfSettings *self, PerfEventSet *offered)
   g_autoptr (PerfEventSet) current = perf_settings_dup_set (self);
 
   perf_warmth_prepare (offered != NULL && lists_differ (offered->list, current->list) ? offered
-                                                                                    : current);
+                                                                                      : current);
 }
 
 PerfChanges

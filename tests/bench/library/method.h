@@ -41,7 +41,7 @@ extern const Method perfq_own_events;        /* the application adds five counts
 extern const Method perfq_denied;            /* perf_event_open is refused */
 extern const Method perfq_default_denied;
 extern const Method perfq_one_in_100, perfq_one_in_1000; /* of the default list */
-extern const Method perfq_idle;              /* the counters run, but there are no queries */
+extern const Method perfq_idle; /* the counters run, but there are no queries */
 
 /* Whether PAPI can count the eight events here. */
 gboolean peers_init (void);

@@ -269,6 +269,59 @@ test_interrupted_reads (void)
     }
 }
 
+static guint64 waited_ns;
+static gboolean waits_before_file, waits_after_file;
+
+static void
+wait_once (gboolean *is_due)
+{
+  guint64 start = perf_now ();
+
+  if (!*is_due)
+    return;
+  *is_due = FALSE;
+  g_usleep (2000);
+  waited_ns += perf_now () - start;
+}
+
+/* The scheduler cannot be told when to preempt, so sleeps stand for that. */
+static ssize_t
+read_schedstat_late (int fd, void *buffer, size_t size, off_t offset)
+{
+  int length;
+
+  wait_once (&waits_before_file);
+  length = g_snprintf (buffer, size, "1 %" G_GUINT64_FORMAT " 1\n", waited_ns);
+  wait_once (&waits_after_file);
+  return length;
+}
+
+static void
+test_waits_at_the_edges (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("task-clock,run-delay");
+  guint n_exact = 0;
+
+  perf_query_unref (perf_query_begin (counters, "opening"));
+  perf_kernel.pread = read_schedstat_late;
+  for (guint i = 0; i < 16; i++)
+    {
+      g_autoptr (PerfQuery) query = NULL;
+
+      waits_before_file = i & 1;
+      waits_after_file = i & 2;
+      query = perf_query_begin (counters, "waiting");
+      waited_ns += 5000000;
+      waits_before_file = i & 4;
+      waits_after_file = i & 8;
+      perf_query_end (query);
+      g_assert_cmpuint (get_total (query, "run-delay"), <=, 5000000);
+      n_exact += get_total (query, "run-delay") > 4800000;
+    }
+  /* A real preemption is missing from that file. */
+  g_assert_cmpuint (n_exact, >=, 12);
+}
+
 static guint64 stolen_ns;
 
 static int
@@ -322,6 +375,7 @@ main (int argc, char **argv)
   add_test ("/fast-path/extended-clock-is-within-2-us", ANYWHERE, test_extended_clock);
   add_test ("/fast-path/retries-are-bounded", NEEDS_PERF, test_reads_never_settle);
   add_test ("/fast-path/interrupted-reads-take-no-time-away", NEEDS_PERF, test_interrupted_reads);
+  add_test ("/fast-path/a-wait-beside-a-query-is-not-its-delay", ANYWHERE, test_waits_at_the_edges);
   add_test ("/fast-path/stolen-time-is-not-taken-from-a-query", ANYWHERE, test_stolen_time);
   return g_test_run ();
 }
