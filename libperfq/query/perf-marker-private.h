@@ -32,26 +32,20 @@ void perf_markers_raise (PerfMarker **list, PerfSink *sink);
 void perf_markers_forget_in_child (PerfMarker *list);
 void perf_markers_free (PerfMarker *list);
 
-/* The slow parts of what follows. */
-gboolean perf_marker_renew (PerfMarker **link, gboolean is_needed);
-void perf_marker_follow_profiler (PerfMarker *self);
-void perf_marker_write_name (PerfMarker *self, PerfQuery *query);
-
 /* Does whatever may fault or call the kernel. FALSE if the marker at *@link has been freed.
  * @is_needed: the thread is in a query of its sink */
-static inline gboolean
-perf_marker_prepare (PerfMarker **link, gboolean is_needed)
-{
-  PerfMarker *self = *link;
+gboolean perf_marker_prepare (PerfMarker **link, gboolean is_needed);
+/* The slow part of perf_marker_point(). */
+void perf_marker_write_name (PerfMarker *self, PerfQuery *query);
 
-  if (G_UNLIKELY (self->epoch != atomic_load_explicit (&self->sink->epoch, memory_order_relaxed)) &&
-      !perf_marker_renew (link, is_needed))
-    return FALSE;
-  if (self->trail != NULL &&
-      G_UNLIKELY ((atomic_load_explicit (&self->trails->record_until, memory_order_relaxed) >
-                   self->time) != (self->ring.steps != NULL)))
-    perf_marker_follow_profiler (self);
-  return TRUE;
+/* Whether it has a trail, and needs no preparing. */
+static inline gboolean
+perf_marker_is_ready (const PerfMarker *self)
+{
+  return self->epoch == atomic_load_explicit (&self->sink->epoch, memory_order_relaxed) &&
+         self->trail != NULL &&
+         (atomic_load_explicit (&self->trails->record_until, memory_order_relaxed) > self->time) ==
+             (self->ring.steps != NULL);
 }
 
 /* For a marker with a trail. perf_marker_stamp() follows. @query: (nullable): an active one */

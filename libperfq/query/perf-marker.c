@@ -77,8 +77,8 @@ stop_recording (PerfMarker *self)
     madvise (ring.steps, size, MADV_REMOVE);
 }
 
-gboolean
-perf_marker_renew (PerfMarker **link, gboolean is_needed)
+static gboolean
+renew_marker (PerfMarker **link, gboolean is_needed)
 {
   PerfMarker *self = *link;
   guint epoch = self->sink->epoch;
@@ -106,8 +106,8 @@ perf_marker_renew (PerfMarker **link, gboolean is_needed)
   return TRUE;
 }
 
-void
-perf_marker_follow_profiler (PerfMarker *self)
+static void
+follow_profiler (PerfMarker *self)
 {
   PerfqRing ring = perfq_trails_get_ring (self->trails, self->index);
   guint64 first = self->trail->n_steps;
@@ -122,6 +122,19 @@ perf_marker_follow_profiler (PerfMarker *self)
       perf_marker_record_step (self);
       self->trail->first_step = first;
     }
+}
+
+gboolean
+perf_marker_prepare (PerfMarker **link, gboolean is_needed)
+{
+  PerfMarker *self = *link;
+
+  if (self->epoch != self->sink->epoch && !renew_marker (link, is_needed))
+    return FALSE;
+  if (self->trail != NULL &&
+      (self->trails->record_until > self->time) != (self->ring.steps != NULL))
+    follow_profiler (self);
+  return TRUE;
 }
 
 void

@@ -120,7 +120,7 @@ top_is_active (const PerfThread *self)
   return self->depth > 0 && perf_thread_top (self)->holder != NULL;
 }
 
-static inline guint64
+static guint64
 start_charging (PerfThread *self)
 {
   /* A second round is for counters that the first one finds stopped. */
@@ -128,7 +128,7 @@ start_charging (PerfThread *self)
     {
       PerfEntry *top = perf_thread_top (self);
 
-      if (G_UNLIKELY (perf_holder_needs_open (top->holder) || top->query->mixed))
+      if (perf_holder_needs_open (top->holder) || top->query->mixed)
         {
           open_top (self);
           if (!top_is_active (self) || (top = perf_thread_top (self))->holder->meter == NULL)
@@ -139,7 +139,7 @@ start_charging (PerfThread *self)
 
       self->charging = TRUE;
       perf_meter_start (top->holder->meter, &top->holder->mark);
-      if (G_LIKELY (!top->holder->meter->broken) || round > 0)
+      if (!top->holder->meter->broken || round > 0)
         return top->holder->mark.time;
       self->charging = FALSE;
     }
@@ -160,7 +160,7 @@ find_query_to_show (const PerfThread *self, const PerfSink *sink)
   return NULL;
 }
 
-static inline void
+static void
 point_markers (PerfThread *self)
 {
   PerfSink *top = top_is_active (self) ? perf_thread_top (self)->query->result.set->sink : NULL;
@@ -183,7 +183,7 @@ point_markers (PerfThread *self)
 }
 
 /* @time: 0 if it is not known */
-static inline void
+static void
 stamp_markers (PerfThread *self, guint64 time)
 {
   for (PerfMarker *marker = self->markers; marker != NULL; marker = marker->next)
@@ -191,8 +191,8 @@ stamp_markers (PerfThread *self, guint64 time)
       perf_marker_stamp (marker, G_LIKELY (time != 0) ? time : perf_now ());
 }
 
-guint64
-perf_thread_resume (PerfThread *self, guint64 suspended_at)
+G_GNUC_NO_INLINE static guint64
+resume_slowly (PerfThread *self, guint64 suspended_at)
 {
   guint64 now;
 
@@ -200,6 +200,47 @@ perf_thread_resume (PerfThread *self, guint64 suspended_at)
   now = start_charging (self);
   stamp_markers (self, now != 0 ? now : suspended_at);
   return now;
+}
+
+/* The usual cases are a thread with no marker or one, and a meter that is ready. */
+guint64
+perf_thread_resume (PerfThread *self, guint64 suspended_at)
+{
+  PerfMarker *marker = self->markers;
+  PerfHolder *holder = self->depth > 0 ? perf_thread_top (self)->holder : NULL;
+  PerfQuery *query;
+  PerfSink *sink;
+
+  if (G_UNLIKELY (marker != NULL && (marker->next != NULL || !perf_marker_is_ready (marker))))
+    return resume_slowly (self, suspended_at);
+  if (holder == NULL)
+    {
+      if (marker != NULL && marker->id != 0)
+        {
+          perf_marker_point (marker, NULL);
+          perf_marker_stamp (marker, G_LIKELY (suspended_at != 0) ? suspended_at : perf_now ());
+        }
+      return 0;
+    }
+
+  query = perf_thread_top (self)->query;
+  sink = holder->set->sink;
+  if (G_UNLIKELY (perf_holder_needs_open (holder) || query->mixed ||
+                  query->generation != perf_fork_generation ||
+                  (marker != NULL
+                       ? marker->sink != sink
+                       : atomic_load_explicit (&sink->epoch, memory_order_relaxed) != 0)))
+    return resume_slowly (self, suspended_at);
+
+  if (marker != NULL)
+    perf_marker_point (marker, query);
+  perf_meter_start (holder->meter, &holder->mark);
+  if (G_UNLIKELY (holder->meter->broken))
+    return resume_slowly (self, suspended_at);
+  self->charging = TRUE;
+  if (marker != NULL && marker->lacks_time)
+    perf_marker_stamp (marker, holder->mark.time);
+  return holder->mark.time;
 }
 
 void
