@@ -50,6 +50,8 @@ static const Case cases[] = {
   { "sleeps between, and inside", &perfq_default, &woken_then_sleep, &r },
   { "empty, just woken", &perfq_eight, &just_woken, &papi, 0.55 },
   { "just woken, then a sleep", &perfq_eight, &woken_then_sleep, &papi, 0.85 },
+  { "floor: just woken, no library", &raw_read_after_sleep, &just_woken, &papi },
+  { "floor: woken, then a sleep", &raw_read_after_sleep, &woken_then_sleep, &papi },
   { "one sleep", &perfq_eight, &one_sleep, &papi, 1 },
   { "a sleep outside any query", &perfq_idle, &one_sleep, &papi },
   { "empty", &perfq_eight, &no_work, &b, 0.05 },

@@ -136,12 +136,12 @@ open_event (struct perf_event_attr *attr, int leader)
 }
 
 static void
-open_group (void)
+open_events (guint first, guint n)
 {
-  for (guint i = 0; i < N_EVENTS; i++)
+  for (guint i = 0; i < n; i++)
     {
       struct perf_event_attr attr = {
-        .config = events[i].config,
+        .config = events[first + i].config,
         .read_format =
             PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
         .disabled = i == 0,
@@ -150,6 +150,12 @@ open_group (void)
       fds[i] = open_event (&attr, i == 0 ? -1 : fds[0]);
     }
   g_assert_no_errno (ioctl (fds[0], PERF_EVENT_IOC_ENABLE, 0));
+}
+
+static void
+open_group (void)
+{
+  open_events (0, N_EVENTS);
 }
 
 static void
@@ -223,6 +229,47 @@ close_ring (void)
 }
 
 const Method raw_sampled_faults = { open_ring, run_nothing, close_ring };
+
+/* The clocks need no events, and only root can count switches. */
+static guint
+count_least_events (void)
+{
+  return geteuid () == 0 ? 6 : 3;
+}
+
+static void
+open_least (void)
+{
+  open_events (2, count_least_events ());
+}
+
+static void
+close_least (void)
+{
+  for (guint i = count_least_events (); i-- > 0;)
+    close (fds[i]);
+}
+
+static void
+read_least (gboolean is_root)
+{
+  guint64 reading[3 + N_EVENTS];
+  struct rusage usage;
+
+  g_assert_cmpint (read (fds[0], reading, sizeof reading), >, 0);
+  if (!is_root)
+    getrusage (RUSAGE_THREAD, &usage);
+}
+
+static void
+run_least (const Work *work, guint n)
+{
+  gboolean is_root = geteuid () == 0;
+
+  RUN_QUERIES (work, n, read_least (is_root), if (work->inside != NULL) read_least (is_root))
+}
+
+const Method raw_read_after_sleep = { open_least, run_least, close_least };
 
 static gpointer
 open_and_wait (gpointer opened)

@@ -53,5 +53,7 @@ extern const Method papi_read, papi_start_stop, papi_regions, raw_read, raw_open
 extern const Method raw_getrusage;
 /* The calls that stand in for perf: those two, and the thread's CPU clock. */
 extern const Method raw_stand_ins;
+/* The fewest events and calls that give the eight counts after each sleep. */
+extern const Method raw_read_after_sleep;
 /* What the kernel alone takes to show each fault in a ring. Nothing is read. */
 extern const Method raw_sampled_faults;
