@@ -29,9 +29,16 @@ if build_sqlite
   )
 endif
 
-if is_variable('perfqd')
-  executable('bench-service', 'bench-service.c',
-    c_args: '-DPERFQD="@0@"'.format(perfqd.full_path()),
+if is_variable('perfqd') and is_variable('perfqctl')
+  executable('bench-service',
+    'service/main.c',
+    'service/reports.c',
+    'service/rig.c',
+    'service/signals.c',
+    c_args: [
+      '-DBUILD="@0@"'.format(meson.project_build_root()),
+      '-DSOURCE="@0@"'.format(meson.project_source_root()),
+    ],
     dependencies: [bench_dep, libperfq_dep, perfq_dbus_dep],
   )
 endif

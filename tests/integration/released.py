@@ -1,4 +1,7 @@
-"""The last release, built from the repository's history."""
+"""The last release, built from the repository's history.
+
+As a script, it builds the release as the benchmarks are built, and prints that build's folder.
+"""
 
 import fcntl
 import subprocess
@@ -14,10 +17,10 @@ PROGRAMS = {
 }
 
 
-def build_release():
-    """Returns the paths of PROGRAMS."""
+def build_release(buildtype="plain"):
+    """Returns the paths of PROGRAMS, and of their "folder"."""
     folder = APP_BUILD / "released" / COMMIT
-    build = folder / "build"
+    build = folder / f"build-{buildtype}"
     folder.mkdir(parents=True, exist_ok=True)
 
     def run(*command, **options):
@@ -29,7 +32,12 @@ def build_release():
             if not (SOURCE / ".git").exists():
                 pytest.skip("needs the repository's history")
             run("tar", "-x", input=run("git", "-C", SOURCE, "archive", COMMIT).stdout)
+            options = f"--buildtype={buildtype}", "-Dauto_features=disabled"
             features = [f"-D{feature}=enabled" for feature in ("daemon", "ctl", "tests")]
-            run("meson", "setup", build, "--buildtype=plain", "-Dauto_features=disabled", *features)
+            run("meson", "setup", build, *options, *features)
         run("ninja", "-C", build, *PROGRAMS.values())
-    return {name: build / path for name, path in PROGRAMS.items()}
+    return {name: build / path for name, path in PROGRAMS.items()} | {"folder": build}
+
+
+if __name__ == "__main__":
+    print(build_release("debugoptimized")["folder"])

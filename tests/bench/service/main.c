@@ -1,126 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* What perfqd can take, and what sending to it costs: real queries, through a
- * private dbus-daemon, into a fresh perfqd for each case. */
+ * private dbus-daemon, into a fresh perfqd for each case. A last argument of
+ * "intake", "signals" or "reports" runs that part alone. */
 
-#include "measure.h"
-#include "perfq-bus.h"
+#include "rig.h"
 
-#include <glib/gstdio.h>
-#include <perfq.h>
 #include <stdio.h>
 
-#define N_NAMES 10000
 #define N_APPS 100
 #define N_TURNS 201
 #define TURN_QUERIES 5000
-#define N_BURSTS 3
-#define BURST_QUERIES 1000
-#define SYNC_MS 20000
-
-static gboolean json;
-static char *folder;
-static GDBusConnection *connection;
-static char *names[N_NAMES];
-
-static void
-check (const GError *error)
-{
-  if (error == NULL)
-    return;
-  g_printerr ("bench-service: %s\n", error->message);
-  exit (EXIT_FAILURE);
-}
-
-static void
-report (const char *what, double value, const char *unit)
-{
-  if (json)
-    printf ("{\"benchmark\": \"service\", \"case\": \"%s\", \"value\": %.1f, \"unit\": \"%s\"}\n",
-            what, value, unit);
-  else
-    printf ("%-62s %10.*f %s\n", what, value < 1000 && value != (int) value, value, unit);
-  fflush (stdout);
-}
-
-static double
-read_clock (clockid_t clock)
-{
-  struct timespec now;
-
-  clock_gettime (clock, &now);
-  return (double) now.tv_sec + (double) now.tv_nsec / 1e9;
-}
-
-/* 0 while perfqd is not there. */
-static guint64
-get_count (const char *property)
-{
-  g_autoptr (GVariant) value = NULL;
-  g_autoptr (GVariant) reply = g_dbus_connection_call_sync (
-      connection, PERFQ_BUS_NAME, PERFQ_ROOT_PATH, "org.freedesktop.DBus.Properties", "Get",
-      g_variant_new ("(ss)", PERFQ_RESULTS_INTERFACE, property), NULL, 0, -1, NULL, NULL);
-
-  if (reply == NULL)
-    return 0;
-  g_variant_get (reply, "(v)", &value);
-  return g_variant_get_uint64 (value);
-}
-
-static GSubprocess *
-start_perfqd (const char *option)
-{
-  g_autofree char *log = g_strdup_printf ("--log=%s/%u.db", folder, g_random_int ());
-  g_autoptr (GSubprocess) wait = NULL;
-  g_autoptr (GError) error = NULL;
-  GSubprocess *perfqd = g_subprocess_new (0, &error, PERFQD, log, option, NULL);
-
-  check (error);
-  wait = g_subprocess_new (0, &error, "gdbus", "wait", "-e", "-t", "20", PERFQ_BUS_NAME, NULL);
-  check (error);
-  g_subprocess_wait_check (wait, NULL, &error);
-  check (error);
-  return perfqd;
-}
-
-static void
-stop_perfqd (GSubprocess *perfqd)
-{
-  g_subprocess_force_exit (perfqd);
-  g_subprocess_wait (perfqd, NULL, NULL);
-  g_object_unref (perfqd);
-}
-
-static void
-sync_app (PerfEventsCounters *app)
-{
-  g_autoptr (GError) error = NULL;
-
-  perf_events_counters_sync (app, SYNC_MS, &error);
-  check (error);
-}
-
-static PerfEventsCounters *
-new_app (const char *name)
-{
-  PerfEventsCounters *app = perf_events_counters_new ();
-
-  perf_events_counters_set_enabled (app, TRUE);
-  if (name != NULL)
-    {
-      perf_events_counters_connect_service (app, name, "session");
-      sync_app (app);
-    }
-  return app;
-}
-
-/* With 100 different names in turn. */
-static void
-run_queries (PerfEventsCounters *app, guint n, guint first_name)
-{
-  for (guint i = 0; i < n; i++)
-    perf_query_unref (perf_query_begin (app, names[first_name + i % 100]));
-}
 
 /* Returns how many it made, which is too few if this thread could not keep up. */
 static guint64
@@ -140,20 +30,10 @@ run_at_rate (PerfEventsCounters *app, double rate, double seconds)
   return n;
 }
 
-static double
-get_cpu_seconds (GSubprocess *process)
-{
-  clockid_t clock;
-
-  clock_getcpuclockid ((pid_t) g_ascii_strtoll (g_subprocess_get_identifier (process), NULL, 10),
-                       &clock);
-  return read_clock (clock);
-}
-
 static void
 measure_statistics (const char *pace, double rate)
 {
-  GSubprocess *perfqd = start_perfqd (NULL);
+  GSubprocess *perfqd = start_perfqd (BUILD PERFQD, NULL);
   PerfEventsCounters *app = new_app ("bench");
   double start = read_clock (CLOCK_MONOTONIC);
   guint64 made = run_at_rate (app, rate, 1.5), received;
@@ -174,7 +54,7 @@ measure_statistics (const char *pace, double rate)
 static void
 measure_log (void)
 {
-  GSubprocess *perfqd = start_perfqd ("--log-rate=0");
+  GSubprocess *perfqd = start_perfqd (BUILD PERFQD, "--log-rate=0");
   PerfEventsCounters *app = new_app ("bench");
   double start = read_clock (CLOCK_MONOTONIC);
   guint64 made = run_at_rate (app, 200000, 2), written;
@@ -242,7 +122,7 @@ measure_reading (GSubprocess *perfqd, PerfEventsCounters *app)
   int done;
 
   read_statistics (&done);
-  report ("Reading 10,000 rows: perfqd's CPU", (get_cpu_seconds (perfqd) - cpu) * 1e3, "ms");
+  report ("GetStatistics, 10,000 rows: perfqd's CPU", (get_cpu_seconds (perfqd) - cpu) * 1e3, "ms");
 
   done = FALSE;
   reader = g_thread_new ("reader", read_statistics, &done);
@@ -266,7 +146,7 @@ measure_reading (GSubprocess *perfqd, PerfEventsCounters *app)
 static void
 measure_memory (void)
 {
-  GSubprocess *perfqd = start_perfqd (NULL);
+  GSubprocess *perfqd = start_perfqd (BUILD PERFQD, NULL);
   PerfEventsCounters *apps[N_APPS];
 
   for (guint i = 0; i < N_APPS; i++)
@@ -323,7 +203,7 @@ time_signals (void)
 static void
 measure_sending (void)
 {
-  GSubprocess *perfqd = start_perfqd ("--log-rate=1");
+  GSubprocess *perfqd = start_perfqd (BUILD PERFQD, "--log-rate=1");
   g_autoptr (PerfEventsCounters) alone = new_app (NULL);
   PerfEventsCounters *app = new_app ("bench");
   double process = read_clock (CLOCK_PROCESS_CPUTIME_ID);
@@ -350,76 +230,31 @@ measure_sending (void)
   stop_perfqd (perfqd);
 }
 
-/* perfqd's CPU time for one second's allowance of signals, with nobody listening. */
-static double
-time_burst (const char *option)
-{
-  GSubprocess *perfqd = start_perfqd (option);
-  PerfEventsCounters *app = new_app ("bench");
-  double start = get_cpu_seconds (perfqd), seconds;
-
-  run_queries (app, BURST_QUERIES, 0);
-  sync_app (app);
-  seconds = get_cpu_seconds (perfqd) - start;
-  g_assert_cmpuint (get_count ("SignalsNotSent"), ==, option != NULL ? BURST_QUERIES : 0);
-  g_object_unref (app);
-  stop_perfqd (perfqd);
-  return seconds;
-}
-
 static void
-measure_broadcast (void)
+measure_intake (void)
 {
-  double added[N_BURSTS];
-
-  for (guint i = 0; i < N_BURSTS; i++)
-    added[i] = (time_burst (NULL) - time_burst ("--no-signals")) * 1e6 / BURST_QUERIES;
-  report ("QueryFinished: perfqd's CPU (median)", get_quartiles (added, N_BURSTS).median,
-          "us/signal");
-}
-
-static void
-remove_folder (void)
-{
-  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
-
-  for (const char *name; dir != NULL && (name = g_dir_read_name (dir)) != NULL;)
-    {
-      g_autofree char *path = g_build_filename (folder, name, NULL);
-
-      g_unlink (path);
-    }
-  g_rmdir (folder);
-}
-
-int
-main (int argc, char **argv)
-{
-  g_autoptr (GTestDBus) bus = g_test_dbus_new (G_TEST_DBUS_NONE);
-  g_autoptr (GError) error = NULL;
-
-  json = wants_json (argc, argv);
-  folder = g_dir_make_tmp ("bench-service-XXXXXX", &error);
-  check (error);
-  g_test_dbus_up (bus);
-  g_setenv ("XDG_RUNTIME_DIR", folder, TRUE);
-  connection = g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, &error);
-  check (error);
-  for (guint i = 0; i < N_NAMES; i++)
-    names[i] = g_strdup_printf ("GET /orders/%u/items", i);
-
-  if (!json)
-    printf ("perfqd, default list, with its log on\n");
   measure_sending ();
-  measure_broadcast ();
   measure_statistics ("600,000 a second", 600000);
   measure_statistics ("2,000,000 a second", 2000000);
   measure_statistics ("flat out", G_MAXUINT);
   measure_log ();
   measure_memory ();
+}
 
-  g_object_unref (connection);
-  g_test_dbus_down (bus);
-  remove_folder ();
+int
+main (int argc, char **argv)
+{
+  const char *const parts[] = { "intake", "signals", "reports", NULL };
+  void (*const measures[]) (void) = { measure_intake, measure_signals, measure_reports };
+  const char *only = g_strv_contains (parts, argv[argc - 1]) ? argv[--argc] : NULL;
+  gboolean json = wants_json (argc, argv);
+
+  rig_set_up (json);
+  if (!json)
+    printf ("perfqd, default list, with its log on\n");
+  for (guint i = 0; parts[i] != NULL; i++)
+    if (only == NULL || g_str_equal (only, parts[i]))
+      measures[i]();
+  rig_tear_down ();
   return 0;
 }
