@@ -27,8 +27,8 @@
     An option that the service does not know, or of the wrong type, is refused with
     `InvalidArgument`. An integer option may have any integer type.
 
-    These filters are options of `Subscribe`, `GetStatistics`, `ResetStatistics` and
-    `ListRunningQueries`. All that are given must match.
+    These filters are options of `Subscribe`, `GetStatistics`, `GetStatisticsTable`,
+    `ResetStatistics` and `ListRunningQueries`. All that are given must match.
 
     `app` (s): the application's name. `uid` (u): its user.
 
@@ -192,6 +192,44 @@
     <method name="GetStatistics">
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="rows" type="aa{sv}" direction="out"/>
+      <arg name="info" type="a{sv}" direction="out"/>
+    </method>
+
+    <!--
+      GetStatisticsTable:
+      @options: As for `GetStatistics`.
+      @table: The same rows, as columns.
+      @info: As for `GetStatistics`.
+
+      For programs that read many rows, since columns cost both sides far less. Paging and authority
+      are those of `GetStatistics`, and a cursor from either method serves both. Version 0.1 of the
+      service lacks this one. A table of N rows has:
+
+      `strings` (as), which other columns index.
+
+      Of length N: `name` (as), `app` (au; an index of `strings`), `uid` (au), `overflow` (ay; 0 or
+      1); `count`, `estimated-count`, `first-ns`, `last-ns`, `wall-sum-ns`, `wall-min-ns`,
+      `wall-max-ns`, `wall-p50-ns`, `wall-p95-ns`, `wall-p99-ns` (at); `first-bucket`, `n-buckets`,
+      `n-events`, `n-missing`, `n-metrics` (au).
+
+      The other columns have, for each row in turn, as many cells as one of those counts says.
+
+      `n-buckets`: `buckets` (at), for the bounds from index `first-bucket` of `bucket-bounds-ns`
+      on. Each is how many results took that long or less, but longer than the bound before. The
+      buckets that are left out are empty.
+
+      `n-events`, for the events that have had a number: `events` and `units` (au; indexes of
+      `strings`), `scales` (ad), `flags` (ay); `total-count`, `total-sum`, `total-max`,
+      `self-count`, `self-sum`, `self-max`, `scaled-count`, `partial-count` (at).
+
+      `n-missing`, for those that never have: `missing` (au; indexes of `strings`) and
+      `missing-status` (ay).
+
+      `n-metrics`: `metrics` (au; indexes of `strings`) and `metric-values` (ad).
+    -->
+    <method name="GetStatisticsTable">
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="table" type="a{sv}" direction="out"/>
       <arg name="info" type="a{sv}" direction="out"/>
     </method>
 

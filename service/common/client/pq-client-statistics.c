@@ -4,6 +4,7 @@
 
 #include "pq-apps.h"
 #include "pq-columns.h"
+#include "pq-row-table.h"
 
 static gboolean
 read_info (PqStatistics *self, GVariant *info, GError **error)
@@ -27,26 +28,74 @@ read_info (PqStatistics *self, GVariant *info, GError **error)
   return TRUE;
 }
 
-static gboolean
-read_rows (PqStatistics *self, GVariant *rows, const PqFilter *filter, GError **error)
+/* Of PqRow, from either method. */
+static GPtrArray *
+parse_rows (GVariant *page, gsize n_buckets, GError **error)
 {
-  for (gsize i = 0; i < g_variant_n_children (rows); i++)
+  g_autoptr (GPtrArray) rows = NULL;
+
+  if (g_variant_is_of_type (page, G_VARIANT_TYPE_VARDICT))
+    return pq_rows_new_from_table (page, n_buckets, error);
+
+  rows = g_ptr_array_new_with_free_func ((GDestroyNotify) pq_row_free);
+  for (gsize i = 0; i < g_variant_n_children (page); i++)
     {
-      g_autoptr (GVariant) variant = g_variant_get_child_value (rows, i);
-      g_autoptr (PqRow) row = pq_row_new_from_variant (variant, self->bounds_ns->len, error);
+      g_autoptr (GVariant) variant = g_variant_get_child_value (page, i);
+      PqRow *row = pq_row_new_from_variant (variant, n_buckets, error);
 
       if (row == NULL)
-        return FALSE;
-      if (pq_filter_accepts_name (filter, row->name))
-        pq_statistics_add (self, g_steal_pointer (&row));
+        return NULL;
+      g_ptr_array_add (rows, row);
     }
+  return g_steal_pointer (&rows);
+}
+
+static gboolean
+read_rows (PqStatistics *self, GVariant *page, const PqFilter *filter, GError **error)
+{
+  g_autoptr (GPtrArray) rows = parse_rows (page, self->bounds_ns->len, error);
+
+  if (rows == NULL)
+    return FALSE;
+
+  g_ptr_array_set_free_func (rows, NULL);
+  for (guint i = 0; i < rows->len; i++)
+    if (pq_filter_accepts_name (filter, ((PqRow *) rows->pdata[i])->name))
+      pq_statistics_add (self, rows->pdata[i]);
+    else
+      pq_row_free (rows->pdata[i]);
   return TRUE;
+}
+
+/* Takes @options. Clears *@has_tables on finding perfqd 0.1. */
+static GVariant *
+fetch_page (GDBusConnection *bus, GVariant *options, gboolean *has_tables, GError **error)
+{
+  g_autoptr (GVariant) arguments = g_variant_ref_sink (g_variant_new_tuple (&options, 1));
+  g_autoptr (GError) cause = NULL;
+  GVariant *reply;
+
+  if (*has_tables)
+    {
+      reply = pq_client_call (bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "GetStatisticsTable",
+                              arguments, "(a{sv}a{sv})", &cause);
+      if (!g_error_matches (cause, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_METHOD))
+        {
+          if (reply == NULL)
+            g_propagate_error (error, g_steal_pointer (&cause));
+          return reply;
+        }
+      *has_tables = FALSE;
+    }
+  return pq_client_call (bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "GetStatistics", arguments,
+                         "(aa{sv}a{sv})", error);
 }
 
 PqStatistics *
 pq_statistics_fetch (GDBusConnection *bus, const PqFilter *filter, GError **error)
 {
   g_autoptr (PqStatistics) self = pq_statistics_new ();
+  gboolean has_tables = TRUE;
   gboolean more = FALSE;
   guint64 cursor = 0;
 
@@ -58,18 +107,17 @@ pq_statistics_fetch (GDBusConnection *bus, const PqFilter *filter, GError **erro
       g_autoptr (GVariant) rows = NULL;
       g_autoptr (GVariant) info = NULL;
       guint64 since_ns = self->since_ns;
+      guint64 asked = cursor;
 
       if (filter->app != NULL)
         g_variant_dict_insert (&options, "app", "s", filter->app);
       if (more)
         g_variant_dict_insert (&options, "cursor", "t", cursor);
-      reply = pq_client_call (bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "GetStatistics",
-                              g_variant_new ("(@a{sv})", g_variant_dict_end (&options)),
-                              "(aa{sv}a{sv})", error);
+      reply = fetch_page (bus, g_variant_dict_end (&options), &has_tables, error);
       if (reply == NULL)
         return NULL;
 
-      g_variant_get (reply, "(@aa{sv}@a{sv})", &rows, &info);
+      g_variant_get (reply, "(*@a{sv})", &rows, &info);
       if (!read_info (self, info, error) || !read_rows (self, rows, filter, error))
         return NULL;
       if (more && since_ns != self->since_ns)
@@ -79,6 +127,12 @@ pq_statistics_fetch (GDBusConnection *bus, const PqFilter *filter, GError **erro
           return NULL;
         }
       more = g_variant_lookup (info, "cursor", "t", &cursor);
+      if (more && cursor <= asked)
+        {
+          g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                       "perfqd sent pages of statistics that do not advance.");
+          return NULL;
+        }
     }
   while (more);
 

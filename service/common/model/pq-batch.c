@@ -71,15 +71,8 @@ read_texts (PqBatch *self, PqColumns *columns, const char *key, gsize n)
 {
   gsize n_strings = pq_columns_get_length (columns, "strings");
   g_autofree const char **strings = pq_columns_get_strings (columns, "strings", n_strings);
-  const guint32 *indexes = pq_columns_get_array (columns, key, "au", n);
-  const char **texts = keep_block (self, g_new (const char *, indexes != NULL ? n : 0));
 
-  for (gsize i = 0; i < n && columns->bad_key == NULL; i++)
-    if (indexes[i] < n_strings)
-      texts[i] = strings[indexes[i]];
-    else
-      columns->bad_key = key;
-  return texts;
+  return keep_block (self, pq_columns_get_texts (columns, key, n, strings, n_strings));
 }
 
 static void

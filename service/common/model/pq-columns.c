@@ -75,6 +75,24 @@ pq_columns_get_strings (PqColumns *self, const char *key, gsize length)
   return array != NULL ? g_variant_get_strv (array, NULL) : NULL;
 }
 
+const char **
+pq_columns_get_texts (PqColumns *self,
+                      const char *key,
+                      gsize length,
+                      const char *const *strings,
+                      gsize n_strings)
+{
+  const guint32 *indexes = pq_columns_get_array (self, key, "au", length);
+  const char **texts = g_new (const char *, indexes != NULL ? length : 0);
+
+  for (gsize i = 0; i < length && self->bad_key == NULL; i++)
+    if (indexes[i] < n_strings)
+      texts[i] = strings[indexes[i]];
+    else
+      self->bad_key = key;
+  return texts;
+}
+
 gsize
 pq_columns_get_length (PqColumns *self, const char *key)
 {
@@ -97,8 +115,8 @@ pq_columns_check (PqColumns *self, GError **error)
 }
 
 /* What a dictionary costs is its number of GVariants, so all share their keys. */
-void
-pq_dict_add (GVariantBuilder *dict, const char *key, GVariant *value)
+GVariant *
+pq_dict_entry_new (const char *key, GVariant *value)
 {
   static GHashTable *keys; /* by the literal's address */
   GVariant *shared;
@@ -111,8 +129,13 @@ pq_dict_add (GVariantBuilder *dict, const char *key, GVariant *value)
       g_hash_table_insert (keys, (char *) key, shared);
     }
 
-  g_variant_builder_add_value (dict,
-                               g_variant_new_dict_entry (shared, g_variant_new_variant (value)));
+  return g_variant_new_dict_entry (shared, g_variant_new_variant (value));
+}
+
+void
+pq_dict_add (GVariantBuilder *dict, const char *key, GVariant *value)
+{
+  g_variant_builder_add_value (dict, pq_dict_entry_new (key, value));
 }
 
 void

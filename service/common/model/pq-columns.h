@@ -29,6 +29,13 @@ pq_columns_get_array (PqColumns *self, const char *key, const char *type, gsize 
 /* Free the array, but not the strings. */
 const char **pq_columns_get_strings (PqColumns *self, const char *key, gsize length);
 
+/* A column of @length indexes of @strings, as the strings. Free the array, but not those. */
+const char **pq_columns_get_texts (PqColumns *self,
+                                   const char *key,
+                                   gsize length,
+                                   const char *const *strings,
+                                   gsize n_strings);
+
 /* 0 when there is no such array. */
 gsize pq_columns_get_length (PqColumns *self, const char *key);
 
@@ -36,6 +43,7 @@ gboolean pq_columns_check (PqColumns *self, GError **error);
 
 /* These write such a dictionary, of which perfqd sends thousands. @key is a string literal.
  * For the main thread only. */
+GVariant *pq_dict_entry_new (const char *key, GVariant *value);
 void pq_dict_add (GVariantBuilder *dict, const char *key, GVariant *value);
 void pq_dict_add_array (GVariantBuilder *dict,
                         const char *key,

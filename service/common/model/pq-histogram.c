@@ -122,17 +122,38 @@ pq_histogram_get_bucket (const PqHistogram *self, guint index, guint64 *value)
   return load_count (self, index);
 }
 
+void
+pq_histogram_get_percentiles (const PqHistogram *self,
+                              const guint *percents,
+                              guint n,
+                              guint64 *values)
+{
+  guint64 seen = 0;
+  guint next = 0;
+
+  g_assert (self->count > 0);
+  for (guint i = 0; i < n; i++)
+    {
+      guint percent = percents[i];
+      guint64 rank = self->count / 100 * percent + (self->count % 100 * percent + 99) / 100;
+
+      g_assert (percent <= 100 && (i == 0 || percent >= percents[i - 1]));
+      if (rank <= 1 || rank == self->count)
+        {
+          values[i] = rank == self->count ? self->max : self->min;
+          continue;
+        }
+      while (seen < rank)
+        seen += load_count (self, next++);
+      pq_histogram_get_bucket (self, next - 1, &values[i]);
+    }
+}
+
 guint64
 pq_histogram_get_percentile (const PqHistogram *self, guint percent)
 {
-  guint64 rank = self->count / 100 * percent + (self->count % 100 * percent + 99) / 100;
-  guint64 value = self->min;
-  guint64 seen = 0;
+  guint64 value;
 
-  g_assert (self->count > 0 && percent <= 100);
-  if (rank == self->count)
-    return self->max;
-  for (guint i = 0; rank > 1 && seen < rank; i++)
-    seen += pq_histogram_get_bucket (self, i, &value);
+  pq_histogram_get_percentiles (self, &percent, 1, &value);
   return value;
 }

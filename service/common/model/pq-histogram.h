@@ -38,4 +38,10 @@ guint64 pq_histogram_get_bucket (const PqHistogram *self, guint index, guint64 *
 /* By nearest rank, and exact at the first and the last. There must be a value. */
 guint64 pq_histogram_get_percentile (const PqHistogram *self, guint percent);
 
+/* The same for @n rising @percents, in one pass. */
+void pq_histogram_get_percentiles (const PqHistogram *self,
+                                   const guint *percents,
+                                   guint n,
+                                   guint64 *values);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PqHistogram, pq_histogram_free)

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "pq-decimal.h"
 #include "pq-format.h"
 #include "pq-text.h"
 
@@ -52,17 +53,12 @@ append_quoted (GString *json, const char *text)
   g_string_append_c (json, '"');
 }
 
-/* printf() would allocate, for each of a row's many counts. */
 void
 pq_json_append_digits (GString *json, guint64 count)
 {
-  char digits[20];
-  char *first = digits + sizeof digits;
+  char digits[PQ_DECIMAL_SIZE];
 
-  do
-    *--first = (char) ('0' + count % 10);
-  while ((count /= 10) != 0);
-  g_string_append_len (json, first, digits + sizeof digits - first);
+  g_string_append_len (json, digits, pq_decimal_write (digits, count, 0) - digits);
 }
 
 GString *
@@ -116,14 +112,14 @@ pq_json_add_count (GString *json, const char *key, guint64 count)
 void
 pq_json_add_double (GString *json, const char *key, double value)
 {
-  char digits[G_ASCII_DTOSTR_BUF_SIZE];
+  char digits[PQ_DECIMAL_SIZE];
 
   pq_json_add_key (json, key);
-  if (value == 0 || value == 1)
-    pq_json_append_digits (json, (guint64) value);
+  if (isfinite (value))
+    g_string_append_len (json, digits,
+                         pq_decimal_write_exact (digits, value != 0 ? value : 0) - digits);
   else
-    g_string_append (json,
-                     isfinite (value) ? g_ascii_dtostr (digits, sizeof digits, value) : "null");
+    g_string_append (json, "null");
 }
 
 void
@@ -145,7 +141,7 @@ pq_json_add_strv (GString *json, const char *key, const char *const *texts)
 void
 pq_json_add_flags (GString *json, const char *key, PerfEventFlags flags)
 {
-  g_auto (GStrv) words = pq_flags_to_strv (flags);
+  g_auto (GStrv) words = flags != 0 ? pq_flags_to_strv (flags) : NULL;
 
   pq_json_add_strv (json, key, (const char *const *) words);
 }

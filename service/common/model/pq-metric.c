@@ -170,15 +170,19 @@ get_summed_status (const char *name, gpointer user_data)
 }
 
 static PqValue
-get_own_metric (const PqRow *self, const char *name, PerfEventStatus status)
+get_own_metric (const PqRow *self, const char *name)
 {
   for (guint i = 0; i < self->n_metrics; i++)
     {
       const PqRowMetric *own = &self->metrics[i];
+      PerfEventStatus status;
 
-      if (g_str_equal (own->name, name))
-        return isnan (own->stated) ? evaluate_metric (name, own->wall_ns, own->inputs, status)
-                                   : (PqValue){ own->stated, status };
+      if (!g_str_equal (own->name, name))
+        continue;
+      perfq_metric_find_inputs (name, get_summed_status, (gpointer) self, &status);
+      status = MIN (status, PERF_EVENT_STATUS_SCALED);
+      return isnan (own->stated) ? evaluate_metric (name, own->wall_ns, own->inputs, status)
+                                 : (PqValue){ own->stated, status };
     }
   return PQ_NO_VALUE;
 }
@@ -190,12 +194,10 @@ pq_row_get_metric (const PqRow *self, const char *name)
   PerfEventStatus status;
   const char *const *inputs;
 
-  if (self->is_whole && self->n_metrics == 0)
-    return PQ_NO_VALUE;
+  if (self->is_whole)
+    return get_own_metric (self, name);
 
   inputs = perfq_metric_find_inputs (name, get_summed_status, (gpointer) self, &status);
-  if (self->is_whole)
-    return get_own_metric (self, name, MIN (status, PERF_EVENT_STATUS_SCALED));
   if (inputs == NULL)
     return PQ_NO_VALUE;
 

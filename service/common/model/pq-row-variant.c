@@ -1,53 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A row as GetStatistics has it. The tables serve both directions. */
+/* A row as GetStatistics has it. */
 
 #include "pq-columns.h"
 #include "pq-metric.h"
-
-typedef struct
-{
-  const char *key;
-  const char *type;
-  gsize offset;
-  gsize size;
-} Member;
-
-#define MEMBER(key, type, Struct, member)                                                          \
-  {                                                                                                \
-    key, type, offsetof (Struct, member), G_SIZEOF_MEMBER (Struct, member)                         \
-  }
-
-static const Member row_members[] = {
-  MEMBER ("uid", "u", PqRow, uid),
-  MEMBER ("count", "t", PqRow, count),
-  MEMBER ("estimated-count", "t", PqRow, estimated_count),
-  MEMBER ("first-ns", "t", PqRow, first_ns),
-  MEMBER ("last-ns", "t", PqRow, last_ns),
-  MEMBER ("wall-sum-ns", "t", PqRow, wall_sum_ns),
-  MEMBER ("wall-min-ns", "t", PqRow, wall_min_ns),
-  MEMBER ("wall-max-ns", "t", PqRow, wall_max_ns),
-  MEMBER ("wall-p50-ns", "t", PqRow, wall_p50_ns),
-  MEMBER ("wall-p95-ns", "t", PqRow, wall_p95_ns),
-  MEMBER ("wall-p99-ns", "t", PqRow, wall_p99_ns),
-};
-
-/* Each is an array over the events that have had a number. */
-static const Member event_members[] = {
-  MEMBER ("scales", "ad", PqRowEvent, scale),
-  MEMBER ("flags", "ay", PqRowEvent, flags),
-  MEMBER ("total-count", "at", PqRowEvent, total.count),
-  MEMBER ("total-sum", "at", PqRowEvent, total.sum),
-  MEMBER ("total-max", "at", PqRowEvent, total.max),
-  MEMBER ("self-count", "at", PqRowEvent, self.count),
-  MEMBER ("self-sum", "at", PqRowEvent, self.sum),
-  MEMBER ("self-max", "at", PqRowEvent, self.max),
-  MEMBER ("scaled-count", "at", PqRowEvent, n_scaled),
-  MEMBER ("partial-count", "at", PqRowEvent, n_partial),
-};
-
-#define FOR_EACH_MEMBER(member, table)                                                             \
-  for (const Member *member = (table); (member) < (table) + G_N_ELEMENTS (table); (member)++)
+#include "pq-row-members.h"
 
 static double
 get_mean (const PqSums *sums)
@@ -107,11 +64,7 @@ pq_row_to_variant (const PqRow *self)
   guint64 n_faster = 0;
   PqRow row = *self;
 
-  g_assert (self->histogram != NULL);
-  row.wall_min_ns = self->histogram->min;
-  row.wall_p50_ns = pq_histogram_get_percentile (self->histogram, 50);
-  row.wall_p95_ns = pq_histogram_get_percentile (self->histogram, 95);
-  row.wall_p99_ns = pq_histogram_get_percentile (self->histogram, 99);
+  pq_row_find_percentiles (&row);
   for (guint i = 0; i < PQ_N_BOUNDS; i++)
     buckets[i] = n_faster += self->buckets[i];
   for (guint i = 0; i < self->n_metrics; i++)
@@ -130,8 +83,8 @@ pq_row_to_variant (const PqRow *self)
     gconstpointer number = G_STRUCT_MEMBER_P (&row, member->offset);
 
     pq_dict_add (&dict, member->key,
-                 *member->type == 't' ? g_variant_new_uint64 (*(const guint64 *) number)
-                                      : g_variant_new_uint32 (*(const guint32 *) number));
+                 member->type[1] == 't' ? g_variant_new_uint64 (*(const guint64 *) number)
+                                        : g_variant_new_uint32 (*(const guint32 *) number));
   }
   pq_dict_add_array (&dict, "wall-buckets", "at", buckets, PQ_N_BOUNDS, sizeof (guint64));
   write_events (&dict, self);
@@ -179,7 +132,8 @@ pq_row_new_from_variant (GVariant *variant, gsize n_buckets, GError **error)
   pq_columns_get (&columns, "name", "s", (char **) &self->name);
   pq_columns_get (&columns, "overflow", "b", &self->overflow);
   FOR_EACH_MEMBER (member, row_members)
-  pq_columns_get (&columns, member->key, member->type, G_STRUCT_MEMBER_P (self, member->offset));
+  pq_columns_get (&columns, member->key, member->type + 1,
+                  G_STRUCT_MEMBER_P (self, member->offset));
   pq_columns_get (&columns, "missing", "a{ss}", &missing);
   pq_columns_get (&columns, "metrics", "@a{sd}", &metrics);
   buckets = pq_columns_get_array (&columns, "wall-buckets", "at", n_buckets);

@@ -241,6 +241,19 @@ pq_row_add_result (PqRow *self, const PqResult *result, PqRowBudget *budget)
     }
 }
 
+void
+pq_row_find_percentiles (PqRow *self)
+{
+  guint64 found[3];
+
+  g_assert (self->histogram != NULL);
+  pq_histogram_get_percentiles (self->histogram, (const guint[]){ 50, 95, 99 }, 3, found);
+  self->wall_min_ns = self->histogram->min;
+  self->wall_p50_ns = found[0];
+  self->wall_p95_ns = found[1];
+  self->wall_p99_ns = found[2];
+}
+
 PqRowEvent *
 pq_row_find_event (const PqRow *self, const char *name)
 {

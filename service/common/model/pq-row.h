@@ -114,6 +114,9 @@ void pq_row_charge (const PqRow *self, PqRowBudget *budget);
 /* Charges what it grows by. */
 void pq_row_add_result (PqRow *self, const PqResult *result, PqRowBudget *budget);
 
+/* Sets the minimum and the percentiles of a row that has a histogram. */
+void pq_row_find_percentiles (PqRow *self);
+
 /* Adds the counts and wall times of @other, but none of its events. */
 void pq_row_add_wall (PqRow *self, const PqRow *other);
 PqRowEvent *pq_row_add_event (PqRow *self, const PqRowEvent *event);

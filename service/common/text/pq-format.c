@@ -2,6 +2,8 @@
 
 #include "pq-format.h"
 
+#include "pq-decimal.h"
+
 #include <math.h>
 
 /* Counts below this keep every digit. */
@@ -31,13 +33,16 @@ static const Step count_steps[] = {
 static char *
 format_number (double value, gboolean may_be_whole, const char *space, const char *suffix)
 {
-  char digits[G_ASCII_DTOSTR_BUF_SIZE];
+  char *text = g_malloc (PQ_DECIMAL_SIZE + strlen (space) + strlen (suffix));
   double size = fabs (value);
-  const char *format = "%#.3g";
+  char *end;
 
   if (size >= 99.95 || size == 0 || (may_be_whole && size == floor (size)))
-    format = "%.0f";
-  return g_strconcat (g_ascii_formatd (digits, sizeof digits, format, value), space, suffix, NULL);
+    end = pq_decimal_write_whole (text, value);
+  else
+    end = pq_decimal_write_short (text, value);
+  stpcpy (stpcpy (end, space), suffix);
+  return text;
 }
 
 static char *

@@ -22,12 +22,40 @@ pq_char_is_unsafe (gunichar c)
     }
 }
 
+static inline gboolean
+is_printable_ascii (char c)
+{
+  return c >= ' ' && c <= '~';
+}
+
+gboolean
+pq_text_is_plain (const char *text)
+{
+  for (;; text = g_utf8_next_char (text))
+    {
+      gunichar c;
+
+      while (is_printable_ascii (*text))
+        text++;
+      if (*text == '\0')
+        return TRUE;
+      c = g_utf8_get_char_validated (text, -1);
+      if ((gint32) c < 0 || pq_char_is_unsafe (c))
+        return FALSE;
+    }
+}
+
 char *
 pq_text_plain (const char *text)
 {
-  g_autofree char *valid = g_utf8_make_valid (text, -1);
-  GString *plain = g_string_sized_new (strlen (valid));
+  g_autofree char *valid = NULL;
+  GString *plain;
 
+  if (pq_text_is_plain (text))
+    return g_strdup (text);
+
+  valid = g_utf8_make_valid (text, -1);
+  plain = g_string_sized_new (strlen (valid));
   for (const char *p = valid; *p != '\0'; p = g_utf8_next_char (p))
     {
       gunichar c = g_utf8_get_char (p);
@@ -64,8 +92,17 @@ pq_text_width (const char *text)
 {
   guint width = 0;
 
-  for (const char *p = text; *p != '\0'; p = g_utf8_next_char (p))
-    width += char_width (g_utf8_get_char (p));
+  for (const char *p = text; *p != '\0';)
+    if (is_printable_ascii (*p))
+      {
+        width++;
+        p++;
+      }
+    else
+      {
+        width += char_width (g_utf8_get_char (p));
+        p = g_utf8_next_char (p);
+      }
   return width;
 }
 

@@ -10,6 +10,9 @@ gboolean pq_char_is_unsafe (gunichar c);
 /* One line of valid UTF-8, with unsafe characters written as \n, \x1b or \u202e. */
 char *pq_text_plain (const char *text);
 
+/* Whether that would change nothing. */
+gboolean pq_text_is_plain (const char *text);
+
 /* The terminal columns that plain @text takes. */
 guint pq_text_width (const char *text);
 

@@ -95,14 +95,17 @@ passes_conditions (const CtlRanking *self, const PqRow *row)
   return TRUE;
 }
 
-static int
-compare_rows (gconstpointer a, gconstpointer b, gpointer user_data)
+typedef struct
 {
-  const CtlRanking *self = user_data;
-  long double left =
-      pq_value_get_sort_key (ctl_ranking_get (self, *(PqRow *const *) a, &self->sort));
-  long double right =
-      pq_value_get_sort_key (ctl_ranking_get (self, *(PqRow *const *) b, &self->sort));
+  long double key;
+  PqRow *row;
+} Ranked;
+
+static int
+compare_ranked (gconstpointer a, gconstpointer b)
+{
+  long double left = (*(const Ranked *const *) a)->key;
+  long double right = (*(const Ranked *const *) b)->key;
 
   return (left < right) - (left > right);
 }
@@ -110,30 +113,36 @@ compare_rows (gconstpointer a, gconstpointer b, gpointer user_data)
 GPtrArray *
 ctl_ranking_select (const CtlRanking *self, const PqStatistics *statistics)
 {
+  g_autofree Ranked *ranked = g_new (Ranked, statistics->rows->len);
   GPtrArray *rows = g_ptr_array_new ();
 
   for (guint i = 0; i < statistics->rows->len; i++)
     {
       PqRow *row = statistics->rows->pdata[i];
 
-      if (row->count > 0 && pq_filter_accepts_name (self->filter, row->name) &&
-          passes_conditions (self, row))
-        g_ptr_array_add (rows, row);
+      if (row->count == 0 || !pq_filter_accepts_name (self->filter, row->name) ||
+          !passes_conditions (self, row))
+        continue;
+      ranked[i] = (Ranked){ pq_value_get_sort_key (ctl_ranking_get (self, row, &self->sort)), row };
+      g_ptr_array_add (rows, &ranked[i]);
     }
-  g_ptr_array_sort_with_data (rows, compare_rows, (gpointer) self);
+
+  g_ptr_array_sort (rows, compare_ranked);
+  for (guint i = 0; i < rows->len; i++)
+    rows->pdata[i] = ((Ranked *) rows->pdata[i])->row;
   return rows;
 }
 
-static void
-add_if_present (const CtlRanking *self, GArray *fields, const PqRow *row, PqField field)
+static gboolean
+has_number (const CtlRanking *self, const PqRow *row, PqField field)
 {
-  if (pq_status_has_number (ctl_ranking_get (self, row, &field).status))
-    pq_fields_add (fields, &field);
+  return pq_status_has_number (ctl_ranking_get (self, row, &field).status);
 }
 
 GArray *
 ctl_ranking_list_columns (const CtlRanking *self, GPtrArray *rows)
 {
+  g_autoptr (GHashTable) listed = g_hash_table_new (NULL, NULL); /* events' interned names */
   GArray *fields;
 
   if (self->columns != NULL)
@@ -147,14 +156,25 @@ ctl_ranking_list_columns (const CtlRanking *self, GPtrArray *rows)
       for (guint e = 0; e < row->n_events; e++)
         {
           const PqRowEvent *event = &row->events[e];
+          PqField field;
 
-          add_if_present (self, fields, row,
-                          pq_field_for_event (event->name, event->unit, event->scale));
+          if (event->total.count == 0 || g_hash_table_contains (listed, event->name))
+            continue;
+          field = pq_field_for_event (event->name, event->unit, event->scale);
+          if (has_number (self, row, field) && g_hash_table_add (listed, (char *) event->name))
+            pq_fields_add (fields, &field);
         }
     }
   for (const char *const *metric = perfq_list_metrics (); *metric != NULL; metric++)
-    for (guint i = 0; i < rows->len; i++)
-      add_if_present (self, fields, rows->pdata[i], pq_field_for_metric (*metric));
+    {
+      PqField field = pq_field_for_metric (*metric);
+      guint i = 0;
+
+      while (i < rows->len && !has_number (self, rows->pdata[i], field))
+        i++;
+      if (i < rows->len)
+        pq_fields_add (fields, &field);
+    }
 
   pq_fields_add (fields, &self->sort);
   return fields;

@@ -2,7 +2,10 @@
 
 #include "ctl-exposition.h"
 
-#define NS_PER_SECOND G_GUINT64_CONSTANT (1000000000)
+#include "pq-decimal.h"
+
+/* Seconds are written with every digit, which a double would not keep. */
+#define NS_PLACES 9
 
 static void
 add_family (GString *text, const char *name, const char *type, const char *help)
@@ -13,7 +16,9 @@ add_family (GString *text, const char *name, const char *type, const char *help)
 static void
 add_label (GString *labels, const char *key, const char *value)
 {
-  g_string_append_printf (labels, "%s%s=\"", labels->len > 0 ? "," : "", key);
+  if (labels->len > 0)
+    g_string_append_c (labels, ',');
+  g_string_append (g_string_append (labels, key), "=\"");
   for (const char *p = value; *p != '\0'; p++)
     {
       if (*p == '\\' || *p == '"' || *p == '\n')
@@ -23,44 +28,40 @@ add_label (GString *labels, const char *key, const char *value)
   g_string_append_c (labels, '"');
 }
 
-/* With every digit, which a double would not keep. */
-static char *
-format_seconds (guint64 ns)
-{
-  char *seconds = g_strdup_printf ("%" G_GUINT64_FORMAT ".%09" G_GUINT64_FORMAT, ns / NS_PER_SECOND,
-                                   ns % NS_PER_SECOND);
-  char *end = seconds + strlen (seconds);
-
-  while (end[-1] == '0')
-    end--;
-  end[end[-1] == '.' ? -1 : 0] = '\0';
-  return seconds;
-}
-
 static void
 add_sample (GString *text, const char *name, const GString *labels, const char *value)
 {
   g_string_append (text, name);
   if (labels != NULL)
-    g_string_append_printf (text, "{%s}", labels->str);
-  g_string_append_printf (text, " %s\n", value);
+    {
+      g_string_append_c (text, '{');
+      g_string_append_len (text, labels->str, (gssize) labels->len);
+      g_string_append_c (text, '}');
+    }
+  g_string_append_c (text, ' ');
+  g_string_append (text, value);
+  g_string_append_c (text, '\n');
+}
+
+static void
+add_decimal (GString *text, const char *name, const GString *labels, guint64 count, guint places)
+{
+  char digits[PQ_DECIMAL_SIZE];
+
+  pq_decimal_write (digits, count, places);
+  add_sample (text, name, labels, digits);
 }
 
 static void
 add_count (GString *text, const char *name, const GString *labels, guint64 count)
 {
-  char digits[sizeof "18446744073709551615"];
-
-  g_snprintf (digits, sizeof digits, "%" G_GUINT64_FORMAT, count);
-  add_sample (text, name, labels, digits);
+  add_decimal (text, name, labels, count, 0);
 }
 
 static void
 add_seconds (GString *text, const char *name, const GString *labels, guint64 ns)
 {
-  g_autofree char *seconds = format_seconds (ns);
-
-  add_sample (text, name, labels, seconds);
+  add_decimal (text, name, labels, ns, NS_PLACES);
 }
 
 /* @key is nullable. */
@@ -77,21 +78,33 @@ row_labels (const PqRow *row, const char *key, const char *value)
   return labels;
 }
 
+/* The label of each bucket, after a comma. */
+static GPtrArray *
+label_bounds (const GArray *bounds_ns)
+{
+  GPtrArray *labels = g_ptr_array_new_with_free_func (g_free);
+  char digits[PQ_DECIMAL_SIZE];
+
+  for (guint i = 0; i < bounds_ns->len; i++)
+    {
+      pq_decimal_write (digits, g_array_index (bounds_ns, guint64, i), NS_PLACES);
+      g_ptr_array_add (labels, g_strdup_printf (",le=\"%s\"", digits));
+    }
+  g_ptr_array_add (labels, g_strdup (",le=\"+Inf\""));
+  return labels;
+}
+
 static void
-add_histogram (GString *text, const PqRow *row, const GArray *bounds_ns)
+add_histogram (GString *text, const PqRow *row, GPtrArray *bounds)
 {
   g_autoptr (GString) labels = row_labels (row, NULL, NULL);
   gsize length = labels->len;
   guint64 n_faster = 0;
 
-  for (guint i = 0; i <= bounds_ns->len; i++)
+  for (guint i = 0; i < bounds->len; i++)
     {
-      gboolean last = i == bounds_ns->len;
-      g_autofree char *bound =
-          last ? g_strdup ("+Inf") : format_seconds (g_array_index (bounds_ns, guint64, i));
-
-      n_faster = last ? row->count : n_faster + row->buckets[i];
-      add_label (labels, "le", bound);
+      n_faster = i + 1 == bounds->len ? row->count : n_faster + row->buckets[i];
+      g_string_append (labels, bounds->pdata[i]);
       add_count (text, "perfq_query_duration_seconds_bucket", labels, n_faster);
       g_string_truncate (labels, length);
     }
@@ -190,6 +203,7 @@ void
 ctl_exposition_add_queries (GString *text, CtlSeries *series)
 {
   const PqStatistics *sums = ctl_series_get_sums (series);
+  g_autoptr (GPtrArray) bounds = label_bounds (sums->bounds_ns);
 
   add_family (text, "perfq_queries_total", "counter",
               "Queries that ran while counting was on; an estimate under sampling.");
@@ -203,7 +217,7 @@ ctl_exposition_add_queries (GString *text, CtlSeries *series)
 
   add_family (text, "perfq_query_duration_seconds", "histogram", "Wall time of counted queries.");
   for (guint i = 0; i < sums->rows->len; i++)
-    add_histogram (text, sums->rows->pdata[i], sums->bounds_ns);
+    add_histogram (text, sums->rows->pdata[i], bounds);
 
   add_events (text, sums->rows);
   add_lone (text, "perfq_export_folded_names",

@@ -92,14 +92,22 @@ ctl_print_json (GString *json)
 }
 
 void
+ctl_style_append (GString *line, CtlStyle style, const char *plain)
+{
+  if (style != CTL_STYLE_PLAIN && wants_colour ())
+    g_string_append_printf (line, "\033[%sm%s\033[m", style_codes[style], plain);
+  else
+    g_string_append (line, plain);
+}
+
+void
 ctl_print_text (CtlStyle style, const char *text)
 {
   g_autofree char *plain = pq_text_plain (text);
+  g_autoptr (GString) styled = g_string_new (NULL);
 
-  if (style != CTL_STYLE_PLAIN && wants_colour ())
-    ctl_print ("\033[%sm%s\033[m", style_codes[style], plain);
-  else
-    ctl_write (plain, strlen (plain));
+  ctl_style_append (styled, style, plain);
+  ctl_write (styled->str, styled->len);
 }
 
 /* The cursor is at @indent already. */

@@ -26,6 +26,9 @@ void ctl_print_json (GString *json);
 /* Writes text from anywhere: made plain, and coloured if that is wanted. */
 void ctl_print_text (CtlStyle style, const char *text);
 
+/* The same for a line that is being put together, and text that is plain already. */
+void ctl_style_append (GString *line, CtlStyle style, const char *plain);
+
 /* A paragraph of such text, indented, and wrapped on a terminal. */
 void ctl_print_paragraph (CtlStyle style, guint indent, const char *format, ...)
     G_GNUC_PRINTF (3, 4);

@@ -3,6 +3,7 @@
 #include "ctl-table.h"
 
 #include "ctl-abridge.h"
+#include "pq-decimal.h"
 #include "pq-format.h"
 #include "pq-text.h"
 
@@ -115,25 +116,33 @@ ctl_table_add_app_column (CtlTable *self, gboolean is_constant)
 void
 ctl_table_add (CtlTable *self, CtlStyle style, const char *text)
 {
-  Column *column = column_at (self, self->cells->len % self->columns->len);
-  Cell cell = { pq_text_plain (text), style };
-  guint width = pq_text_width (cell.text);
-
-  column->needed = MAX (column->needed, width);
-  g_array_append_val (self->cells, cell);
+  ctl_table_take (self, style, g_strdup (text));
 }
 
 void
 ctl_table_take (CtlTable *self, CtlStyle style, char *text)
 {
-  ctl_table_add (self, style, text);
-  g_free (text);
+  Column *column = column_at (self, self->cells->len % self->columns->len);
+  Cell cell = { text, style };
+  guint width;
+
+  if (!pq_text_is_plain (text))
+    {
+      cell.text = pq_text_plain (text);
+      g_free (text);
+    }
+  width = pq_text_width (cell.text);
+  column->needed = MAX (column->needed, width);
+  g_array_append_val (self->cells, cell);
 }
 
 void
 ctl_table_add_count (CtlTable *self, guint64 count)
 {
-  ctl_table_take (self, CTL_STYLE_PLAIN, g_strdup_printf ("%" G_GUINT64_FORMAT, count));
+  char digits[PQ_DECIMAL_SIZE];
+
+  pq_decimal_write (digits, count, 0);
+  ctl_table_add (self, CTL_STYLE_PLAIN, digits);
 }
 
 void
@@ -250,6 +259,7 @@ fit_columns (CtlTable *self)
 static void
 print_row (CtlTable *self, guint first_cell, guint edge)
 {
+  g_autoptr (GString) line = g_string_sized_new (200);
   guint position = 0;
   guint start = 0;
 
@@ -258,21 +268,28 @@ print_row (CtlTable *self, guint first_cell, guint edge)
       const Column *column = column_at (self, i);
       const Cell *cell = &g_array_index (self->cells, Cell, first_cell + i);
       guint room = MIN (column->width, edge - start);
-      g_autofree char *text = pq_text_ellipsize (cell->text, room);
-      guint width = pq_text_width (text);
-      guint at = is_number (column) ? start + room - width : start;
+      guint width = pq_text_width (cell->text);
+      g_autofree char *cut = width > room ? pq_text_ellipsize (cell->text, room) : NULL;
+      const char *text = cut != NULL ? cut : cell->text;
+
+      if (cut != NULL)
+        width = pq_text_width (cut);
 
       /* Padding goes before text only, so no line ends in spaces. */
       if (*text != '\0')
         {
-          ctl_print ("%*s", (int) (at - position), "");
-          ctl_print_text (cell->style, text);
+          guint at = is_number (column) ? start + room - width : start;
+
+          for (; position < at; position++)
+            g_string_append_c (line, ' ');
+          ctl_style_append (line, cell->style, text);
           position = at + width;
         }
       if (column->width > 0)
         start += column->width + GAP;
     }
-  ctl_print ("\n");
+  g_string_append_c (line, '\n');
+  ctl_write (line->str, line->len);
 }
 
 static void

@@ -105,9 +105,13 @@ send_page (PerfdReaders *self, GDBusMethodInvocation *invocation, const PerfdCal
   if (filter == NULL)
     return 0;
 
-  rows = perfd_statistics_describe (self->results->statistics, filter, &info);
+  if (g_str_equal (g_dbus_method_invocation_get_method_name (invocation), "GetStatistics"))
+    rows = perfd_statistics_describe (self->results->statistics, filter, &info);
+  else
+    rows = perfd_statistics_tabulate (self->results->statistics, filter, &info);
   g_variant_dict_lookup (&info, "cursor", "t", &cursor);
-  perfq_dbus_results_complete_get_statistics (NULL, invocation, rows, g_variant_dict_end (&info));
+  g_dbus_method_invocation_return_value (
+      invocation, g_variant_new ("(*@a{sv})", rows, g_variant_dict_end (&info)));
   return cursor;
 }
 
@@ -293,15 +297,16 @@ perfd_readers_new (PerfdBus *bus, PerfdResults *results, PerfdCollector *collect
 
   *self = (PerfdReaders){ bus, results, collector, perfd_passes_new () };
   g_signal_connect_swapped (bus, "peer-gone", G_CALLBACK (on_peer_gone), self);
-  g_object_connect (self->results->skeleton,                                                  //
-                    "swapped-signal::handle-subscribe", handle_subscribe, self,               //
-                    "swapped-signal::handle-acknowledge", handle_acknowledge, self,           //
-                    "swapped-signal::handle-unsubscribe", handle_unsubscribe, self,           //
-                    "swapped-signal::handle-flush-log", handle_flush_log, self,               //
-                    "swapped-signal::handle-list-apps", handle_list_apps, self,               //
-                    "swapped-signal::handle-list-running-queries", handle_list_running, self, //
-                    "swapped-signal::handle-get-statistics", handle_get_statistics, self,     //
-                    "swapped-signal::handle-reset-statistics", handle_reset_statistics, self, //
+  g_object_connect (self->results->skeleton,                                                    //
+                    "swapped-signal::handle-subscribe", handle_subscribe, self,                 //
+                    "swapped-signal::handle-acknowledge", handle_acknowledge, self,             //
+                    "swapped-signal::handle-unsubscribe", handle_unsubscribe, self,             //
+                    "swapped-signal::handle-flush-log", handle_flush_log, self,                 //
+                    "swapped-signal::handle-list-apps", handle_list_apps, self,                 //
+                    "swapped-signal::handle-list-running-queries", handle_list_running, self,   //
+                    "swapped-signal::handle-get-statistics", handle_get_statistics, self,       //
+                    "swapped-signal::handle-get-statistics-table", handle_get_statistics, self, //
+                    "swapped-signal::handle-reset-statistics", handle_reset_statistics, self,   //
                     NULL);
   return self;
 }

@@ -2,7 +2,7 @@
 
 #include "perfd-statistics.h"
 
-#include "pq-row.h"
+#include "pq-row-table.h"
 
 #define MAX_ROWS 10000
 /* So that one user whose names never repeat leaves some to the others. */
@@ -13,7 +13,7 @@
 #define NAMED_BYTES ((gsize) 24 * 1024 * 1024)
 #define ALL_BYTES ((gsize) 28 * 1024 * 1024)
 
-/* Building a reply holds up every application, this much for some 4 ms, and one
+/* Building a reply holds up every application, this much for up to 4 ms, and one
  * that lies unread counts against our connection. */
 #define PAGE_BYTES ((gsize) 64 * 1024)
 
@@ -147,35 +147,87 @@ perfd_statistics_reset (PerfdStatistics *self, const PerfdFilter *filter)
     self->since_ns = g_get_real_time () * 1000;
 }
 
-GVariant *
-perfd_statistics_describe (PerfdStatistics *self, const PerfdFilter *filter, GVariantDict *info)
+/* The index of the first row whose serial is @cursor or more. */
+static guint
+find_cursor (PerfdStatistics *self, guint64 cursor)
 {
-  g_auto (GVariantBuilder) rows = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
+  guint low = 0;
+
+  for (guint high = self->rows->len; low < high;)
+    {
+      guint middle = (low + high) / 2;
+
+      if (((const Entry *) self->rows->pdata[middle])->serial < cursor)
+        low = middle + 1;
+      else
+        high = middle;
+    }
+  return low;
+}
+
+/* Returns the bytes that @row adds to @page. */
+typedef gsize (*AddFunc) (gpointer page, const PqRow *row);
+
+static void
+fill_page (PerfdStatistics *self,
+           const PerfdFilter *filter,
+           GVariantDict *info,
+           AddFunc add,
+           gpointer page)
+{
   gsize size = 0;
 
-  for (guint i = 0; i < self->rows->len; i++)
+  for (guint i = find_cursor (self, filter->cursor); i < self->rows->len; i++)
     {
       const Entry *entry = self->rows->pdata[i];
       const PqRow *row = &entry->row;
-      GVariant *description;
 
-      if (entry->serial < filter->cursor ||
-          !perfd_filter_match_names (filter, row->uid, row->app, row->name))
+      if (!perfd_filter_match_names (filter, row->uid, row->app, row->name))
         continue;
       if (size >= PAGE_BYTES)
         {
           g_variant_dict_insert (info, "cursor", "t", entry->serial);
           break;
         }
-
-      description = pq_row_to_variant (row);
-      size += g_variant_get_size (description);
-      g_variant_builder_add_value (&rows, description);
+      size += add (page, row);
     }
 
   g_variant_dict_insert (info, "since-ns", "t", self->since_ns);
   g_variant_dict_insert_value (info, "bucket-bounds-ns",
                                g_variant_new_fixed_array (G_VARIANT_TYPE_UINT64, pq_row_bounds,
                                                           PQ_N_BOUNDS, sizeof (guint64)));
+}
+
+static gsize
+add_description (gpointer rows, const PqRow *row)
+{
+  GVariant *description = pq_row_to_variant (row);
+  gsize size = g_variant_get_size (description);
+
+  g_variant_builder_add_value (rows, description);
+  return size;
+}
+
+GVariant *
+perfd_statistics_describe (PerfdStatistics *self, const PerfdFilter *filter, GVariantDict *info)
+{
+  g_auto (GVariantBuilder) rows = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
+
+  fill_page (self, filter, info, add_description, &rows);
   return g_variant_builder_end (&rows);
+}
+
+static gsize
+add_to_table (gpointer writer, const PqRow *row)
+{
+  return pq_table_writer_add (writer, row);
+}
+
+GVariant *
+perfd_statistics_tabulate (PerfdStatistics *self, const PerfdFilter *filter, GVariantDict *info)
+{
+  PqTableWriter *writer = pq_table_writer_new ();
+
+  fill_page (self, filter, info, add_to_table, writer);
+  return pq_table_writer_end (writer);
 }

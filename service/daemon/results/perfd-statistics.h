@@ -17,4 +17,8 @@ void perfd_statistics_reset (PerfdStatistics *self, const PerfdFilter *filter);
 GVariant *
 perfd_statistics_describe (PerfdStatistics *self, const PerfdFilter *filter, GVariantDict *info);
 
+/* The same for GetStatisticsTable and its `table`. */
+GVariant *
+perfd_statistics_tabulate (PerfdStatistics *self, const PerfdFilter *filter, GVariantDict *info);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PerfdStatistics, perfd_statistics_free)

@@ -1,10 +1,12 @@
 """The last release's library and perfqctl with this perfqd, and the reverse."""
 
 import json
+import random
 
 import pytest
 from apps import App
-from client import Client
+from batches import STATUSES, Submitter, cell, result
+from client import Client, until
 from harness import NAME, PERFQCTL, PERFQD, wait_for
 from querylog import Log
 from released import build_release
@@ -98,6 +100,62 @@ def test_perfqctl_and_perfqd_need_not_be_of_one_release(release, bus, older):
     ]
     assert ctl("doctor", "--app=shop")
     wait_for(lambda: [row["name"] for row in ctl("log")] == ["checkout"] * 3)
+
+
+def draw_results():
+    """Runs of results that are much alike, since a signal shares parts with the one before."""
+    rng = random.Random(21)
+    names = ["page-faults", "task-clock", "context-switches", "größe"]
+
+    def draw_cell():
+        status = rng.choice(["counted"] * 9 + [s for s in STATUSES if s != "partial"])
+        if status not in ("counted", "scaled"):
+            return status
+        coverage = 0.5 if status == "scaled" else 1
+        return cell(rng.choice([0, 7, rng.getrandbits(40)]), status, coverage, rng.choice([0, 1]))
+
+    def vary(values):
+        return values | {rng.choice(list(values)): draw_cell()} if rng.random() < 0.5 else values
+
+    for run in range(20):
+        values = {event: draw_cell() for event in rng.sample(names, rng.randint(1, 4))}
+        for i in range(30):
+            values = vary(values)
+            yield result(
+                f"q{rng.randrange(400)}",
+                values,
+                own=vary(values),
+                labels=rng.choice([{}, {"key": str(i)}]),
+                threads={tid: vary(values) for tid in rng.sample([5, 6], rng.randint(0, 2))},
+                id=30 * run + i + 1,
+                parent_id=rng.choice([0, 0, 1]),
+                start_ns=1_700_000_000 * 10**9 + rng.getrandbits(30),
+                wall_ns=rng.getrandbits(rng.randint(8, 36)),
+                sample_every=rng.choice([1, 1, 10]),
+            )
+
+
+def test_both_releases_of_perfqd_tell_the_same(release, bus):
+    def ask(program):
+        perfqd = bus.spawn(program, "--no-log", env=OWN_LIBRARY)
+        bus.run("gdbus", "wait", "--session", "--timeout=30", NAME)
+        app = Submitter(bus)
+        signals = app.listen("QueryFinished")
+        app.submit(*draw_results())
+        until(lambda: len(signals) == 600)
+
+        lines = bus.run(PERFQCTL, "stats", "--json").stdout.splitlines()
+        perfqd.terminate()
+        wait_for(lambda: not app.ask_bus("NameHasOwner", "s", NAME))
+        app.close()
+        return signals, [json.loads(line) | dict.fromkeys(may_differ) for line in lines]
+
+    # The release's percentiles are not exact at the first rank and the last.
+    may_differ = "since_ns", "until_ns", "wall_p50_ns", "wall_p95_ns", "wall_p99_ns"
+    (old_signals, old_rows), (signals, rows) = ask(release["perfqd"]), ask(PERFQD)
+    assert signals == old_signals
+    assert rows == old_rows
+    assert len(rows) > 300
 
 
 class ReleasedLog(Log):

@@ -250,7 +250,7 @@ def test_no_scrape_is_made_for_a_client_that_has_gone_and_those_that_wait_share_
 
     bus.call("Control.Reset")
     wait_for(lambda: "member=Reset" in calls.read_text())
-    assert calls.read_text().count("member=GetStatistics") == 1
+    assert calls.read_text().count("member=GetStatisticsTable") == 1
 
 
 def test_silent_clients_give_way_to_a_scraper(exporter):

@@ -1,10 +1,14 @@
 """stats, and top without a terminal."""
 
+import subprocess
+
 import pytest
 from apps import App
 from batches import MACHINE_WIDE, USER_ONLY, Submitter, cell, result
+from client import until
 from commands import AWKWARD, AWKWARD_SHOWN, Running, ctl, ctl_json, objects, table
-from harness import wait_for
+from gi.repository import Gio, GLib
+from harness import NAME, PERFQCTL, ROOT, SOURCE, wait_for
 
 MS = 1_000_000
 
@@ -161,3 +165,33 @@ def test_top_stops_after_its_reports(bus, shop):
     assert names(bus, "top", "--reports=2", "-i100ms", "--all", "-n1") == ["often", "often"]
     assert names(bus, "top", "--reports=2", "-i100ms", "-sp95", "-n1") == ["Slow", "Slow"]
     assert names(bus, "top", "--reports=2", "-i100ms", "-cp95", "-n1") == ["often", "often"]
+
+
+@pytest.mark.parametrize(
+    ("in_table", "in_info", "complaint"),
+    [
+        ({"count": GLib.Variant("at", [])}, {}, "“count” is absent or does not fit"),
+        ({}, {"bucket-bounds-ns": GLib.Variant("at", [])}, "“first-bucket” is absent or does not"),
+        ({}, {"cursor": GLib.Variant("t", 1)}, "do not advance"),
+    ],
+)
+def test_a_malformed_reply_is_refused(bus, perfqd, in_table, in_info, complaint):
+    mock = Submitter(bus)
+    mock.submit(result("q", {"cycles": 1}))
+    call = NAME, ROOT, f"{NAME}.Results", "GetStatisticsTable", GLib.Variant("(a{sv})", ({},))
+    real = mock.connection.call_sync(*call, None, 0, -1, None)
+    parts = [GLib.VariantDict(real.get_child_value(i)) for i in (0, 1)]
+    for part, changes in zip(parts, (in_table, in_info), strict=True):
+        for key, value in changes.items():
+            part.insert_value(key, value)
+    reply = GLib.Variant.new_tuple(*(part.end() for part in parts))
+
+    xml = (SOURCE / f"introspection/{NAME}.Results.xml").read_text()
+    (interface,) = Gio.DBusNodeInfo.new_for_xml(xml).interfaces
+    mock.connection.register_object(ROOT, interface, lambda *call: call[-1].return_value(reply))
+    assert mock.ask_bus("RequestName", "su", NAME, 2) == 1
+
+    stats = bus.spawn(PERFQCTL, "stats", stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    until(lambda: stats.poll() is not None)
+    output, errors = stats.communicate()
+    assert (stats.returncode, output, complaint in errors) == (1, "", True)

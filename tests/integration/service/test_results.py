@@ -122,6 +122,21 @@ def test_statistics_are_filtered_paged_and_reset(bus, client):
     assert client.statistics() == []
 
 
+def test_table_is_filtered_and_paged_as_the_rows_are(bus, client):
+    for app in "a", "b":
+        Submitter(bus, app).submit(*(result(f"q{i}", {"cycles": i}) for i in range(500)))
+
+    def read_page(**options):
+        return client.call("Results.GetStatisticsTable", "a{sv}", vardict(**options))
+
+    first, info = read_page(app="b")
+    rest, last = read_page(app="b", cursor=info["cursor"])
+    assert first["total-sum"] + rest["total-sum"] == list(range(500))
+    assert ("cursor" not in last, first["strings"][first["app"][0]]) == (True, "b")
+    assert [row["name"] for row in client.statistics(cursor=info["cursor"])] == rest["name"]
+    assert read_page(name="none")[0]["name"] == []
+
+
 def test_integer_option_may_have_any_type(bus, client):
     Submitter(bus).submit(*(result(name, {"cycles": 1}) for name in "abc"))
     for kind in "ynqiuxt":
@@ -132,6 +147,7 @@ def test_integer_option_may_have_any_type(bus, client):
 def test_bad_options_are_refused_by_name(client):
     for method, options, complaint in [
         ("GetStatistics", vardict(application="a"), "Unknown option “application”.*app, uid"),
+        ("GetStatisticsTable", vardict(pid=1), "Unknown option “pid”"),
         ("GetStatistics", vardict(app=5), "“app” must be a string"),
         ("ResetStatistics", vardict(uid=GLib.Variant("i", -1)), "“uid” must be an integer"),
         ("Subscribe", vardict(name="x" * 1025), "1,024 bytes"),

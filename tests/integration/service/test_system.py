@@ -85,11 +85,15 @@ def test_reading_others_results_needs_authority(system):
     for uid, visible in (ALICE, [ALICE]), (OPERATOR, []), (READER, [ALICE, BOB]):
         rows, info = system.connect(uid).call("Results.GetStatistics", "a{sv}", {})
         assert ([row["uid"] for row in rows], info["own-only"]) == (visible, uid != READER)
+        table, info = system.connect(uid).call("Results.GetStatisticsTable", "a{sv}", {})
+        assert (table["uid"], info["own-only"]) == (visible, uid != READER)
+        assert ("bobs" in table["strings"]) == (uid == READER)
 
     alice = system.connect(ALICE)
     assert alice.statistics(app="bobs") == []
     for method, options in [
         ("GetStatistics", vardict(uid=BOB)),
+        ("GetStatisticsTable", vardict(uid=BOB)),
         ("Subscribe", vardict(uid=BOB)),
         ("Subscribe", vardict(pid=system.apps[BOB].pid)),
     ]:

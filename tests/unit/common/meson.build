@@ -1,4 +1,4 @@
-foreach name : ['batch', 'change', 'rows']
+foreach name : ['batch', 'change', 'decimal', 'rows', 'table']
   test('common-' + name,
     executable('test-common-' + name, f'test-@name@.c', dependencies: perfq_common_dep),
     env: test_env,

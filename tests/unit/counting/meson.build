@@ -40,6 +40,7 @@ self_test_dep = declare_dependency(
   link_with: static_library('self-test',
     'self-test.c',
     service_dir / 'common/model/pq-json.c',
+    service_dir / 'common/text/pq-decimal.c',
     service_dir / 'common/text/pq-format.c',
     service_dir / 'common/text/pq-text.c',
     service_dir / 'ctl/output/ctl-output.c',
