@@ -80,5 +80,5 @@ gboolean pq_result_passes (const PqResult *self, GArray *conditions, gboolean us
 PqResult *pq_result_copy (const PqResult *self);
 void pq_result_free (PqResult *self);
 
-/* The arguments of QueryFinished. */
+/* The arguments of QueryFinished. For the main thread only. */
 GVariant *pq_result_to_variant (const PqResult *self);

@@ -7,6 +7,8 @@
 #define SIGNALS_PER_SECOND 1000
 /* More than a second's worth of usual results. */
 #define MAX_WAITING_BYTES ((gsize) 2 * 1024 * 1024)
+/* A dozen or so, since each turn of the main loop is a system call. */
+#define BYTES_PER_TURN ((gsize) 8 * 1024)
 
 struct _PerfdBroadcast
 {
@@ -18,10 +20,9 @@ struct _PerfdBroadcast
   guint n_left; /* of this second's signals */
 };
 
-static gboolean
-send_oldest (gpointer user_data)
+static void
+send_oldest (PerfdBroadcast *self)
 {
-  PerfdBroadcast *self = user_data;
   PqResult *copy = g_queue_pop_head (&self->waiting);
 
   perfd_bus_emit (self->bus, NULL, PERFQ_RESULTS_INTERFACE, "QueryFinished",
@@ -31,6 +32,16 @@ send_oldest (gpointer user_data)
 
   if (self->waiting.length == 0)
     g_clear_handle_id (&self->idle, g_source_remove);
+}
+
+static gboolean
+send_some (gpointer user_data)
+{
+  PerfdBroadcast *self = user_data;
+  gsize enough = self->waiting_bytes - MIN (self->waiting_bytes, BYTES_PER_TURN);
+
+  while (self->waiting_bytes > enough)
+    send_oldest (self);
   return G_SOURCE_CONTINUE;
 }
 
@@ -78,7 +89,7 @@ perfd_broadcast_offer (PerfdBroadcast *self, const PqResult *result)
   self->waiting_bytes += copy->size;
   self->n_left--;
   if (self->idle == 0)
-    self->idle = g_idle_add (send_oldest, self);
+    self->idle = g_idle_add (send_some, self);
   return TRUE;
 }
 
