@@ -206,6 +206,16 @@ are_any_sampled (GPtrArray *apps)
   return FALSE;
 }
 
+static void
+note_latecomers (CtlProfile *profile, guint count)
+{
+  if (count > 0)
+    ctl_profile_add_note (profile,
+                          "Processes that connected under that name meanwhile, and are left out: "
+                          "%u. “perfqctl run --profile” follows all that a command starts.",
+                          count);
+}
+
 gboolean
 ctl_command_profile (CtlOptions *options, GError **error)
 {
@@ -236,6 +246,8 @@ ctl_command_profile (CtlOptions *options, GError **error)
   if (obstacles->len > 0)
     ctl_profile_add_note (profile, "%u of %u applications of that name are left out. %s",
                           obstacles->len, apps->len, (char *) obstacles->pdata[0]);
+  else if (options->filter.app == NULL || g_str_equal (options->filter.app, app))
+    note_latecomers (profile, ctl_profiler_count_namesakes (profiler));
   ctl_profile_filter (profile, &options->filter);
   if (ctl_profile_get_total (profile).amount == 0)
     ctl_profile_add_note (profile, "%s had no samples%s. Profile it while it is %s.", app,

@@ -169,6 +169,8 @@ open_report (const Run *self, GError **error)
 {
   if (self->output == NULL)
     return STDERR_FILENO;
+  if (g_str_equal (self->output, "-"))
+    return STDOUT_FILENO;
   if (self->log == NULL || !is_same_file (self->log, self->output))
     return open_for_writing (self->output, O_TRUNC, 0666, error);
 
@@ -193,7 +195,7 @@ prepare_profiler (Run *self, GError **error)
   if ((self->log != NULL && is_same_file (self->log, self->profile_path)) ||
       (self->output != NULL && is_same_file (self->output, self->profile_path)))
     return ctl_usage_error (error, "--profile needs a file of its own.");
-  self->profiler = ctl_profiler_new (self->service.bus, self->app, &self->sampling, error);
+  self->profiler = ctl_profiler_new (self->service.bus, NULL, &self->sampling, error);
   return self->profiler != NULL &&
          ctl_profiler_expect_command (self->profiler, self->service.area, error);
 }
@@ -216,8 +218,9 @@ give_up_streams (int report_fd)
 {
   int nothing = open ("/dev/null", O_RDONLY | O_CLOEXEC);
 
-  dup3 (report_fd, STDOUT_FILENO, O_CLOEXEC);
-  if (report_fd != STDERR_FILENO)
+  if (report_fd != STDOUT_FILENO)
+    dup3 (report_fd, STDOUT_FILENO, O_CLOEXEC);
+  if (report_fd > STDERR_FILENO)
     close (report_fd);
   if (nothing < 0)
     return;
@@ -246,8 +249,10 @@ gather_profile (Run *self)
 {
   g_autoptr (CtlProfiler) profiler = g_steal_pointer (&self->profiler);
 
-  if (profiler != NULL)
-    self->profile = ctl_profiler_finish (profiler, self->settings.sample_every > 1);
+  if (profiler == NULL)
+    return;
+  self->profile = ctl_profiler_finish (profiler, self->settings.sample_every > 1);
+  self->profile->app = g_strdup (self->app);
 }
 
 static gboolean
@@ -294,5 +299,9 @@ ctl_command_run (CtlOptions *options, GError **error)
     return TRUE;
 
   ctl_profile_filter (self.profile, &options->filter);
+  if (ctl_profile_get_total (self.profile).amount == 0)
+    ctl_profile_add_note (self.profile,
+                          "The profile has no samples%s. One is taken for each 10 ms of CPU time.",
+                          options->filter.name != NULL ? " in queries of that name" : "");
   return ctl_profile_write (self.profile, self.profile_format, self.profile_path, error);
 }

@@ -4,8 +4,11 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "ctl-waits.h"
@@ -17,6 +20,8 @@
 #define MAX_WAITING_BYTES ((gsize) 32 * 1024 * 1024)
 /* A poll that is later than this cannot speak for the time since the last. */
 #define MAX_POLL_DELAY_NS (100 * MS)
+#define TURN_NS (MS / 10)
+#define NICE_GAIN 15
 
 void
 ctl_collector_init (CtlCollector *self, const CtlSampling *sampling)
@@ -141,6 +146,7 @@ finish_thread (CtlCollector *self, CtlThread *thread)
     {
       ctl_sampler_stop (thread->sampler);
       read_news (self, thread);
+      self->paused_ns += ctl_sampler_measure_pause (thread->sampler);
     }
   ctl_targets_remove_thread (&self->targets, thread);
 }
@@ -267,12 +273,33 @@ poll_waits (CtlCollector *self)
     }
 }
 
+/* On a busy machine a thread would get its turn just as one of the host's gives up the CPU, and so
+ * see mostly the beginnings of waits. Anyone may ask for short, prompt turns; root for more. */
+static void
+ask_for_prompt_turns (void)
+{
+  struct
+  {
+    guint32 size, policy;
+    guint64 flags;
+    gint32 nice;
+    guint32 priority;
+    guint64 runtime, deadline, period;
+  } attr = { sizeof attr, SCHED_OTHER, .nice = getpriority (PRIO_PROCESS, 0), .runtime = TURN_NS };
+
+  if (sched_getscheduler (0) != SCHED_OTHER)
+    return;
+  syscall (SYS_sched_setattr, 0, &attr, 0);
+  setpriority (PRIO_PROCESS, 0, attr.nice - NICE_GAIN);
+}
+
 static gpointer
 run_collector (gpointer data)
 {
   CtlCollector *self = data;
   g_autoptr (GList) threads = NULL;
 
+  ask_for_prompt_turns ();
   self->rescan_time = ctl_now ();
   if (self->targets.sampling->kind == CTL_SAMPLING_WAITS)
     {
@@ -289,6 +316,8 @@ run_collector (gpointer data)
         finish_thread (self, threads->data);
         threads = g_list_delete_link (threads, threads);
       }
+  if (self->paused_ns > 0)
+    self->n_lost += self->paused_ns / self->targets.sampling->period;
   return NULL;
 }
 

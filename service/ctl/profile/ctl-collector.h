@@ -19,6 +19,7 @@ typedef struct
   GThread *thread; /* (owned) (nullable) */
   int stop_fd;     /* (owned) */
   guint64 rescan_time;
+  guint64 paused_ns; /* of threads that ran while their clocks waited for us */
 } CtlCollector;
 
 void ctl_collector_init (CtlCollector *self, const CtlSampling *sampling);

@@ -167,7 +167,7 @@ ctl_namer_add (CtlNamer *self, const CtlSample *sample, const CtlStack *stack, C
 }
 
 void
-ctl_namer_take_result (CtlNamer *self, const PqResult *result)
+ctl_namer_take_result (CtlNamer *self, const PqResult *result, gboolean is_sampled)
 {
   Key key = { result->id, result->pid };
   OpenQuery *query = g_hash_table_lookup (self->open, &key);
@@ -177,7 +177,7 @@ ctl_namer_take_result (CtlNamer *self, const PqResult *result)
   g_clear_pointer (&recent->name, g_ref_string_release);
   *recent = (Recent){ key, g_ref_string_new_intern (result->name) };
 
-  if (self->kernel_time == NULL)
+  if (self->kernel_time == NULL || !is_sampled)
     return;
   /* Nothing tells how much of a query that lies across either end was within the profile. */
   if (result->start_ns < self->profile->start_ns ||

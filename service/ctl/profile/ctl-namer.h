@@ -27,7 +27,8 @@ void ctl_namer_clear (CtlNamer *self);
 
 /* For the query of @sample. */
 void ctl_namer_add (CtlNamer *self, const CtlSample *sample, const CtlStack *stack, CtlSum sum);
-void ctl_namer_take_result (CtlNamer *self, const PqResult *result);
+/* @is_sampled: its process is, so that its CPU time counts */
+void ctl_namer_take_result (CtlNamer *self, const PqResult *result, gboolean is_sampled);
 
 gboolean ctl_namer_is_waiting (const CtlNamer *self);
 /* Gives up on the results that have not come. */

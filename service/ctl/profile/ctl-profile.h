@@ -14,6 +14,7 @@
 
 #define CTL_KERNEL_FRAME "[kernel]"
 #define CTL_CUT_FRAME "[cut]"
+#define CTL_STUB_FRAME "[plt]"
 #define CTL_UNKNOWN_FRAME "[unknown]"
 
 typedef struct

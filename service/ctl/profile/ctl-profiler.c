@@ -22,6 +22,7 @@ struct _CtlProfiler
   CtlCollector collector;
   guint64 start_time;
   atomic_bool is_lost;
+  atomic_bool is_stopped;
   atomic_bool is_ending;
 
   /* The worker's own while it runs. */
@@ -35,6 +36,7 @@ struct _CtlProfiler
   CtlNamer namer;
   guint64 n_samples;
   guint64 n_cut;
+  GHashTable *unknown_pids; /* (owned) those of results, that were no targets at the time */
 };
 
 static void
@@ -73,6 +75,18 @@ add_samples (gpointer data)
   return G_SOURCE_CONTINUE;
 }
 
+/* Another application may have the same name, and its CPU time is none of this profile's. */
+static void
+take_result (CtlProfiler *self, const PqResult *result)
+{
+  gboolean is_ours =
+      result->pid == 0 || ctl_targets_have_had (&self->collector.targets, (int) result->pid);
+
+  ctl_namer_take_result (&self->namer, result, is_ours);
+  if (!is_ours && !self->is_stopped && result->start_ns > self->profile->start_ns)
+    g_hash_table_add (self->unknown_pids, GUINT_TO_POINTER (result->pid));
+}
+
 static void
 on_batch (PqBatch *batch, gpointer data)
 {
@@ -81,7 +95,7 @@ on_batch (PqBatch *batch, gpointer data)
   if (batch == NULL)
     add_samples (self);
   for (gsize i = 0; batch != NULL && i < batch->n_results; i++)
-    ctl_namer_take_result (&self->namer, &batch->results[i]);
+    take_result (self, &batch->results[i]);
 }
 
 CtlProfiler *
@@ -92,6 +106,8 @@ ctl_profiler_new (GDBusConnection *bus,
 {
   g_autoptr (CtlProfiler) self = g_new0 (CtlProfiler, 1);
   gboolean misses_ticks = sampling->kind == CTL_SAMPLING_CLOCK && sampling->lacks_kernel;
+  GVariant *choice =
+      app != NULL ? g_variant_new_parsed ("{'app': <%s>}", app) : g_variant_new ("a{sv}", NULL);
   gboolean is_subscribed;
 
   self->sampling = *sampling;
@@ -101,6 +117,7 @@ ctl_profiler_new (GDBusConnection *bus,
   self->profile->period = sampling->period;
   self->profile->is_time =
       sampling->kind == CTL_SAMPLING_CLOCK || sampling->kind == CTL_SAMPLING_WAITS;
+  self->unknown_pids = g_hash_table_new (NULL, NULL);
   self->unwinder = ctl_unwinder_new (self->profile);
   ctl_collector_init (&self->collector, &self->sampling);
   ctl_kernel_time_init (&self->kernel_time);
@@ -112,8 +129,7 @@ ctl_profiler_new (GDBusConnection *bus,
   g_source_attach (self->timer, self->context);
 
   g_main_context_push_thread_default (self->context);
-  is_subscribed = pq_subscription_start (
-      &self->subscription, bus, g_variant_new_parsed ("{'app': <%s>}", app), on_batch, self, error);
+  is_subscribed = pq_subscription_start (&self->subscription, bus, choice, on_batch, self, error);
   g_main_context_pop_thread_default (self->context);
   return is_subscribed ? g_steal_pointer (&self) : NULL;
 }
@@ -144,6 +160,7 @@ ctl_profiler_free (CtlProfiler *self)
   ctl_kernel_time_clear (&self->kernel_time);
   ctl_collector_clear (&self->collector);
   ctl_unwinder_free (self->unwinder);
+  g_hash_table_unref (self->unknown_pids);
   g_clear_pointer (&self->profile, ctl_profile_free);
   g_free (self);
 }
@@ -270,6 +287,7 @@ ctl_profiler_is_over (CtlProfiler *self)
 void
 ctl_profiler_stop (CtlProfiler *self)
 {
+  self->is_stopped = TRUE;
   self->profile->duration_ns = ctl_now () - self->start_time;
   ctl_collector_stop (&self->collector);
 }
@@ -307,6 +325,7 @@ note_shortfalls (CtlProfiler *self)
 {
   const CtlTargets *targets = &self->collector.targets;
   guint n_refused = g_hash_table_size (targets->refused);
+  const char *unread = ctl_unwinder_get_unread_file (self->unwinder);
   guint64 n_lost = self->collector.n_lost;
 
   if (self->is_lost)
@@ -319,6 +338,11 @@ note_shortfalls (CtlProfiler *self)
               "samples were lost: they came faster than perfqctl could take them.");
   note_count (self, self->n_cut, self->n_samples,
               "stacks are cut, and begin with " CTL_CUT_FRAME ".");
+  if (unread != NULL)
+    ctl_profile_add_note (self->profile,
+                          "Stacks end at “%s”, which could not be read. If it has been replaced, "
+                          "restart the application or run perfqctl as root.",
+                          unread);
   note_count (self, self->namer.n_unknown, self->n_samples,
               "samples are under " CTL_UNKNOWN_QUERY ": queries went by too fast to follow.");
   note_count (self, self->namer.n_early, self->n_samples,
@@ -347,4 +371,17 @@ ctl_profiler_finish (CtlProfiler *self, gboolean is_sampled)
 
   pq_subscription_clear (&self->subscription);
   return g_steal_pointer (&self->profile);
+}
+
+guint
+ctl_profiler_count_namesakes (CtlProfiler *self)
+{
+  GHashTableIter iter;
+  guint count = 0;
+  gpointer pid;
+
+  g_hash_table_iter_init (&iter, self->unknown_pids);
+  while (g_hash_table_iter_next (&iter, &pid, NULL))
+    count += !ctl_targets_have_had (&self->collector.targets, GPOINTER_TO_INT (pid));
+  return count;
 }

@@ -9,7 +9,8 @@
 /* Makes one profile, on two threads of its own. Add applications or a command, then start it. */
 typedef struct _CtlProfiler CtlProfiler;
 
-/* @app: the name whose results it takes from the perfqd on @bus */
+/* @app: the name whose results it takes from the perfqd on @bus, and the profile's. NULL takes all,
+ * and leaves the naming to the caller. */
 CtlProfiler *ctl_profiler_new (GDBusConnection *bus,
                                const char *app,
                                const CtlSampling *sampling,
@@ -31,5 +32,7 @@ void ctl_profiler_stop (CtlProfiler *self);
 
 /* Waits a little for the last results. @is_sampled: the application counts only some queries */
 CtlProfile *ctl_profiler_finish (CtlProfiler *self, gboolean is_sampled);
+/* After that: the processes that ran queries under its name meanwhile, and were not followed. */
+guint ctl_profiler_count_namesakes (CtlProfiler *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CtlProfiler, ctl_profiler_free)

@@ -83,7 +83,7 @@ open_counters (CtlSampler *self, int tid)
       int fd;
 
       attr.sample_stack_user = self->stack_size;
-      if (self->first_period != 0)
+      if (self->first_period != 0 && attr.sample_period != 0)
         attr.sample_period = self->first_period;
       if ((fd = ctl_open_counter (&attr, tid)) < 0)
         return FALSE;
@@ -92,7 +92,7 @@ open_counters (CtlSampler *self, int tid)
         return FALSE;
 
       /* A short first period must not go on if we are stopped, so the clock stops after it. */
-      if (sampling->kind == CTL_SAMPLING_CLOCK)
+      if (sampling->kind == CTL_SAMPLING_CLOCK && i == 0)
         ioctl (fd, PERF_EVENT_IOC_REFRESH, 1);
       else
         ioctl (fd, PERF_EVENT_IOC_ENABLE, 0);
@@ -158,9 +158,21 @@ ctl_sampler_get_size (const CtlSampler *self)
 void
 ctl_sampler_stop (CtlSampler *self)
 {
-  for (guint i = 0; i < self->n_fds; i++)
+  for (guint i = self->n_fds; i-- > 0;)
     ioctl (self->fds[i], PERF_EVENT_IOC_DISABLE, 0);
   self->owes_account = self->sampling->kind != CTL_SAMPLING_HARDWARE;
+}
+
+guint64
+ctl_sampler_measure_pause (const CtlSampler *self)
+{
+  guint64 sampled, whole;
+
+  if (self->sampling->kind != CTL_SAMPLING_CLOCK ||
+      read (self->fds[0], &sampled, sizeof sampled) != sizeof sampled ||
+      read (self->fds[1], &whole, sizeof whole) != sizeof whole)
+    return 0;
+  return whole - MIN (whole, sampled);
 }
 
 static void

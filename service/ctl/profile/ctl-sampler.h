@@ -41,3 +41,6 @@ gboolean ctl_sampler_read (CtlSampler *self, CtlNews *news);
 
 /* What is read after this ends with the account of the time since the last sample. */
 void ctl_sampler_stop (CtlSampler *self);
+
+/* Once it is stopped: the thread's CPU time between its first sample and our reading that. */
+guint64 ctl_sampler_measure_pause (const CtlSampler *self);

@@ -101,8 +101,22 @@ complete_attr (const CtlSampling *self, struct perf_event_attr *attr, guint freq
   /* Every record wakes us: a step must be looked up before its ring comes round, and a new thread
    * sampled before it ends. */
   attr->watermark = attr->wakeup_watermark = 1;
-  if (attr == self->attrs)
-    attr->task = attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = TRUE;
+}
+
+/* Of new threads and new code. A clock stops after its first sample until we start it again, and
+ * tells nothing meanwhile, so it gets a companion that takes no sample and never stops. */
+static void
+ask_for_news (CtlSampling *self)
+{
+  struct perf_event_attr *attr = self->attrs;
+
+  if (self->kind == CTL_SAMPLING_CLOCK)
+    {
+      attr = &self->attrs[self->n_attrs++];
+      *attr = self->attrs[0];
+      attr->sample_period = 0;
+    }
+  attr->task = attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = TRUE;
 }
 
 /* Returns errno. */
@@ -209,5 +223,6 @@ ctl_sampling_init (CtlSampling *self,
     return FALSE;
   for (guint i = 0; i < self->n_attrs; i++)
     complete_attr (self, &self->attrs[i], frequency);
+  ask_for_news (self);
   return try_counters (self, error);
 }

@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LOADER_START_BYTES 128
+
 /* The standard search would wait for debuginfod servers, and lose samples meanwhile. */
 static const Dwfl_Callbacks callbacks = {
   .find_elf = dwfl_build_id_find_elf,
@@ -29,18 +31,26 @@ open_vdso (void)
   return fd;
 }
 
+/* An upgrade or a build may have put another file at its path, whose names would be wrong. The
+ * kernel still has the old one: the program for its owner, and a library only for root. */
 static int
-open_file (const CtlLayout *layout, const CtlMapping *mapping)
+open_file (const CtlLayout *layout, int pid, const CtlMapping *mapping)
 {
   g_autofree char *path = g_strconcat (layout->root, mapping->path, NULL);
+  g_autofree char *program = g_strdup_printf ("/proc/%d/exe", pid);
+  g_autofree char *mapped =
+      g_strdup_printf ("/proc/%d/map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x", pid,
+                       mapping->start, mapping->end);
+  const char *places[] = { path, program, mapped };
   struct stat status;
 
   if (g_str_equal (mapping->path, CTL_VDSO))
     return open_vdso ();
-  /* An upgrade may have put another file there, whose names would be wrong. */
-  if (stat (path, &status) < 0 || !S_ISREG (status.st_mode) || status.st_ino != mapping->inode)
-    return -1;
-  return open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  for (guint i = 0; i < G_N_ELEMENTS (places); i++)
+    if (stat (places[i], &status) == 0 && S_ISREG (status.st_mode) &&
+        status.st_ino == mapping->inode)
+      return open (places[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  return -1;
 }
 
 /* What the loader has added to the file's addresses. */
@@ -63,7 +73,7 @@ find_bias (int fd, const CtlMapping *mapping, guint64 *bias)
 }
 
 Dwfl *
-ctl_symbols_open (const CtlLayout *layout)
+ctl_symbols_open (const CtlLayout *layout, int pid)
 {
   Dwfl *dwfl = dwfl_begin (&callbacks);
   guint64 last_bias = 1;
@@ -73,7 +83,7 @@ ctl_symbols_open (const CtlLayout *layout)
   for (guint i = 0; i < layout->mappings->len; i++)
     {
       const CtlMapping *mapping = &g_array_index (layout->mappings, CtlMapping, i);
-      int fd = open_file (layout, mapping);
+      int fd = open_file (layout, pid, mapping);
       guint64 bias;
 
       /* A file may have several mappings. libdw takes the descriptor if it succeeds. */
@@ -85,6 +95,49 @@ ctl_symbols_open (const CtlLayout *layout)
     }
   dwfl_report_end (dwfl, NULL, NULL);
   return dwfl;
+}
+
+Dwfl_Module *
+ctl_symbols_find_module (Dwfl *dwfl, const CtlMapping *mapping, guint64 address)
+{
+  Dwfl_Module *module = dwfl_addrmodule (dwfl, address);
+  const char *path = dwfl_module_info (module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+
+  /* For a file that could not be read, libdw may give its neighbour. */
+  return g_strcmp0 (path, mapping->path) == 0 ? module : NULL;
+}
+
+gboolean
+ctl_symbols_is_loader_start (Dwfl *dwfl, const CtlMapping *mapping, guint64 address)
+{
+  Dwfl_Module *module = ctl_symbols_find_module (dwfl, mapping, address);
+  g_autofree char *file = g_path_get_basename (mapping->path);
+  GElf_Ehdr header;
+  GElf_Addr bias;
+
+  return module != NULL && g_str_has_prefix (file, "ld-") &&
+         gelf_getehdr (dwfl_module_getelf (module, &bias), &header) != NULL &&
+         address - bias - header.e_entry < LOADER_START_BYTES;
+}
+
+/* The linker's stubs for calls to other files have no symbols, even in a debug file. */
+static gboolean
+is_stub (Dwfl_Module *module, guint64 address)
+{
+  GElf_Addr bias;
+  Elf *elf = dwfl_module_getelf (module, &bias);
+  GElf_Shdr header;
+  size_t names;
+
+  for (Elf_Scn *section = NULL; (section = elf_nextscn (elf, section)) != NULL;)
+    if (gelf_getshdr (section, &header) != NULL && (header.sh_flags & SHF_EXECINSTR) &&
+        address - bias - header.sh_addr < header.sh_size && elf_getshdrstrndx (elf, &names) == 0)
+      {
+        const char *name = elf_strptr (elf, names, header.sh_name);
+
+        return name != NULL && g_str_has_prefix (name, ".plt");
+      }
+  return FALSE;
 }
 
 /* The head of .eh_frame_hdr as every linker writes it. A sorted table follows. */
@@ -191,7 +244,7 @@ get_binary (Dwfl_Module *module, const CtlMapping *mapping, CtlProfile *profile)
 const CtlFunction *
 ctl_symbols_name (Dwfl *dwfl, const CtlMapping *mapping, guint64 address, CtlProfile *profile)
 {
-  Dwfl_Module *module = dwfl_addrmodule (dwfl, address);
+  Dwfl_Module *module = ctl_symbols_find_module (dwfl, mapping, address);
   g_autofree char *file = g_path_get_basename (mapping->path);
   g_autofree char *name = NULL;
   const char *symbol = NULL;
@@ -199,11 +252,6 @@ ctl_symbols_name (Dwfl *dwfl, const CtlMapping *mapping, guint64 address, CtlPro
   GElf_Sym entry;
   guint64 offset;
 
-  /* For a file that could not be read, libdw may give its neighbour. */
-  if (module != NULL &&
-      !g_str_equal (dwfl_module_info (module, NULL, NULL, NULL, NULL, NULL, NULL, NULL),
-                    mapping->path))
-    module = NULL;
   if (module != NULL)
     symbol = dwfl_module_addrinfo (module, address, &inside, &entry, NULL, NULL, NULL);
 
@@ -214,7 +262,9 @@ ctl_symbols_name (Dwfl *dwfl, const CtlMapping *mapping, guint64 address, CtlPro
     inside = module != NULL ? address - find_function_start (module, address) : 0;
 
   offset = address - inside - mapping->start + mapping->offset;
-  if (name == NULL)
+  if (name == NULL && module != NULL && is_stub (module, address))
+    name = g_strdup (CTL_STUB_FRAME);
+  else if (name == NULL)
     name = g_strdup_printf ("%s+0x%" G_GINT64_MODIFIER "x", file, offset);
   return ctl_profile_get_function (profile, name, get_binary (module, mapping, profile), offset);
 }

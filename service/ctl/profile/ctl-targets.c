@@ -61,7 +61,9 @@ ctl_targets_init (CtlTargets *self, const CtlSampling *sampling)
     .threads = g_hash_table_new_full (NULL, NULL, NULL, free_thread),
     .lockable = get_lockable_bytes (),
     .refused = g_hash_table_new (NULL, NULL),
+    .admitted = g_hash_table_new (NULL, NULL),
   };
+  g_mutex_init (&self->lock);
 }
 
 void
@@ -70,7 +72,20 @@ ctl_targets_clear (CtlTargets *self)
   g_hash_table_unref (self->threads);
   g_hash_table_unref (self->processes);
   g_hash_table_unref (self->refused);
+  g_hash_table_unref (self->admitted);
+  g_mutex_clear (&self->lock);
   close (self->epoll_fd);
+}
+
+gboolean
+ctl_targets_have_had (CtlTargets *self, int pid)
+{
+  gboolean found;
+
+  g_mutex_lock (&self->lock);
+  found = g_hash_table_contains (self->admitted, GINT_TO_POINTER (pid));
+  g_mutex_unlock (&self->lock);
+  return found;
 }
 
 void
@@ -176,6 +191,9 @@ admit_process (CtlTargets *self, int pid, CtlTrails *trails, const CtlProcess *p
   process = g_rc_box_new (CtlProcess);
   *process = (CtlProcess){ pid, pid, trails, layout, .birth_time = ctl_now () };
   g_hash_table_insert (self->processes, GINT_TO_POINTER (pid), process);
+  g_mutex_lock (&self->lock);
+  g_hash_table_add (self->admitted, GINT_TO_POINTER (pid));
+  g_mutex_unlock (&self->lock);
 
   /* It may be short-lived, so sampling comes first. From then on the kernel tells of new code. */
   ctl_targets_add_thread (self, process, pid);

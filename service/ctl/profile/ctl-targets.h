@@ -41,6 +41,9 @@ typedef struct
   guint n_sampled;     /* threads so far */
   GHashTable *refused; /* (owned) the ids of threads and processes that cannot be sampled */
   int refusal;         /* the last one's errno */
+
+  GMutex lock;
+  GHashTable *admitted; /* (owned) under @lock: every pid so far */
 } CtlTargets;
 
 void ctl_targets_init (CtlTargets *self, const CtlSampling *sampling);
@@ -52,6 +55,9 @@ void ctl_targets_add_process (CtlTargets *self, int pid, CtlTrails *trails, CtlP
 void ctl_targets_add_thread (CtlTargets *self, CtlProcess *process, int tid);
 void ctl_targets_remove_thread (CtlTargets *self, CtlThread *thread);
 void ctl_targets_refuse (CtlTargets *self, int id, int failure);
+
+/* For any thread. */
+gboolean ctl_targets_have_had (CtlTargets *self, int pid);
 
 /* Finds what has come unannounced. Returns the CtlThreads that are to be removed. */
 GPtrArray *ctl_targets_rescan (CtlTargets *self);

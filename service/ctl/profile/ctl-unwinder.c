@@ -2,6 +2,9 @@
 
 #include "ctl-unwinder.h"
 
+#include <sys/uio.h>
+#include <unistd.h>
+
 #include "ctl-symbols.h"
 
 #define MAX_DEPTH 512
@@ -31,12 +34,13 @@ struct _CtlUnwinder
   CtlProfile *profile;
   GQueue spaces;         /* (owned) the last used first */
   GHashTable *functions; /* (owned) by Address, since libdw's search for a symbol is linear */
+  const char *unread;    /* (nullable) */
 
   /* Of the sample in hand. */
   const CtlSample *sample;
   guint64 addresses[MAX_DEPTH];
   guint depth;
-  gboolean has_overrun; /* libdw wanted more of the stack for the last frame */
+  guint64 lacking; /* the address that libdw wanted for the last frame; 0 if it had all */
 };
 
 static guint
@@ -107,7 +111,7 @@ read_memory (Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *data)
   if (address < top || sample->stack_size < sizeof *word ||
       address - top > sample->stack_size - sizeof *word)
     {
-      self->has_overrun = TRUE;
+      self->lacking = MAX (address, 1);
       return false;
     }
   memcpy (word, sample->stack + (address - top), sizeof *word);
@@ -120,14 +124,15 @@ set_registers (Dwfl_Thread *thread, void *data)
   const CtlSample *sample = ((CtlUnwinder *) data)->sample;
 
   dwfl_thread_state_register_pc (thread, sample->registers[CTL_PROGRAM_COUNTER]);
+  /* The rule for a linker's stub has the program counter as a register like any other. */
   if (sample->has_all_registers)
-    return dwfl_thread_state_registers (thread, 0, CTL_PROGRAM_COUNTER, sample->registers);
+    return dwfl_thread_state_registers (thread, 0, CTL_N_REGISTERS, sample->registers);
   return dwfl_thread_state_registers (thread, CTL_STACK_POINTER, 1,
                                       &sample->registers[CTL_STACK_POINTER]);
 }
 
 static Space *
-obtain_space (CtlUnwinder *self, CtlLayout *layout)
+obtain_space (CtlUnwinder *self, CtlLayout *layout, int pid)
 {
   static const Dwfl_Thread_Callbacks callbacks = {
     .next_thread = give_next_thread,
@@ -147,7 +152,7 @@ obtain_space (CtlUnwinder *self, CtlLayout *layout)
   if (self->spaces.length == MAX_SPACES)
     free_space (g_queue_pop_tail (&self->spaces));
   space = g_new (Space, 1);
-  *space = (Space){ ctl_layout_ref (layout), ctl_symbols_open (layout) };
+  *space = (Space){ ctl_layout_ref (layout), ctl_symbols_open (layout, pid) };
   dwfl_attach_state (space->dwfl, NULL, THREAD_ID, &callbacks, self);
   g_queue_push_head (&self->spaces, space);
   return space;
@@ -167,7 +172,7 @@ take_frame (Dwfl_Frame *frame, void *data)
 
   /* Asking this makes libdw find the caller. A return address may be in the next function. */
   self->depth++;
-  self->has_overrun = FALSE;
+  self->lacking = 0;
   dwfl_frame_pc (frame, &address, &is_interrupted);
   self->addresses[self->depth - 1] = is_interrupted ? address : address - 1;
   return DWARF_CB_OK;
@@ -188,24 +193,59 @@ find_function (CtlUnwinder *self, const Space *space, guint64 address)
 
   if (g_hash_table_size (self->functions) >= MAX_ADDRESSES)
     g_hash_table_remove_all (self->functions);
+  if (ctl_symbols_find_module (space->dwfl, mapping, address) == NULL)
+    self->unread = mapping->path;
   function = ctl_symbols_name (space->dwfl, mapping, address, self->profile);
   g_hash_table_insert (self->functions, g_memdup2 (&key, sizeof key), (gpointer) function);
   return function;
 }
 
+/* The kernel copies a stack only as far as the first page that was never used, as in a large buffer
+ * that is mostly empty. Reading that maps the page of zeros, so that later samples are whole. */
+static void
+fill_gap (const CtlSample *sample, guint64 lacking)
+{
+  guint64 top = sample->registers[CTL_STACK_POINTER];
+  char byte;
+
+  if (!sample->has_all_registers || lacking - top >= CTL_STACK_BYTES)
+    return;
+  for (guint64 at = top + sample->stack_size; at < lacking; at += getpagesize ())
+    if (process_vm_readv (sample->pid, &(struct iovec){ &byte, 1 }, 1,
+                          &(struct iovec){ GSIZE_TO_POINTER (at), 1 }, 1, 0) < 0)
+      return;
+}
+
+/* Returns whether it came to the outermost caller. */
+static gboolean
+walk_stack (CtlUnwinder *self, const Space *space, const CtlSample *sample)
+{
+  const CtlMapping *mapping;
+  guint64 last;
+
+  self->sample = sample;
+  self->depth = self->lacking = 0;
+  if (dwfl_getthread_frames (space->dwfl, THREAD_ID, take_frame, self) == 0 && self->lacking == 0 &&
+      self->depth >= 2)
+    return TRUE;
+
+  if (self->depth == 0)
+    self->addresses[self->depth++] = sample->registers[CTL_PROGRAM_COUNTER];
+  last = self->addresses[self->depth - 1];
+  mapping = ctl_layout_find (space->layout, last);
+  if (mapping != NULL && ctl_symbols_is_loader_start (space->dwfl, mapping, last))
+    return TRUE;
+  fill_gap (sample, self->lacking);
+  return FALSE;
+}
+
 const CtlStack *
 ctl_unwinder_unwind (CtlUnwinder *self, const CtlSample *sample, gboolean *is_cut)
 {
-  const Space *space = obtain_space (self, sample->layout);
+  const Space *space = obtain_space (self, sample->layout, sample->pid);
   const CtlStack *stack = NULL;
 
-  self->sample = sample;
-  self->depth = 0;
-  *is_cut = dwfl_getthread_frames (space->dwfl, THREAD_ID, take_frame, self) != 0 ||
-            self->has_overrun || self->depth < 2;
-  if (self->depth == 0)
-    self->addresses[self->depth++] = sample->registers[CTL_PROGRAM_COUNTER];
-
+  *is_cut = !walk_stack (self, space, sample);
   if (*is_cut)
     stack = ctl_profile_get_mark (self->profile, NULL, CTL_CUT_FRAME);
   for (guint i = self->depth; i-- > 0;)
@@ -213,4 +253,10 @@ ctl_unwinder_unwind (CtlUnwinder *self, const CtlSample *sample, gboolean *is_cu
                                    find_function (self, space, self->addresses[i]));
   return sample->is_in_kernel ? ctl_profile_get_mark (self->profile, stack, CTL_KERNEL_FRAME)
                               : stack;
+}
+
+const char *
+ctl_unwinder_get_unread_file (const CtlUnwinder *self)
+{
+  return self->unread;
 }

@@ -13,3 +13,6 @@ void ctl_unwinder_free (CtlUnwinder *self);
 
 /* @is_cut: (out): the outermost callers were not found, and CTL_CUT_FRAME stands for them */
 const CtlStack *ctl_unwinder_unwind (CtlUnwinder *self, const CtlSample *sample, gboolean *is_cut);
+
+/* (nullable) The path of a file that some stack came to, and that could not be read. */
+const char *ctl_unwinder_get_unread_file (const CtlUnwinder *self);

@@ -188,7 +188,8 @@ do_sleeping (void)
   run_query ("first", sleep_left, 15000, sleep_right, 5000);
   run_query ("second", sleep_left, 5000, sleep_right, 15000);
   run_query ("busy", spin_left, 1000, spin_right, 1000);
-  sleep_left (5000);
+  /* Threads that kept step would be seen as one. */
+  sleep_left (g_random_int_range (1, 20000));
 }
 
 FRAME static void
@@ -226,6 +227,35 @@ do_deep (void)
 {
   run_query ("first", descend, 100, descend, 100);
   run_query ("second", descend, 10, descend, 10);
+}
+
+/* It lies deeper than the thread has been, and most of its frame is never used. */
+FRAME static void
+keep_buffer (guint64 us)
+{
+  volatile char buffer[20000];
+
+  buffer[0] = 1;
+  spin_left (us);
+  (void) buffer[0];
+}
+
+static void
+do_sparse (void)
+{
+  volatile char padding[65536];
+
+  padding[0] = 1;
+  keep_buffer (1000);
+  (void) padding[0];
+}
+
+/* Much of its time goes to the linker's stub. */
+static void
+do_calling (void)
+{
+  for (guint i = 0; i < 1000000; i++)
+    (void) g_strcmp0 (NULL, NULL);
 }
 
 FRAME static void
@@ -274,7 +304,7 @@ static const struct
   { "pieces", do_pieces },     { "moving", do_moving },   { "forking", do_forking },
   { "faults", do_faults },     { "kernel", do_kernel },   { "deep", do_deep },
   { "sleeping", do_sleeping }, { "loading", do_loading }, { "awkward", do_awkward },
-  { "timed", do_timed },
+  { "timed", do_timed },       { "sparse", do_sparse },   { "calling", do_calling },
 };
 
 G_GNUC_NORETURN static gpointer

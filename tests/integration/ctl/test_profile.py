@@ -93,6 +93,30 @@ def test_a_library_that_comes_and_goes(bus):
     assert profile.noted("stacks are cut") < 0.1
 
 
+def test_a_linkers_stub_has_its_callers(bus):
+    profile = fold(bus, start(bus, "calling"), OFTEN, seconds=0.3)
+    stubs = [frames for frames, _ in profile.lines if "[plt]" in frames]
+    assert any("do_calling" in frames for frames in stubs)
+    assert profile.noted("stacks are cut") < 0.01
+
+
+def test_an_unused_page_of_the_stack_cuts_only_the_first_samples(bus):
+    app = start(bus, "sparse")
+    profile = fold(bus, app, "--frequency=499", seconds=0.3)
+    assert profile.amount(function="do_sparse") > 0.2 * profile.amount(function="keep_buffer") > 0
+
+
+def test_a_program_that_has_been_replaced_keeps_its_names(bus):
+    program = Path(shutil.copy(PROGRAM, bus.folder / "rebuilt"))
+    library = {"LD_LIBRARY_PATH": str(PROGRAM.parents[3] / "libperfq")}
+    app = start(bus, "split", program=program, env=library)
+    program.unlink()
+    shutil.copy("/bin/sh", program)
+    profile = fold(bus, app, OFTEN, seconds=0.1)
+    assert profile.queries_of("spin_left") == {"first", "second"}
+    assert profile.noted("stacks are cut") < 0.05
+
+
 def test_deep_stacks_are_cut_and_counted(bus):
     profile = fold(bus, start(bus, "deep"), "--frequency=999", seconds=0.3)
     assert profile.amount("first", "[cut]") > 0.9 * profile.amount("first")
@@ -107,14 +131,14 @@ def test_page_faults_are_shown_where_they_happen(bus):
 
 def test_waits_are_shown_for_queries_only(bus):
     start(bus, "sleeping", "8")
-    done = ctl(bus, "profile", "--waits", "--frequency=199 Hz", "--duration=1s", "--format=folded")
+    done = ctl(bus, "profile", "--waits", "--frequency=499 Hz", "--duration=2s", "--format=folded")
     profile = Folded(done.stdout, done.stderr)
     assert_split(profile, "sleep_left", "sleep_right")
     assert profile.amount("(no query)") == 0
     assert profile.amount("busy") < 0.01 * profile.amount()
     assert profile.noted("stacks are cut") < 0.05
-    # Eight threads, which sleep in queries for 40 ms of each 47.
-    assert 0 < profile.amount() / 1e6 < 8 * 1.1
+    # Eight threads, which sleep in queries for 40 ms of each 52.
+    assert 0 < profile.amount() / 1e6 < 8 * 2
 
 
 def test_an_application_that_samples_its_queries(bus):
@@ -128,6 +152,14 @@ def test_a_name_chooses_queries_by_their_final_name(bus):
     profile = fold(bus, app, "--name=SEC", f"--app={app.pid}", OFTEN, seconds=0.1)
     assert {name for (name, *_), _ in profile.lines} == {"second"}
     assert "had no samples in queries of that name" in fold(bus, app, "--name=x", seconds=0).notes
+
+
+def test_an_application_that_connects_meanwhile_is_said_to_be_left_out(bus):
+    app = start(bus, "sleeping")
+    by_name, by_pid = begin(bus), begin(bus, f"--app={app.pid}")
+    let_work(start(bus, "split"), 0.2)
+    assert "connected under that name meanwhile, and are left out: 1." in end(by_name)[1]
+    assert "left out" not in end(by_pid)[1]
 
 
 def test_it_ends_with_the_application(bus):
@@ -196,19 +228,3 @@ def test_a_failure_leaves_the_old_file(bus):
     (path := bus.folder / "old.svg").write_text("old")
     assert "No application is connected" in ctl(bus, "profile", "-o", path, status=1).stderr
     assert path.read_text() == "old"
-
-
-def test_a_run_is_profiled_with_its_descendants(bus):
-    path = bus.folder / "run.FOLDED"
-    script = f"sleep 0.5 | {PROGRAM} split & sleep 0.5 | {PROGRAM} forking; wait; exit 7"
-    ctl(bus, "run", "--profile", path, "sh", "-c", script, status=7)
-    profile = Folded(path.read_text())
-    assert profile.queries_of("spin_left") | profile.queries_of("spin_right") == {"first", "second"}
-    assert profile.queries_of("spin_outside") == {"(no query)"}
-
-
-def test_a_run_does_not_start_without_a_place_for_its_profile(bus):
-    command = ["touch", bus.folder / "ran"]
-    assert "must end in .txt" in ctl(bus, "run", "--profile=x.png", *command, status=2).stderr
-    assert "Cannot write" in ctl(bus, "run", "--profile=/nowhere/x.svg", *command, status=1).stderr
-    assert not command[1].exists()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from commands import objects
-from harness import PERFQCTL, wait_for
+from harness import APP_BUILD, PERFQCTL, wait_for
 from profiles import PROGRAM, Folded, fold, start
 from pytest import approx
 from service.buses import ALICE, BOB, READER, SystemBus, as_user
@@ -67,6 +67,29 @@ def test_time_in_the_kernel_is_shown_under_its_query(system, launch):
     assert profile.amount("second", "[kernel]") < 0.15 * profile.amount("second")
     share = profile.amount("first") / profile.amount()
     assert share == approx(whole.amount("first") / whole.amount(), abs=0.15)
+
+
+@sampling
+def test_a_namesakes_queries_get_none_of_the_kernels_time(system, launch):
+    app = launch("kernel")
+    launch("awkward")
+    profile = fold(system, app, f"--app={app.pid}", "--frequency=999", ctl=start_of(system, ALICE))
+    assert profile.amount("first", "[kernel]") > 0
+    assert not any(name.startswith("a:b") for name in profile.queries_of("[kernel]"))
+
+
+@sampling
+def test_a_library_that_has_been_replaced_is_read_by_root_and_named_to_others(system, launch):
+    library = Path(shutil.copy(APP_BUILD / "libperfq/libperfq-1.so.0", system.folder / "copy.so"))
+    app = launch("pieces", env={"LD_PRELOAD": str(library)})
+    library.unlink()
+    own, roots = (
+        fold(system, app, "--frequency=5003", seconds=0.3, ctl=start_of(system, uid))
+        for uid in (ALICE, 0)
+    )
+    assert f"Stacks end at “{library} (deleted)”, which could not be read" in own.notes
+    assert "could not be read" not in roots.notes
+    assert own.amount(function="do_pieces") > 0
 
 
 def test_waits_need_no_privilege(system, launch):

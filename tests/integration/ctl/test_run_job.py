@@ -22,6 +22,12 @@ def test_streams_and_status_are_the_commands(tmp_path):
     assert table((tmp_path / "report").read_text(), "QUERY")[0]["QUERY"] == "SELECT ?"
 
 
+def test_a_dash_is_standard_output(tmp_path):
+    done = run("-o", "-", "sh", "-c", SHELL, cwd=tmp_path)
+    assert done.stdout.startswith("1\nAPP")
+    assert list(tmp_path.iterdir()) == []
+
+
 @pytest.mark.parametrize(("command", "status"), [("no-such-program", 127), ("/etc/passwd", 126)])
 def test_a_command_that_cannot_run_leaves_no_log(tmp_path, command, status):
     assert command in run("--log", tmp_path / "log", command, status=status).stderr
