@@ -60,7 +60,7 @@ typedef struct
 /* Only the first fields, and what belongs to the first @n_trails, have memory. */
 typedef struct
 {
-  _Alignas(65536) guint64 format;
+  guint64 format;
   _Atomic guint64 record_until; /* a profiler keeps this ahead of the clock */
   _Alignas(64) atomic_uint n_trails;
   atomic_bool ran_out; /* some thread has no trail */
@@ -69,10 +69,15 @@ typedef struct
   PerfqTrailOwner owners[PERFQ_MAX_TRAILS];
   PerfqTrail trails[PERFQ_MAX_TRAILS];
 
-  _Alignas(65536) PerfqStep long_rings[PERFQ_N_LONG_RINGS][16384];
+  /* The rings begin a page of any size. _Alignas would claim as much of the mapping's address. */
+  char padding[32384];
+  PerfqStep long_rings[PERFQ_N_LONG_RINGS][16384];
   PerfqStep middle_rings[PERFQ_N_MIDDLE_RINGS][4096];
   PerfqStep short_rings[PERFQ_N_SHORT_RINGS][256];
 } PerfqTrails;
+
+G_STATIC_ASSERT (offsetof (PerfqTrails, long_rings) % 65536 == 0);
+G_STATIC_ASSERT (sizeof (PerfqTrails) % 65536 == 0);
 
 typedef struct
 {
