@@ -27,8 +27,7 @@ gint64 pq_lineage_get_parent (const PqLineage *self, gint64 row);
 /* Whether the log lacks one of its ancestors, which may still be running. */
 gboolean pq_lineage_is_orphan (const PqLineage *self, gint64 row);
 
-/* A new array of PqDescendant, with each after its parent, and otherwise in the order of starting.
- */
+/* A new array of PqDescendant: each after its parent, and otherwise in the order of starting. */
 GArray *pq_lineage_list_descendants (const PqLineage *self, gint64 row);
 
 /* Whether each of the filter's labels is on the row or on one of its ancestors. */

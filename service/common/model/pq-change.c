@@ -10,6 +10,9 @@
 /* The time that a query spends off the CPU follows the machine's speed by about this much. */
 #define WAITING_SHARE 0.25
 
+/* Where it was not counted, a query may have waited for a CPU this many times as long as it ran. */
+#define MAX_RIVALS 3
+
 /* The batches of a longer period show most of how the machine's speed drifts. */
 #define DRIFT_NS 10e9
 
@@ -27,13 +30,6 @@ typedef struct
   double variance;
   guint degrees;
 } Spread;
-
-/* The later side as a machine of the baseline's speed may have run it: these times its figures. */
-typedef struct
-{
-  double least;
-  double most;
-} Allowance;
 
 static gboolean
 is_wall_time (const PqField *field)
@@ -126,6 +122,62 @@ follows_machine (const PqField *field)
   return FALSE;
 }
 
+/* NAN if the row lacks the event. */
+static double
+get_mean_time (const PqRow *row, const char *event)
+{
+  return (double) get_value (row, &(PqField){ .kind = PQ_FIELD_EVENT, .name = event }, FALSE)
+      .number;
+}
+
+static PqParts
+divide_wall (const PqRow *row)
+{
+  return pq_parts_divide ((double) row->wall_sum_ns / (double) row->count,
+                          get_mean_time (row, PQ_RUNNING_EVENT),
+                          get_mean_time (row, PQ_DELAY_EVENT));
+}
+
+/* How much slower the machine may have made one side than the other, in a way that no batch shows.
+ * 1 is twice as slow. */
+static double
+get_machine_noise (const PqRow *before, const PqRow *after, const PqChangeOptions *options)
+{
+  double length_ns =
+      (double) MIN (before->last_ns - before->first_ns, after->last_ns - after->first_ns);
+
+  if (!options->is_same_work && length_ns > DRIFT_NS)
+    return options->machine_noise / 100 * sqrt (DRIFT_NS / length_ns);
+  return options->machine_noise / 100;
+}
+
+/* What would be left of each part of the wall times of @row, on the other side's machine at its
+ * best. Two runs wait for a CPU as their neighbours make them, but a service's waits are news. */
+static PqParts
+discount_wall (const PqRow *row, double noise, const PqChangeOptions *options)
+{
+  PqParts shares = divide_wall (row);
+  double waiting = 1 / (1 + WAITING_SHARE * noise);
+  PqParts factors = { (float) (1 / (1 + noise)), (float) waiting, (float) waiting };
+
+  if (!options->is_same_work)
+    return factors;
+
+  factors.delayed = 0;
+  if (isnan (get_mean_time (row, PQ_DELAY_EVENT)) && shares.rest > 0)
+    factors.rest *= (float) MAX (1 - MAX_RIVALS * noise * shares.running / shares.rest, 0);
+  return factors;
+}
+
+/* The same for the mean of @field. */
+static double
+discount_mean (const PqRow *row, const PqField *field, double noise, const PqChangeOptions *options)
+{
+  if (is_wall_time (field))
+    return MAX (pq_parts_weigh (divide_wall (row), discount_wall (row, noise, options)), 0.01);
+  return follows_machine (field) ? 1 / (1 + noise) : 1;
+}
+
 /* Chance would move some batches the other way. Unless they are @paired, each is set against all
  * of the other side. */
 static gboolean
@@ -186,13 +238,13 @@ typedef struct
 static double
 find_bound (const PqChange *change, Contrast contrast, double factor, double sign)
 {
-  Series *new = &contrast.new;
+  Series *later = &contrast.new;
   Spread spread;
   double bound;
 
-  for (guint i = 0; i < new->n; i++)
-    new->values[i] = factor *new->values[i] - (contrast.paired ? contrast.old.values[i] : 0);
-  spread = measure_spread (new);
+  for (guint i = 0; i < later->n; i++)
+    later->values[i] = factor * later->values[i] - (contrast.paired ? contrast.old.values[i] : 0);
+  spread = measure_spread (later);
   if (!contrast.paired)
     spread = add_spreads (measure_spread (&contrast.old), spread);
 
@@ -201,9 +253,9 @@ find_bound (const PqChange *change, Contrast contrast, double factor, double sig
               pq_student_quantile (contrast.risk, spread.degrees);
 
   /* One stalled query makes the spread so wide that it would excuse any slowdown of the rest. */
-  if (contrast.can_stall && MIN (contrast.old.n, new->n) >= MIN_APART)
+  if (contrast.can_stall && MIN (contrast.old.n, later->n) >= MIN_APART)
     bound = sign * MIN (sign * bound,
-                        sign * (find_extreme (new, sign) - find_extreme (&contrast.old, -sign)));
+                        sign * (find_extreme (later, sign) - find_extreme (&contrast.old, -sign)));
   return bound;
 }
 
@@ -212,9 +264,9 @@ bound_mean (PqChange *self,
             PqEvidence before,
             PqEvidence after,
             const PqField *field,
-            const PqChangeOptions *options,
-            Allowance allowance)
+            const PqChangeOptions *options)
 {
+  double noise = get_machine_noise (before.row, after.row, options);
   double difference = (double) (self->after.number - self->before.number);
   gboolean is_repeated = options->is_same_work && is_steady (field, self) &&
                          before.row->estimated_count == before.row->count &&
@@ -222,7 +274,7 @@ bound_mean (PqChange *self,
   Contrast contrast = {
     .old = list_batches (before, field, options->use_self),
     .new = list_batches (after, field, options->use_self),
-    .paired = is_repeated &&before.row->count == after.row->count,
+    .paired = before.row->count == after.row->count &&is_repeated,
     .can_stall = is_wall_time (field) || g_str_equal (field->unit, "ns"),
     .risk = RISK / MAX (options->n_changes, 1),
   };
@@ -236,80 +288,42 @@ bound_mean (PqChange *self,
       (difference == 0 || moves_one_way (&contrast.old, &contrast.new, contrast.paired)))
     set_exact (self, difference);
   else if (MIN (contrast.old.n, contrast.new.n) >= 2)
-    set_interval (self, find_bound (self, contrast, allowance.least, -1),
-                  find_bound (self, contrast, allowance.most, 1));
+    set_interval (
+        self, find_bound (self, contrast, discount_mean (after.row, field, noise, options), -1),
+        find_bound (self, contrast, 1 / discount_mean (before.row, field, noise, options), 1));
 }
 
+/* The slow results are those that have waited, so each is discounted by its own parts. */
 static void
 bound_quantile (PqChange *self,
                 PqEvidence before,
                 PqEvidence after,
                 const PqField *field,
-                const PqChangeOptions *options,
-                Allowance allowance)
+                const PqChangeOptions *options)
 {
   static const double shares[] = { 0.5, 0.95, 0.99, 1 };
   double share = shares[field->kind - PQ_FIELD_P50];
   guint degrees = before.sample->n_batches + after.sample->n_batches - 2;
   /* The two sides' errors are added, and not their squares. */
   double z = pq_student_quantile (RISK / MAX (options->n_changes, 1), MAX (degrees, 1)) / G_SQRT2;
-  double old[2], new[2];
+  double noise = get_machine_noise (before.row, after.row, options);
+  g_autoptr (PqSample) best_before = NULL;
+  g_autoptr (PqSample) best_after = NULL;
+  double old[2], new[2], best[2];
+  double slowness;
 
   if (MIN (before.row->count, after.row->count) < MIN_APART)
     return;
 
+  best_before = pq_sample_new_scaled (before.sample, discount_wall (before.row, noise, options));
+  best_after = pq_sample_new_scaled (after.sample, discount_wall (after.row, noise, options));
+  slowness = (double) MAX (self->before.number, 1) /
+             (double) MAX (pq_sample_get_quantile (best_before, share), 1);
+
   pq_sample_bound_quantile (before.sample, share, z, old);
   pq_sample_bound_quantile (after.sample, share, z, new);
-  set_interval (self, new[0] * allowance.least - old[1], new[1] * allowance.most - old[0]);
-}
-
-/* Of the mean wall time; 0 if the row lacks the event. */
-static double
-get_wall_share (const PqRow *row, const char *name)
-{
-  const PqRowEvent *event = pq_row_find_event (row, name);
-
-  if (event == NULL || event->total.count == 0 || row->wall_sum_ns == 0)
-    return 0;
-  return MIN (1, (double) pq_row_event_aggregate (event, PQ_AGGREGATE_MEAN, FALSE) *
-                     (double) row->count / (double) row->wall_sum_ns);
-}
-
-/* How much slower the machine may have made one side than the other, in a way that no batch shows.
- * 1 is twice as slow. */
-static double
-get_machine_noise (const PqRow *before,
-                   const PqRow *after,
-                   const PqField *field,
-                   const PqChangeOptions *options)
-{
-  double noise = follows_machine (field) ? options->machine_noise / 100 : 0;
-  double length_ns =
-      (double) MIN (before->last_ns - before->first_ns, after->last_ns - after->first_ns);
-  double running =
-      MAX (get_wall_share (before, "task-clock"), get_wall_share (after, "task-clock"));
-
-  if (!options->is_same_work && length_ns > DRIFT_NS)
-    noise *= sqrt (DRIFT_NS / length_ns);
-  return is_wall_time (field) ? noise * (running + WAITING_SHARE * (1 - running)) : noise;
-}
-
-static Allowance
-allow_for_machine (const PqRow *before,
-                   const PqRow *after,
-                   const PqField *field,
-                   const PqChangeOptions *options)
-{
-  double factor = 1 + get_machine_noise (before, after, field, options);
-  Allowance allowance = { 1 / factor, factor };
-
-  /* Two runs wait for a CPU as their neighbours make them. */
-  if (options->is_same_work && is_wall_time (field))
-    {
-      allowance.least *= 1 - get_wall_share (after, "run-delay");
-      allowance.most /= MAX (1 - get_wall_share (before, "run-delay"), 0.01);
-    }
-  return allowance;
+  pq_sample_bound_quantile (best_after, share, z, best);
+  set_interval (self, best[0] - old[1], new[1] * slowness - old[0]);
 }
 
 PqChange
@@ -328,7 +342,6 @@ pq_change_estimate (PqEvidence before,
                     NAN };
   double difference = (double) (self.after.number - self.before.number);
   gboolean is_quantile = field->kind >= PQ_FIELD_P50;
-  Allowance allowance;
 
   if (before.row == NULL || after.row == NULL)
     return self;
@@ -343,11 +356,10 @@ pq_change_estimate (PqEvidence before,
     return self;
 
   self.certainty = PQ_CHANGE_FEW_ROWS;
-  allowance = allow_for_machine (before.row, after.row, field, options);
   if (is_quantile)
-    bound_quantile (&self, before, after, field, options, allowance);
+    bound_quantile (&self, before, after, field, options);
   else
-    bound_mean (&self, before, after, field, options, allowance);
+    bound_mean (&self, before, after, field, options);
   return self;
 }
 

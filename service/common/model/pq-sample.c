@@ -2,6 +2,23 @@
 
 #include "pq-sample.h"
 
+PqParts
+pq_parts_divide (double wall_ns, double running_ns, double delayed_ns)
+{
+  float running = running_ns > 0 ? (float) MIN (running_ns / wall_ns, 1) : 0;
+  float delayed = delayed_ns > 0 ? (float) MIN (delayed_ns / wall_ns, 1 - running) : 0;
+
+  return (PqParts){ running, delayed, 1 - running - delayed };
+}
+
+double
+pq_parts_weigh (PqParts shares, PqParts factors)
+{
+  /* So that factors of 1 give exactly 1. */
+  return factors.rest + shares.running * (double) (factors.running - factors.rest) +
+         shares.delayed * (double) (factors.delayed - factors.rest);
+}
+
 PqSample *
 pq_sample_new (void)
 {
@@ -9,6 +26,7 @@ pq_sample_new (void)
 
   self->batch_size = 1;
   self->walls = g_array_new (FALSE, FALSE, sizeof (guint64));
+  self->shares = g_array_new (FALSE, FALSE, sizeof (PqParts));
   return self;
 }
 
@@ -18,6 +36,7 @@ pq_sample_free (PqSample *self)
   for (guint i = 0; i < self->n_batches; i++)
     pq_row_free (self->batches[i]);
   g_array_unref (self->walls);
+  g_array_unref (self->shares);
   g_clear_pointer (&self->sorted, g_array_unref);
   g_free (self);
 }
@@ -36,9 +55,19 @@ double_batches (PqSample *self)
   self->batch_size *= 2;
 }
 
+static double
+get_time (const PqResult *result, const char *event)
+{
+  return (double) pq_result_get (result, &(PqField){ .kind = PQ_FIELD_EVENT, .name = event }, FALSE)
+      .number;
+}
+
 void
 pq_sample_add (PqSample *self, const PqResult *result, PqRowBudget *budget)
 {
+  PqParts shares = pq_parts_divide ((double) result->wall_ns, get_time (result, PQ_RUNNING_EVENT),
+                                    get_time (result, PQ_DELAY_EVENT));
+
   if (self->walls->len == PQ_MAX_BATCHES * self->batch_size)
     double_batches (self);
   if (self->walls->len == self->n_batches * self->batch_size)
@@ -46,6 +75,7 @@ pq_sample_add (PqSample *self, const PqResult *result, PqRowBudget *budget)
 
   pq_row_add_result (self->batches[self->n_batches - 1], result, budget);
   g_array_append_val (self->walls, result->wall_ns);
+  g_array_append_val (self->shares, shares);
 }
 
 static int
@@ -57,6 +87,31 @@ compare_walls (gconstpointer a, gconstpointer b)
   return (left > right) - (left < right);
 }
 
+static void
+sort_walls (PqSample *self)
+{
+  self->sorted = g_array_copy (self->walls);
+  g_array_sort (self->sorted, compare_walls);
+}
+
+PqSample *
+pq_sample_new_scaled (const PqSample *self, PqParts factors)
+{
+  PqSample *scaled = pq_sample_new ();
+
+  scaled->batch_size = self->batch_size;
+  for (guint i = 0; i < self->walls->len; i++)
+    {
+      double factor = pq_parts_weigh (g_array_index (self->shares, PqParts, i), factors);
+      guint64 wall_ns =
+          (guint64) (g_array_index (self->walls, guint64, i) * (long double) CLAMP (factor, 0, 1));
+
+      g_array_append_val (scaled->walls, wall_ns);
+    }
+  sort_walls (scaled);
+  return scaled;
+}
+
 PqRow *
 pq_sample_finish (PqSample *self, const PqRow *key)
 {
@@ -66,8 +121,7 @@ pq_sample_finish (PqSample *self, const PqRow *key)
   for (guint i = 0; i < self->n_batches; i++)
     pq_row_add_row (row, self->batches[i]);
 
-  self->sorted = g_array_copy (self->walls);
-  g_array_sort (self->sorted, compare_walls);
+  sort_walls (self);
   row->wall_p50_ns = pq_sample_get_quantile (self, 0.5);
   row->wall_p95_ns = pq_sample_get_quantile (self, 0.95);
   row->wall_p99_ns = pq_sample_get_quantile (self, 0.99);
@@ -90,22 +144,26 @@ count_independent (const PqSample *self, double share)
 {
   guint64 quantile = pq_sample_get_quantile (self, share);
   double n = self->walls->len;
+  guint n_batches = (self->walls->len - 1) / self->batch_size + 1;
+  double sizes[PQ_MAX_BATCHES] = { 0 };
   double slow[PQ_MAX_BATCHES] = { 0 };
   double all = 0;
   double squares = 0;
 
   for (guint i = 0; i < self->walls->len; i++)
-    if (g_array_index (self->walls, guint64, i) > quantile)
-      {
-        slow[i / self->batch_size]++;
-        all++;
-      }
+    {
+      gboolean is_slow = g_array_index (self->walls, guint64, i) > quantile;
 
-  for (guint i = 0; i < self->n_batches; i++)
-    squares += pow (slow[i] - all * (double) self->batches[i]->count / n, 2);
+      sizes[i / self->batch_size]++;
+      slow[i / self->batch_size] += is_slow;
+      all += is_slow;
+    }
+
+  for (guint i = 0; i < n_batches; i++)
+    squares += pow (slow[i] - all * sizes[i] / n, 2);
   if (squares == 0)
     return n;
-  return n * MIN (1, all * (1 - all / n) * (self->n_batches - 1) / self->n_batches / squares);
+  return n * MIN (1, all * (1 - all / n) * (n_batches - 1) / n_batches / squares);
 }
 
 /* Wilson's interval for the share, which holds up near its ends. */

@@ -19,8 +19,7 @@ typedef struct
   GPtrArray *vanished; /* (owned) */
 } CtlCompareView;
 
-/* Fills in the arrays. Thresholds apply to the later side, or to the earlier for a vanished name.
- */
+/* Fills in the arrays. Thresholds apply to the later side, if that has the name. */
 void ctl_compare_view_select (CtlCompareView *self);
 
 void ctl_compare_view_print (const CtlCompareView *self);

@@ -299,6 +299,45 @@ judge_condition (CtlGate *self,
   return report_tally (self, condition, tally, error);
 }
 
+static gboolean
+lacks_delay (const PqRow *row)
+{
+  const PqRowEvent *event = pq_row_find_event (row, PQ_DELAY_EVENT);
+
+  return event == NULL || event->total.count == 0;
+}
+
+/* A gate that lets a slower query through should say how to make it stricter. */
+static void
+advise_on_noise (CtlGate *self, const PqComparison *comparison)
+{
+  gboolean has_time = FALSE;
+  gboolean needs_delay = FALSE;
+
+  for (guint i = 0; i < self->excused->len; i++)
+    {
+      const CtlFinding *finding = &g_array_index (self->excused, CtlFinding, i);
+      const PqField *field = &finding->condition->limit.field;
+
+      if (finding->change.certainty != PQ_CHANGE_NOISE || !g_str_equal (field->unit, "ns"))
+        continue;
+      has_time = TRUE;
+      needs_delay |= field->kind != PQ_FIELD_EVENT && lacks_delay (finding->row);
+    }
+
+  if (!has_time || comparison->machine_noise == 0)
+    return;
+  g_ptr_array_add (
+      self->notes,
+      g_strdup_printf (
+          "Times allow for a machine that was %.0f%% slower on one side; a quiet one can take a "
+          "lower --noise.%s",
+          comparison->machine_noise,
+          needs_delay && comparison->after->kind == PQ_SIDE_WHOLE
+              ? " Count " PQ_DELAY_EVENT " to tell a wait for a CPU from any other."
+              : ""));
+}
+
 /* Any name may have results in it, so none of that application's figures is whole. */
 static gboolean
 check_no_overflow (const PqSide *side, GError **error)
@@ -325,6 +364,7 @@ ctl_gate_judge (CtlGate *self, const PqComparison *comparison, GPtrArray *common
                           common, error))
       return FALSE;
 
+  advise_on_noise (self, comparison);
   g_array_sort (self->failures, compare_findings);
   g_array_sort (self->excused, compare_findings);
   return TRUE;

@@ -116,6 +116,7 @@ def test_the_report_names_the_causes_whatever_the_limit(logs):
     failures, excused = verdict.split("Noise may explain 2 changes")
     assert [line.split()[-1] for line in failures.strip().splitlines()[1:]] == ["loop", "search"]
     assert "noise  drift" in excused and "(few rows)  once" in excused
+    assert "lower --noise. Count run-delay" in excused
     assert "Too few rows to tell mean>+10% from noise: 1 name of 5." in excused
     assert {tuple(line.split()[-2:]) for line in table.splitlines()} >= {
         ("new", "wishlist"),
