@@ -12,6 +12,7 @@ libperfq_sources += files(
   'perf-machine.c',
   'perf-meter-open.c',
   'perf-meter-parts.c',
+  'perf-meter-read.c',
   'perf-meter-review.c',
   'perf-meter.c',
   'perf-outcome.c',

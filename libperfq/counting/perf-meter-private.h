@@ -158,3 +158,49 @@ void perf_meter_charge_parts (const PerfMeter *self,
                               const PerfMark *mark,
                               guint64 mask,
                               PerfTally *tally);
+
+/* The rest is for the meter's own files. */
+
+/* Under a tracer no read is ever quick. */
+#define PERF_MAX_READ_ATTEMPTS 3
+/* A sample with an empty sample_type is its header alone. */
+#define PERF_SAMPLE_BYTES sizeof (struct perf_event_header)
+
+static inline void
+perf_meter_note_outcome (PerfMeter *self, guint64 events, gboolean worked)
+{
+  if (G_LIKELY (worked))
+    self->failed &= ~events;
+  else
+    {
+      self->failed |= events;
+      self->broken = TRUE;
+    }
+}
+
+/* The events that are wrong if the software group has stopped. */
+static inline guint64
+perf_meter_get_page_events (const PerfMeter *self)
+{
+  if (self->usage_mode == PERF_USAGE_AFTER_SWITCH)
+    return self->software.events | self->usage_events;
+  return self->software.events;
+}
+
+/* An extended reading of the clock can be a little ahead of the next real one. */
+static inline void
+perf_meter_advance_time (PerfMeter *self, guint64 time)
+{
+  self->time = MAX (self->time, time);
+}
+
+static inline void
+perf_meter_read_usage (PerfMeter *self)
+{
+  perf_meter_note_outcome (self, self->usage_events,
+                           perf_usage_read (self->fields, self->usage_fields));
+}
+
+/* Brings the software events and the clock up to date with system calls, for an interval that is
+ * @starting or else ending. */
+void perf_meter_read_software (PerfMeter *self, gboolean starting);
