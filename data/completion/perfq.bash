@@ -132,6 +132,7 @@ _perfq_program() {
 
   if ! _perfq_offer_option "$("$program" --help-all 2>/dev/null || "$program" --help 2>/dev/null)"; then
     [[ $program != *perfq-demo ]] || _filedir sql
+    [[ $program != *perfq-monitor ]] || _filedir
   fi
 }
 

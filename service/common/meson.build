@@ -55,8 +55,9 @@ perfq_client_dep = declare_dependency(
   dependencies: [perfq_common_dep, perfq_dbus_dep],
 )
 
-json_glib_dep = dependency('json-glib-1.0', version: '>= 1.6', required: get_option('ctl'))
-log_reader_deps = [perfq_common_dep, json_glib_dep, dependency('sqlite3', required: get_option('ctl'))]
+log_option = get_option(get_option('ctl').disabled() ? 'monitor' : 'ctl')
+json_glib_dep = dependency('json-glib-1.0', version: '>= 1.6', required: log_option)
+log_reader_deps = [perfq_common_dep, json_glib_dep, dependency('sqlite3', required: log_option)]
 
 log_reader_dep = dependency('', required: false)
 if log_reader_deps[1].found() and log_reader_deps[2].found()

@@ -2,6 +2,9 @@
 
 #include "monitor-window.h"
 
+#include "pq-log-file.h"
+#include "pq-text.h"
+
 #include <locale.h>
 
 #define APPLICATION_ID "org.perfq.Monitor"
@@ -11,6 +14,7 @@ static struct
 {
   gboolean system;
   gboolean version;
+  const char *log_path; /* (nullable) */
 } options;
 
 static const GOptionEntry option_entries[] = {
@@ -34,7 +38,7 @@ static const struct
   { "win.sidebar", { "F9" } },
   { "win.view::live", { "<Alt>1" } },
   { "win.view::top", { "<Alt>2" } },
-  { "win.view::charts", { "<Alt>3" } },
+  { "win.view::history", { "<Alt>3" } },
 };
 
 static void
@@ -65,7 +69,10 @@ on_activate (GtkApplication *application)
   for (guint i = 0; i < G_N_ELEMENTS (shortcuts); i++)
     gtk_application_set_accels_for_action (application, shortcuts[i].action, shortcuts[i].keys);
 
-  service = monitor_service_new (options.system ? G_BUS_TYPE_SYSTEM : G_BUS_TYPE_SESSION);
+  if (options.log_path != NULL)
+    service = monitor_service_new_for_log (options.log_path);
+  else
+    service = monitor_service_new (options.system ? G_BUS_TYPE_SYSTEM : G_BUS_TYPE_SESSION);
   g_object_set (gtk_settings_get_default (), "gtk-label-select-on-focus", FALSE, NULL);
   gtk_window_set_default_icon_name (APPLICATION_ID);
   gtk_window_present (monitor_window_new (application, service));
@@ -74,17 +81,32 @@ on_activate (GtkApplication *application)
 static gboolean
 parse_options (int argc, char **argv, GError **error)
 {
-  g_autoptr (GOptionContext) context = g_option_context_new (NULL);
+  g_autoptr (GOptionContext) context = g_option_context_new ("[FILE]");
 
   g_option_context_set_summary (context,
-                                "Shows what queries cost, live, and chooses what is counted.");
+                                "Shows what queries cost, live, and chooses what is counted.\n"
+                                "With a FILE it shows that query log, and needs no service.");
   g_option_context_add_main_entries (context, option_entries, NULL);
   if (!g_option_context_parse (context, &argc, &argv, error))
     return FALSE;
 
-  if (argc > 1)
-    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, "Unexpected argument “%s”", argv[1]);
-  return argc <= 1;
+  options.log_path = argc > 1 ? argv[argc - 1] : NULL;
+  if (argc > 2 && !(argc == 3 && g_str_equal (argv[1], "--")))
+    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, "Only one query log can be opened");
+  else if (options.log_path != NULL && options.system)
+    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
+                 "Give --system or a query log, not both");
+  else
+    return TRUE;
+  return FALSE;
+}
+
+static gboolean
+check_log (const char *path, GError **error)
+{
+  g_autoptr (PqLogFile) file = pq_log_file_open (path, error);
+
+  return file != NULL;
 }
 
 int
@@ -104,6 +126,14 @@ main (int argc, char **argv)
     {
       g_print ("perfq-monitor %s\n", PACKAGE_VERSION);
       return EXIT_SUCCESS;
+    }
+
+  if (options.log_path != NULL && !check_log (options.log_path, &error))
+    {
+      g_autofree char *message = pq_text_plain (error->message);
+
+      g_printerr ("perfq-monitor: %s\n", message);
+      return EXIT_FAILURE;
     }
 
   /* Text that changes twice a second needs no GPU, and on a server or a virtual machine without

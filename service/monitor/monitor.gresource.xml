@@ -4,14 +4,20 @@
   <gresource prefix="/org/perfq/Monitor">
     <file alias="style.css">ui/style.css</file>
     <file alias="gtk/help-overlay.ui">ui/help-overlay.ui</file>
+    <file>ui/banner.ui</file>
     <file>ui/charts.ui</file>
     <file>ui/choice-item.ui</file>
+    <file>ui/dearest-list.ui</file>
     <file>ui/detail.ui</file>
     <file>ui/footer.ui</file>
-    <file>ui/group-item.ui</file>
+    <file>ui/history.ui</file>
     <file>ui/live.ui</file>
+    <file>ui/name.ui</file>
+    <file>ui/names.ui</file>
     <file>ui/notice.ui</file>
+    <file>ui/period-bar.ui</file>
     <file>ui/picker.ui</file>
+    <file>ui/profile.ui</file>
     <file>ui/sidebar.ui</file>
     <file>ui/table-bar.ui</file>
     <file>ui/table.ui</file>

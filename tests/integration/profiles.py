@@ -23,6 +23,15 @@ def cpu_seconds(pid):
     return sum(map(int, fields[11:15])) / 100
 
 
+def is_sampling(pid):
+    try:
+        return any(
+            it.read_text() == "unwinder\n" for it in Path(f"/proc/{pid}/task").glob("*/comm")
+        )
+    except OSError:
+        return False
+
+
 def begin(bus, *arguments, ctl=(PERFQCTL,)):
     """Returns perfqctl's process once it is sampling."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
@@ -30,11 +39,7 @@ def begin(bus, *arguments, ctl=(PERFQCTL,)):
 
     def has_begun():
         assert profiler.poll() is None, profiler.stderr.read()
-        names = Path(f"/proc/{profiler.pid}/task").glob("*/comm")
-        try:
-            return any(name.read_text() == "unwinder\n" for name in names)
-        except OSError:
-            return False
+        return is_sampling(profiler.pid)
 
     wait_for(has_begun)
     return profiler

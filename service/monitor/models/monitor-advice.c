@@ -2,7 +2,10 @@
 
 #include "monitor-advice.h"
 
+#include "monitor-footnotes.h"
 #include "pq-text.h"
+
+#define N_NAMES_IN_BANNER 3
 
 void
 monitor_advice_clear (MonitorAdvice *self)
@@ -60,11 +63,13 @@ find_refusal (MonitorTarget *target)
 }
 
 MonitorAdvice
-monitor_advise (MonitorTarget *target)
+monitor_advise (MonitorTarget *target, gboolean empty)
 {
   MonitorService *service = target->service;
   char *refusal;
 
+  if (service->state == MONITOR_SERVICE_UNWANTED)
+    return (MonitorAdvice){ NULL };
   if (service->state != MONITOR_SERVICE_READY)
     return advise_on_connection (service);
 
@@ -89,12 +94,16 @@ monitor_advise (MonitorTarget *target)
     return (MonitorAdvice){ "dialog-warning-symbolic", "Unreadable Results",
                             g_strdup (service->error) };
 
+  if (service->statistics->reader.error != NULL)
+    return (MonitorAdvice){ "dialog-warning-symbolic", "Unreadable Statistics",
+                            g_strdup (service->statistics->reader.error) };
+
   refusal = find_refusal (target);
   if (refusal != NULL)
     return (MonitorAdvice){ "dialog-warning-symbolic", "Events Refused", refusal, "Choose _Events",
                             "win.choose-events" };
 
-  if (monitor_target_get_scope (target)->all->count > 0)
+  if (!empty)
     return (MonitorAdvice){ NULL };
   if (service->store->paused)
     return (MonitorAdvice){
@@ -118,9 +127,10 @@ char *
 monitor_describe_flow (MonitorTarget *target, guint64 rate)
 {
   const MonitorStore *store = target->service->store;
+  const MonitorSums *sums = target->service->statistics->shown;
   guint sample_every = monitor_target_get_sample_every (target);
   g_autofree char *results =
-      monitor_format_counted (monitor_target_get_scope (target)->all->count, "result", "results");
+      monitor_format_counted (monitor_target_count_results (target), "result", "results");
   GString *text = g_string_new (results);
 
   if (store->paused)
@@ -129,7 +139,7 @@ monitor_describe_flow (MonitorTarget *target, guint64 rate)
     g_string_append_printf (text, " · %'" G_GUINT64_FORMAT " a second", rate);
   if (sample_every > 1)
     g_string_append_printf (text, " · Sampling 1 in %'u", sample_every);
-  if (target->service->own_only)
+  if (target->service->own_only || (sums != NULL && sums->statistics->own_only))
     g_string_append (text, " · Only your own applications");
   return g_string_free (text, FALSE);
 }
@@ -150,4 +160,88 @@ monitor_describe_losses (MonitorTarget *target)
                      n_dropped, n_lost),
     "partial",
   };
+}
+
+char *
+monitor_describe_period (const MonitorSums *sums)
+{
+  g_autofree char *period = monitor_format_period ((gint64) sums->statistics->since_ns,
+                                                   (gint64) sums->statistics->now_ns);
+
+  return g_strconcat (
+      period, sums->is_cut ? ". The log’s size cap has removed what came before." : NULL, NULL);
+}
+
+char *
+monitor_describe_sums (const MonitorSums *sums, const PqRow *key)
+{
+  static const char *const percentiles[] = { "p50", "p95", "p99" };
+  const PqRow *row = monitor_sums_find (sums, key);
+  g_autofree char *app = pq_text_plain (key->app);
+  g_autofree char *count =
+      monitor_format_counted (row != NULL ? row->count : 0, "query", "queries");
+  g_autofree char *when = sums->steps != NULL
+                              ? monitor_describe_period (sums)
+                              : pq_format_time ((gint64) sums->statistics->since_ns, "%F %T");
+  GString *text = g_string_new (NULL);
+
+  g_string_printf (text, "%s of %s %s %s", count, app, sums->steps != NULL ? "from" : "since",
+                   when);
+  if (row != NULL && row->estimated_count != row->count)
+    g_string_append_printf (text, " · A sample of about %'" G_GUINT64_FORMAT, row->estimated_count);
+  for (guint i = 0; row != NULL && row->is_whole && i < G_N_ELEMENTS (percentiles); i++)
+    {
+      g_auto (MonitorText) time = monitor_describe_row (
+          row, &(PqField){ PQ_FIELD_P50 + i, "", "ns" }, PQ_AGGREGATE_MEAN, FALSE);
+
+      g_string_append_printf (text, " · %s %s", percentiles[i], time.text);
+    }
+  return g_string_free (text, FALSE);
+}
+
+/* Statistics remember an event long after the user has taken it off the list. */
+static gboolean
+is_still_wanted (MonitorTarget *target, const char *event)
+{
+  gboolean has_list = FALSE;
+  MonitorApp *app;
+
+  for (guint i = 0; (app = monitor_target_get_app (target, i)) != NULL; i++)
+    {
+      const char *const *events = perfq_dbus_control_get_events (app->control);
+
+      if (events == NULL || events[0] == NULL)
+        continue;
+      if (g_strv_contains (events, event))
+        return TRUE;
+      has_list = TRUE;
+    }
+  return !has_list;
+}
+
+MonitorText
+monitor_describe_uncounted (MonitorTarget *target, GPtrArray *events)
+{
+  g_autoptr (MonitorFootnotes) footnotes = monitor_footnotes_new ();
+  g_autofree char *title = NULL;
+  g_autofree char *gist = NULL;
+  guint n_events = 0;
+
+  for (guint i = 0; i < events->len; i++)
+    {
+      const MonitorMetric *event = events->pdata[i];
+
+      if (!is_still_wanted (target, event->field.name))
+        continue;
+      monitor_footnotes_add (footnotes, event->name,
+                             monitor_target_explain (target, NULL, event) ?: "");
+      n_events++;
+    }
+  if (n_events == 0)
+    return (MonitorText){ NULL };
+
+  title = monitor_format_counted (n_events, "event", "events");
+  gist = monitor_footnotes_join (footnotes, N_NAMES_IN_BANNER, " ");
+  return (MonitorText){ g_strdup_printf ("%s cannot be counted: %s", title, gist),
+                        monitor_footnotes_join (footnotes, G_MAXUINT, "\n\n") };
 }

@@ -2,8 +2,6 @@
 
 #include "monitor-breakdown.h"
 
-#include <math.h>
-
 static void
 relative_clear (gpointer relative)
 {
@@ -42,20 +40,4 @@ monitor_list_family (MonitorRecord *record, guint *n_left_out)
   *n_left_out = 0;
   add_relatives (family, record, 0, n_left_out);
   return family;
-}
-
-GPtrArray *
-monitor_list_counted_events (const MonitorRecord *record)
-{
-  GPtrArray *events = g_ptr_array_new ();
-
-  for (guint i = 0; i < record->schema->n_slots; i++)
-    {
-      MonitorMetric *metric = record->schema->slots[i].metric;
-
-      if (metric->kind == PQ_FIELD_EVENT &&
-          !isnan (monitor_record_get (record, &record->result->total, metric).number))
-        g_ptr_array_add (events, metric);
-    }
-  return events;
 }

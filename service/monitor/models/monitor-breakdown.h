@@ -14,6 +14,3 @@ typedef struct
 /* Returns MonitorRelative: @record, then its descendants, each before its own children.
  * @n_left_out is the children of all these that came but were not kept. */
 GArray *monitor_list_family (MonitorRecord *record, guint *n_left_out);
-
-/* Returns (transfer container) the events of @record for which it has a number. */
-GPtrArray *monitor_list_counted_events (const MonitorRecord *record);

@@ -145,7 +145,7 @@ monitor_list_choices (MonitorTarget *target)
 }
 
 static char *
-find_caveat (MonitorTarget *target, const char *event)
+find_caveat (MonitorTarget *target, const char *event, GHashTable *reasons)
 {
   gboolean several = monitor_target_get_app (target, 1) != NULL;
   MonitorApp *app;
@@ -153,20 +153,32 @@ find_caveat (MonitorTarget *target, const char *event)
   for (guint i = 0; (app = monitor_target_get_app (target, i)) != NULL; i++)
     {
       const PqEventState *found = monitor_app_get_availability (app, event);
+      g_autofree char *verdict = NULL;
+      g_autofree char *caveat = NULL;
+      const char *first;
 
       if (found == NULL || found->reason == NULL)
         continue;
-      return g_strdup_printf ("%s%s%s: %s",
-                              pq_status_has_number (found->status) ? "Limited" : "Unavailable",
-                              several ? " in " : "", several ? app->name : "", found->reason);
+
+      verdict = g_strconcat (pq_status_has_number (found->status) ? "Limited" : "Unavailable",
+                             several ? " in " : NULL, app->name, NULL);
+      caveat = g_strdup_printf ("%s: %s", verdict, found->reason);
+      first = g_hash_table_lookup (reasons, caveat);
+      if (first != NULL)
+        return g_strdup_printf ("%s, like %s", verdict, first);
+      g_hash_table_insert (reasons, g_strdup (caveat), (gpointer) event);
+      return g_steal_pointer (&caveat);
     }
   return g_strdup ("");
 }
 
 void
-monitor_choice_update (MonitorChoice *self, MonitorTarget *target, char **listed)
+monitor_choice_update (MonitorChoice *self,
+                       MonitorTarget *target,
+                       char **listed,
+                       GHashTable *reasons)
 {
-  g_autofree char *caveat = find_caveat (target, self->name);
+  g_autofree char *caveat = find_caveat (target, self->name, reasons);
 
   if (self->chosen != g_strv_contains ((const char *const *) listed, self->name))
     {

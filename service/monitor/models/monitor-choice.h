@@ -22,6 +22,10 @@ struct _MonitorChoice
 /* Returns (transfer container) the target's events, then the rest of the catalogue. */
 GPtrArray *monitor_list_choices (MonitorTarget *target);
 
-/* @listed is the target's event list. */
-void monitor_choice_update (MonitorChoice *self, MonitorTarget *target, char **listed);
+/* @listed is the target's event list. @reasons, a table that owns its keys, gathers those that the
+ * choices above have given, so that none is given twice. */
+void monitor_choice_update (MonitorChoice *self,
+                            MonitorTarget *target,
+                            char **listed,
+                            GHashTable *reasons);
 gboolean monitor_choice_matches (MonitorChoice *self, char **words);

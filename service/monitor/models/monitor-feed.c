@@ -6,7 +6,7 @@
 
 struct _MonitorFeed
 {
-  MonitorHistory *history;
+  MonitorRecent *recent;
   GListStore *metrics;
 
   char *app_path; /* (owned) NULL for all applications */
@@ -28,11 +28,11 @@ rows_new (void)
 }
 
 MonitorFeed *
-monitor_feed_new (MonitorHistory *history, GListStore *metrics)
+monitor_feed_new (MonitorRecent *recent, GListStore *metrics)
 {
   MonitorFeed *self = g_new0 (MonitorFeed, 1);
 
-  self->history = history;
+  self->recent = recent;
   self->metrics = metrics;
   self->order = (MonitorOrder){ MONITOR_COLUMN_TIME, TRUE };
   self->rows = rows_new ();
@@ -156,20 +156,20 @@ static void
 choose_anew (MonitorFeed *self)
 {
   g_autoptr (GPtrArray) old = self->rows;
-  guint length = monitor_history_get_length (self->history);
+  guint length = monitor_recent_get_length (self->recent);
 
   self->rows = rows_new ();
   monitor_feed_clear (self);
 
   /* The newest win most orders and all ties, so that the rest are turned away at once. */
   for (guint i = length; i > 0; i--)
-    monitor_feed_offer (self, monitor_history_get (self->history, i - 1));
+    monitor_feed_offer (self, monitor_recent_get (self->recent, i - 1));
 
   for (guint i = 0; i < old->len; i++)
     {
       MonitorRecord *record = old->pdata[i];
 
-      if (length == 0 || record->serial < monitor_history_get (self->history, 0)->serial)
+      if (length == 0 || record->serial < monitor_recent_get (self->recent, 0)->serial)
         monitor_feed_offer (self, record);
     }
 }

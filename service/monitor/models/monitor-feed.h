@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "monitor-history.h"
 #include "monitor-order.h"
+#include "monitor-recent.h"
 
 #define MONITOR_FEED_MAX_ROWS 1000
 
@@ -14,10 +14,10 @@
  * Every record competes as it arrives, so a slow query stays for as long as it is the slowest. */
 typedef struct _MonitorFeed MonitorFeed;
 
-MonitorFeed *monitor_feed_new (MonitorHistory *history, GListStore *metrics);
+MonitorFeed *monitor_feed_new (MonitorRecent *recent, GListStore *metrics);
 void monitor_feed_free (MonitorFeed *self);
 
-/* Each of these chooses anew, from the history and the older rows. */
+/* Each of these chooses anew, from the recent records and the older rows. */
 void monitor_feed_set_app (MonitorFeed *self, const char *app_path, const char *app_name);
 void monitor_feed_arrange (MonitorFeed *self, const char *search, MonitorOrder order);
 

@@ -11,26 +11,17 @@ monitor_metric_finalize (GObject *object)
 {
   MonitorMetric *self = MONITOR_METRIC (object);
 
+  g_ref_string_release ((char *) self->field.name);
+  g_ref_string_release ((char *) self->field.unit);
   g_free (self->name);
   g_free (self->unit);
   G_OBJECT_CLASS (monitor_metric_parent_class)->finalize (object);
 }
 
 static void
-monitor_metric_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
-{
-  g_value_set_string (value, MONITOR_METRIC (object)->name);
-}
-
-static void
 monitor_metric_class_init (MonitorMetricClass *klass)
 {
-  GObjectClass *object_class = G_OBJECT_CLASS (klass);
-
-  object_class->finalize = monitor_metric_finalize;
-  object_class->get_property = monitor_metric_get_property;
-  g_object_class_install_property (
-      object_class, 1, g_param_spec_string ("name", NULL, NULL, NULL, G_PARAM_READABLE));
+  G_OBJECT_CLASS (klass)->finalize = monitor_metric_finalize;
 }
 
 static void
@@ -55,28 +46,42 @@ monitor_metrics_get (GListStore *metrics, guint index)
   return metric;
 }
 
+static void
+set_unit (MonitorMetric *self, const char *unit)
+{
+  if (self->field.unit != NULL)
+    g_ref_string_release ((char *) self->field.unit);
+  g_free (self->unit);
+  self->field.unit = g_ref_string_new_intern (unit);
+  self->unit = pq_text_plain (unit);
+}
+
 MonitorMetric *
 monitor_metrics_ensure (GListStore *metrics, PqFieldKind kind, const char *name, const char *unit)
 {
   guint n_metrics = g_list_model_get_n_items (G_LIST_MODEL (metrics));
-  g_autofree char *plain = pq_text_plain (name);
   g_autoptr (MonitorMetric) added = NULL;
 
   for (guint i = 0; i < n_metrics; i++)
     {
       MonitorMetric *metric = monitor_metrics_get (metrics, i);
 
-      if (metric->kind == kind && g_str_equal (metric->name, plain))
-        return metric;
+      if (metric->field.kind != kind || !g_str_equal (metric->field.name, name))
+        continue;
+
+      /* An event has no unit for as long as it has had no number. */
+      if (*metric->unit == '\0' && *unit != '\0')
+        set_unit (metric, unit);
+      return metric;
     }
   if (n_metrics == MONITOR_MAX_METRICS)
     return NULL;
 
   added = g_object_new (MONITOR_TYPE_METRIC, NULL);
   added->index = n_metrics;
-  added->kind = kind;
-  added->name = g_steal_pointer (&plain);
-  added->unit = pq_text_plain (unit);
+  added->field = (PqField){ kind, g_ref_string_new_intern (name), .scale = 1 };
+  added->name = pq_text_plain (name);
+  set_unit (added, unit);
   g_list_store_append (metrics, added);
   return added;
 }

@@ -17,10 +17,10 @@ struct _MonitorMetric
 {
   GObject parent_instance;
 
-  guint index; /* among all that have been seen */
-  PqFieldKind kind;
-  char *name; /* (owned) plain text */
-  char *unit; /* (owned) plain text */
+  guint index;   /* among all that have been seen */
+  PqField field; /* as results and rows name it. Its strings are (owned), and GRefStrings */
+  char *name;    /* (owned) plain text */
+  char *unit;    /* (owned) plain text */
 };
 
 /* A list of MonitorMetric that starts with wall time and only grows. */

@@ -11,7 +11,6 @@ enum
   MONITOR_COLUMN_NAME = -1,
   MONITOR_COLUMN_APP = -2,
   MONITOR_COLUMN_TIME = -3,
-  MONITOR_COLUMN_COUNT = -4,
 };
 
 typedef struct

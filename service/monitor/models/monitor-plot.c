@@ -4,11 +4,13 @@
 
 #include "monitor-text.h"
 #include "pq-format.h"
+#include "pq-log-schema.h"
 
 #include <math.h>
 
 #define N_BARS 48
 #define SECONDS_PER_TICK 20
+#define MAX_TIME_TICKS 8
 
 /* Past this ratio of the largest value to the smallest, a linear axis hides most of them. */
 #define LOGARITHMIC_RATIO 8
@@ -106,6 +108,24 @@ format_second (guint32 time)
   return pq_format_time ((gint64) time * 1000000000, "%H:%M:%S");
 }
 
+/* Gives a plot over time its titles and its y axis. A count is per @period. */
+static void
+finish_timeline (MonitorPlot *self,
+                 const MonitorMetric *metric,
+                 MonitorStat stat,
+                 const char *period,
+                 const char *latest)
+{
+  const char *kind = stat == MONITOR_STAT_MAX ? "Maximum" : "Mean";
+
+  if (stat == MONITOR_STAT_COUNT)
+    self->y_title = g_strdup_printf ("Queries a %s", period);
+  else
+    self->y_title = g_strdup_printf ("%s of %s", kind, metric->name);
+  fit_y_axis (self, stat == MONITOR_STAT_COUNT ? "" : metric->unit, 0);
+  self->summary = g_strdup_printf ("%s: %s", self->y_title, latest);
+}
+
 MonitorPlot *
 monitor_plot_new_timeline (const MonitorSeries *series,
                            const MonitorMetric *metric,
@@ -114,7 +134,6 @@ monitor_plot_new_timeline (const MonitorSeries *series,
 {
   /* The ring's other place belongs to the second that is still filling. */
   const guint n_points = MONITOR_TIMELINE_SECONDS - 1;
-  const char *kind = stat == MONITOR_STAT_MAX ? "Maximum" : "Mean";
   MonitorPlot *self = plot_new ();
   const char *latest = "no values in the last two minutes";
 
@@ -133,16 +152,87 @@ monitor_plot_new_timeline (const MonitorSeries *series,
           g_autofree char *value = pq_format_quantity (number, metric->unit);
           g_autofree char *count = monitor_format_counted (second->count, "query", "queries");
 
-          point = (MonitorPoint){ number, g_strdup_printf ("%s at %s, %s", value, when, count) };
+          if (stat == MONITOR_STAT_COUNT)
+            point = (MonitorPoint){ second->count, g_strdup_printf ("%s at %s", count, when) };
+          else
+            point = (MonitorPoint){ number, g_strdup_printf ("%s at %s, %s", value, when, count) };
           latest = point.label;
         }
       g_array_append_val (self->points, point);
     }
 
-  fit_y_axis (self, metric->unit, 0);
-  self->x_title = g_strdup ("Time of day");
-  self->y_title = g_strdup_printf ("%s per query", metric->name);
-  self->summary = g_strdup_printf ("%s of %s: %s", kind, metric->name, latest);
+  finish_timeline (self, metric, stat, "second", latest);
+  self->x_title = g_strdup ("The last two minutes");
+  return self;
+}
+
+/* At round times of the local clock. */
+static void
+add_time_ticks (MonitorPlot *self, gint64 since_ns, gint64 until_ns)
+{
+  static const gint64 round_minutes[] = { 1, 2, 5, 10, 30, 60, 180, 360, 720, 1440 };
+  g_autoptr (GDateTime) start = g_date_time_new_from_unix_local (since_ns / 1000000000);
+  gint64 local_ns = since_ns + g_date_time_get_utc_offset (start) * 1000;
+  gint64 length_ns = until_ns - since_ns;
+  gint64 tick_ns = PQ_MINUTE_NS;
+
+  for (guint i = 1; length_ns / tick_ns > MAX_TIME_TICKS; i++)
+    tick_ns = i < G_N_ELEMENTS (round_minutes) ? round_minutes[i] * PQ_MINUTE_NS : 2 * tick_ns;
+  for (gint64 at_ns = (tick_ns - local_ns % tick_ns) % tick_ns; at_ns < length_ns; at_ns += tick_ns)
+    add_tick (self->x_ticks, (double) at_ns / (double) length_ns,
+              pq_format_time (since_ns + at_ns, tick_ns < 1440 * PQ_MINUTE_NS ? "%R" : "%b %-e"));
+}
+
+static MonitorPoint
+describe_step (const PqStatistics *step, const MonitorMetric *metric, MonitorStat stat)
+{
+  const PqRow *row = step->rows->pdata[0];
+  const PqField field =
+      stat == MONITOR_STAT_MAX ? (PqField){ PQ_FIELD_MAX, "", "ns" } : metric->field;
+  g_auto (MonitorText) value = monitor_describe_row (row, &field, PQ_AGGREGATE_MEAN, FALSE);
+  g_autofree char *when = monitor_format_period ((gint64) step->since_ns, (gint64) step->now_ns);
+  g_autofree char *count = monitor_format_counted (row->count, "query", "queries");
+
+  if (stat == MONITOR_STAT_COUNT)
+    return (MonitorPoint){ (double) row->count * PQ_MINUTE_NS /
+                               (double) (step->now_ns - step->since_ns),
+                           g_strdup_printf ("%s from %s", count, when) };
+  return (MonitorPoint){ (double) pq_row_get (row, &field, PQ_AGGREGATE_MEAN, FALSE).number,
+                         g_strdup_printf ("%s from %s, %s", value.text, when, count) };
+}
+
+MonitorPlot *
+monitor_plot_new_steps (const MonitorSums *sums, const MonitorMetric *metric, MonitorStat stat)
+{
+  gint64 since_ns = (gint64) sums->statistics->since_ns;
+  gint64 until_ns = (gint64) sums->statistics->now_ns;
+  gint64 first_ns = since_ns - since_ns % sums->step_ns;
+  gint64 at_ns = first_ns;
+  MonitorPlot *self = plot_new ();
+  const char *latest = "no queries";
+
+  /* Where the log has merged its totals, one step covers several points. */
+  for (guint i = 0; i < sums->steps->len; i++)
+    {
+      const PqStatistics *step = sums->steps->pdata[i];
+
+      for (; at_ns < (gint64) step->now_ns; at_ns += sums->step_ns)
+        {
+          MonitorPoint point = { NAN };
+
+          if (step->rows->len > 0)
+            point = describe_step (step, metric, stat);
+          if (!(point.height <= G_MAXFLOAT))
+            point.height = NAN;
+          latest = point.label ?: latest;
+          g_array_append_val (self->points, point);
+        }
+    }
+
+  self->bars = TRUE;
+  add_time_ticks (self, first_ns, at_ns);
+  finish_timeline (self, metric, stat, "minute", latest);
+  self->x_title = monitor_format_period (since_ns, until_ns);
   return self;
 }
 
@@ -163,7 +253,7 @@ choose_bins (const MonitorSeries *series, const MonitorMetric *metric)
   double min = monitor_series_get (series, MONITOR_STAT_MIN);
   double max = monitor_series_get (series, MONITOR_STAT_MAX);
   Bins bins = { min, max, N_BARS };
-  gboolean counts = metric->kind != PQ_FIELD_METRIC &&
+  gboolean counts = metric->field.kind != PQ_FIELD_METRIC &&
                     (*metric->unit == '\0' || g_str_equal (metric->unit, "bytes"));
 
   if (counts && max < N_BARS)
@@ -180,7 +270,7 @@ choose_bins (const MonitorSeries *series, const MonitorMetric *metric)
   if (min == 0)
     bins.shift = counts ? 1 : max / 1e4;
   bins.logarithmic =
-      metric->kind != PQ_FIELD_METRIC && max > LOGARITHMIC_RATIO * (min + bins.shift);
+      metric->field.kind != PQ_FIELD_METRIC && max > LOGARITHMIC_RATIO * (min + bins.shift);
 
   /* Bars narrower than the histogram's buckets would leave false gaps. */
   if (!bins.logarithmic)

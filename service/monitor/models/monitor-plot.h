@@ -3,6 +3,7 @@
 #pragma once
 
 #include "monitor-series.h"
+#include "monitor-sums.h"
 
 /* A labelled place on an axis. */
 typedef struct
@@ -30,11 +31,15 @@ typedef struct
   char *summary;   /* (owned) the gist, for those who cannot see it */
 } MonitorPlot;
 
-/* The mean or the maximum of each whole second before @now. @series may be NULL. */
+/* The count, the mean or the maximum of each whole second before @now. @series may be NULL. */
 MonitorPlot *monitor_plot_new_timeline (const MonitorSeries *series,
                                         const MonitorMetric *metric,
                                         MonitorStat stat,
                                         guint32 now);
+
+/* The same for each step of @sums, where a count is by the minute. Only wall time has a maximum. */
+MonitorPlot *
+monitor_plot_new_steps (const MonitorSums *sums, const MonitorMetric *metric, MonitorStat stat);
 
 /* How many results had which value. @series must have a number. */
 MonitorPlot *monitor_plot_new_distribution (const MonitorSeries *series,

@@ -4,52 +4,87 @@
 
 #include "monitor-search.h"
 
-typedef struct
+void
+monitor_ranking_clear (MonitorRanking *self)
 {
-  MonitorGroup *group;
-  double number; /* worked out once, since a percentile walks a histogram */
-} Entry;
+  g_clear_pointer (&self->entries, g_array_unref);
+  g_clear_pointer (&self->columns, monitor_columns_free);
+  g_clear_pointer (&self->sums, monitor_sums_unref);
+}
+
+gboolean
+monitor_row_is_of (const PqRow *row, const PqRow *app)
+{
+  return row->count > 0 &&
+         (app == NULL || (row->uid == app->uid && g_str_equal (row->app, app->app)));
+}
+
+PqField
+monitor_ranking_get_field (const MonitorRanking *self, int column)
+{
+  PqFieldKind kind = column - MONITOR_SUMMARY_COLUMN;
+
+  if (column < MONITOR_SUMMARY_COLUMN)
+    return monitor_metrics_get (self->metrics, column)->field;
+  return (PqField){ kind, "", kind == PQ_FIELD_COUNT ? "" : "ns", 1 };
+}
 
 static int
 compare_entries (gconstpointer left, gconstpointer right, gpointer user_data)
 {
   const MonitorOrder *order = user_data;
-  const Entry *a = left;
-  const Entry *b = right;
+  const MonitorEntry *a = left;
+  const MonitorEntry *b = right;
 
   if (order->column == MONITOR_COLUMN_NAME)
-    return monitor_order_apply (*order, strcasecmp (a->group->key.name, b->group->key.name));
+    return monitor_order_apply (*order, strcasecmp (a->row->name, b->row->name));
   if (order->column == MONITOR_COLUMN_APP)
-    return monitor_order_apply (*order, strcasecmp (a->group->key.app, b->group->key.app));
+    return monitor_order_apply (*order, strcasecmp (a->row->app, b->row->app));
   return monitor_order_numbers (*order, a->number, b->number);
 }
 
-GPtrArray *
-monitor_rank_groups (const MonitorScope *scope,
-                     const MonitorMetric *metric,
-                     const char *search,
-                     MonitorOrder order)
+static void
+sort_entries (MonitorRanking *self)
 {
-  GListModel *groups = G_LIST_MODEL (scope->groups);
-  g_auto (GStrv) words = monitor_search_parse (search);
-  g_autoptr (GArray) entries = g_array_new (FALSE, FALSE, sizeof (Entry));
-  GPtrArray *ranked = g_ptr_array_new_with_free_func (g_object_unref);
+  const PqField field = monitor_ranking_get_field (self, MAX (self->order.column, 0));
 
-  for (guint i = 0; i < g_list_model_get_n_items (groups); i++)
+  for (guint i = 0; i < self->entries->len; i++)
     {
-      g_autoptr (MonitorGroup) group = g_list_model_get_item (groups, i);
-      const char *fields[] = { group->key.name, group->key.app };
-      Entry entry = { group, (double) group->count };
+      MonitorEntry *entry = &g_array_index (self->entries, MonitorEntry, i);
 
-      if (group == scope->all || !monitor_search_matches (words, fields, G_N_ELEMENTS (fields)))
+      entry->number =
+          (double) pq_row_get (entry->row, &field, self->aggregate, self->use_self).number;
+    }
+  g_array_sort_with_data (self->entries, compare_entries, &self->order);
+}
+
+void
+monitor_ranking_fill (MonitorRanking *self, MonitorSums *sums, const PqRow *app, const char *search)
+{
+  g_auto (GStrv) words = monitor_search_parse (search);
+  const GPtrArray *rows = monitor_sums_ref (sums)->statistics->rows;
+  const PqRow *first = NULL;
+
+  monitor_ranking_clear (self);
+  self->sums = sums;
+  self->entries = g_array_new (FALSE, FALSE, sizeof (MonitorEntry));
+  self->columns = monitor_columns_new (self->metrics);
+  self->has_several_apps = FALSE;
+
+  for (guint i = 0; i < rows->len; i++)
+    {
+      const MonitorEntry entry = { rows->pdata[i] };
+      const char *fields[] = { entry.row->name, entry.row->app };
+
+      if (!monitor_row_is_of (entry.row, app))
         continue;
-      if (order.column >= 0)
-        entry.number = monitor_series_get (monitor_group_get_series (group, metric), order.column);
-      g_array_append_val (entries, entry);
+      first = first ?: entry.row;
+      self->has_several_apps |= !g_str_equal (first->app, entry.row->app);
+      monitor_columns_add_row (self->columns, entry.row);
+      if (monitor_search_matches (words, fields, G_N_ELEMENTS (fields)))
+        g_array_append_val (self->entries, entry);
     }
 
-  g_array_sort_with_data (entries, compare_entries, &order);
-  for (guint i = 0; i < entries->len; i++)
-    g_ptr_array_add (ranked, g_object_ref (g_array_index (entries, Entry, i).group));
-  return ranked;
+  monitor_columns_settle (self->columns);
+  sort_entries (self);
 }

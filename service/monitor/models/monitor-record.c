@@ -3,43 +3,15 @@
 #include "monitor-record.h"
 
 #include "pq-metric.h"
-#include "pq-text.h"
-
-GHashTable *
-monitor_text_cache_new (void)
-{
-  return g_hash_table_new_full (NULL, NULL, NULL, g_free);
-}
-
-static const char *
-make_plain (GHashTable *texts, const char *raw)
-{
-  char *text = g_hash_table_lookup (texts, raw);
-
-  if (text == NULL)
-    {
-      text = pq_text_plain (raw);
-      g_hash_table_insert (texts, (gpointer) raw, text);
-    }
-  return text;
-}
 
 MonitorRecord *
-monitor_record_new (MonitorSchema *schema, const PqResult *result, GHashTable *texts)
+monitor_record_new (MonitorSchema *schema, const PqResult *result)
 {
   MonitorRecord *self = g_rc_box_new0 (MonitorRecord);
-  PqLabel labels[PQ_MAX_LABELS];
-  PqResult plain = *result;
+  PqResult sharing = *result;
 
-  plain.app = make_plain (texts, result->app);
-  plain.name = make_plain (texts, result->name);
-  plain.schema = schema->events;
-  plain.labels = labels;
-  for (guint i = 0; i < result->n_labels; i++)
-    labels[i] = (PqLabel){ make_plain (texts, result->labels[i].key),
-                           make_plain (texts, result->labels[i].value) };
-
-  self->result = pq_result_copy (&plain);
+  sharing.schema = schema->events;
+  self->result = pq_result_copy (&sharing);
   self->schema = monitor_schema_ref (schema);
   self->key = (MonitorKey){ result->id, result->pid };
   self->size = sizeof *self + self->result->size;
@@ -71,6 +43,12 @@ monitor_record_unref (MonitorRecord *self)
   g_rc_box_release_full (self, record_clear);
 }
 
+PqRow
+monitor_result_get_key (const PqResult *result)
+{
+  return (PqRow){ result->app, result->name, result->uid };
+}
+
 gboolean
 monitor_record_has (const MonitorRecord *self, const MonitorMetric *metric)
 {
@@ -84,8 +62,8 @@ monitor_record_get (const MonitorRecord *self, const PqValues *values, const Mon
 
   if (!monitor_record_has (self, metric))
     return PQ_NO_VALUE;
-  if (metric->kind != PQ_FIELD_EVENT)
-    return pq_result_get (self->result, &(PqField){ metric->kind, metric->name }, FALSE);
+  if (metric->field.kind != PQ_FIELD_EVENT)
+    return pq_result_get (self->result, &metric->field, FALSE);
   return pq_result_get_event (self->result, values,
                               schema->slots[schema->slot_of[metric->index]].event);
 }

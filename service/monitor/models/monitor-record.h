@@ -3,6 +3,7 @@
 #pragma once
 
 #include "monitor-schema.h"
+#include "pq-row.h"
 
 /* Names one query among those of all applications. */
 typedef struct
@@ -17,13 +18,14 @@ typedef struct _MonitorRecord MonitorRecord;
 struct _MonitorRecord
 {
   /* A copy, since a row that stays in the table for an hour must not keep its whole batch in
-   * memory. Its names and labels are plain text. */
+   * memory. */
   PqResult *result;      /* (owned) */
   MonitorSchema *schema; /* (owned) */
   MonitorKey key;
-  gsize size; /* in bytes */
+  gsize size;     /* in bytes */
+  guint32 second; /* when the window took it, since 1970 */
 
-  /* MonitorHistory fills these in. */
+  /* MonitorRecent fills these in. */
   guint64 serial;
   MonitorRecord *parent; /* (nullable) cleared when the parent is freed */
   GPtrArray *children;   /* (owned) (nullable) */
@@ -31,13 +33,12 @@ struct _MonitorRecord
   gsize descendants_size;
 };
 
-/* Remembers the plain form of a batch's strings, for monitor_record_new(). */
-GHashTable *monitor_text_cache_new (void);
-
-MonitorRecord *
-monitor_record_new (MonitorSchema *schema, const PqResult *result, GHashTable *texts);
+MonitorRecord *monitor_record_new (MonitorSchema *schema, const PqResult *result);
 MonitorRecord *monitor_record_ref (MonitorRecord *self);
 void monitor_record_unref (MonitorRecord *self);
+
+/* The key of the row that @result counts towards. It borrows the strings. */
+PqRow monitor_result_get_key (const PqResult *result);
 
 /* Whether the query was asked for @metric. */
 gboolean monitor_record_has (const MonitorRecord *self, const MonitorMetric *metric);

@@ -15,7 +15,8 @@ monitor_search_parse (const char *text)
 static gboolean
 contains_word (const char *field, const char *word)
 {
-  g_autofree char *folded = g_utf8_casefold (field, -1);
+  g_autofree char *valid = g_utf8_make_valid (field, -1);
+  g_autofree char *folded = g_utf8_casefold (valid, -1);
 
   return strstr (folded, word) != NULL;
 }

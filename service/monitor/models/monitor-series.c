@@ -2,14 +2,6 @@
 
 #include "monitor-series.h"
 
-gboolean
-monitor_metric_has_stat (const MonitorMetric *metric, MonitorStat stat)
-{
-  if (stat == MONITOR_STAT_SUM)
-    return metric->kind != PQ_FIELD_METRIC;
-  return stat != MONITOR_STAT_SELF_SUM || metric->kind == PQ_FIELD_EVENT;
-}
-
 MonitorSeries *
 monitor_series_new (double step)
 {
@@ -17,6 +9,7 @@ monitor_series_new (double step)
 
   self->sums.scale = step;
   self->histogram = pq_histogram_new ();
+  self->timeline = g_new0 (MonitorSecond, MONITOR_TIMELINE_SECONDS);
   return self;
 }
 
@@ -32,9 +25,6 @@ static void
 add_to_timeline (MonitorSeries *self, float number, guint32 now)
 {
   MonitorSecond *second;
-
-  if (self->timeline == NULL)
-    self->timeline = g_new0 (MonitorSecond, MONITOR_TIMELINE_SECONDS);
 
   second = &self->timeline[now % MONITOR_TIMELINE_SECONDS];
   if (second->time != now)
@@ -53,7 +43,7 @@ count_steps (const MonitorSeries *self, double number)
 }
 
 void
-monitor_series_add (MonitorSeries *self, const PqValue *total, double own, guint32 now)
+monitor_series_add (MonitorSeries *self, const PqValue *total, guint32 now)
 {
   double number = (double) total->number;
 
@@ -61,13 +51,10 @@ monitor_series_add (MonitorSeries *self, const PqValue *total, double own, guint
   if (!(number >= 0 && number <= G_MAXFLOAT))
     {
       self->n_missing++;
-      self->sums.missing = MAX (total->status, PERF_EVENT_STATUS_NOT_COUNTED);
       return;
     }
 
   pq_row_event_add (&self->sums, count_steps (self, number), total->status, total->flags);
-  if (own >= 0)
-    pq_sums_add (&self->sums.self, count_steps (self, own));
   pq_histogram_add (self->histogram, count_steps (self, number));
   add_to_timeline (self, (float) number, now);
 }
@@ -85,9 +72,8 @@ monitor_series_get (const MonitorSeries *self, MonitorStat stat)
     return NAN;
   if (stat == MONITOR_STAT_MEAN)
     return (double) pq_row_event_aggregate (&self->sums, PQ_AGGREGATE_MEAN, FALSE);
-  if (stat == MONITOR_STAT_SUM || stat == MONITOR_STAT_SELF_SUM)
-    return (double) pq_row_event_aggregate (&self->sums, PQ_AGGREGATE_SUM,
-                                            stat != MONITOR_STAT_SUM);
+  if (stat == MONITOR_STAT_COUNT)
+    return (double) self->sums.total.count;
   return (double) pq_histogram_get_percentile (self->histogram, percents[stat]) * self->sums.scale;
 }
 
@@ -96,7 +82,7 @@ monitor_series_get_second (const MonitorSeries *self, guint32 time)
 {
   const MonitorSecond *second;
 
-  if (self == NULL || self->timeline == NULL)
+  if (self == NULL)
     return NULL;
 
   second = &self->timeline[time % MONITOR_TIMELINE_SECONDS];

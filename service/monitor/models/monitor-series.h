@@ -3,14 +3,12 @@
 #pragma once
 
 #include "monitor-record.h"
-#include "pq-row.h"
 
 #define MONITOR_TIMELINE_SECONDS 120
 
 typedef enum
 {
-  MONITOR_STAT_SUM,
-  MONITOR_STAT_SELF_SUM,
+  MONITOR_STAT_COUNT,
   MONITOR_STAT_MEAN,
   MONITOR_STAT_P50,
   MONITOR_STAT_P95,
@@ -27,24 +25,20 @@ typedef struct
   float max;
 } MonitorSecond;
 
-/* The values of one metric for one group of queries: what a row has for an event, and the spread
+/* The values of one metric for one query name: what a row has for an event, and the spread
  * and the timeline that charts need. A series has a step where an event has a scale. */
 typedef struct
 {
   PqRowEvent sums; /* without a name or a unit */
   guint64 n_missing;
   PqHistogram *histogram;  /* (owned) */
-  MonitorSecond *timeline; /* (owned) (nullable) a ring, from the first number on */
+  MonitorSecond *timeline; /* (owned) a ring */
 } MonitorSeries;
-
-/* Ratios do not add up, and only events have self values. */
-gboolean monitor_metric_has_stat (const MonitorMetric *metric, MonitorStat stat);
 
 MonitorSeries *monitor_series_new (double step);
 void monitor_series_free (MonitorSeries *self);
 
-/* @own is the self value, or NAN. */
-void monitor_series_add (MonitorSeries *self, const PqValue *total, double own, guint32 now);
+void monitor_series_add (MonitorSeries *self, const PqValue *total, guint32 now);
 
 /* NAN where there is no such number. This and the next accept NULL, as a series with no values. */
 double monitor_series_get (const MonitorSeries *self, MonitorStat stat);

@@ -9,7 +9,7 @@ static guint changed_signal;
 G_DEFINE_FINAL_TYPE (MonitorService, monitor_service, G_TYPE_OBJECT)
 
 static void
-emit_changed (MonitorService *self)
+emit_changed (gpointer self)
 {
   g_signal_emit (self, changed_signal, 0);
 }
@@ -62,12 +62,14 @@ on_object_removed (MonitorService *self, GDBusObject *object)
 }
 
 static void
-take_tables (MonitorService *self)
+take_batch (gpointer user_data, guint64 n_lost, GVariant *tables)
 {
-  g_autoptr (GVariant) tables = g_steal_pointer (&self->tables);
+  MonitorService *self = user_data;
   guint32 now = g_get_real_time () / G_USEC_PER_SEC;
 
-  for (gsize i = 0; tables != NULL && i < g_variant_n_children (tables); i++)
+  self->n_lost += n_lost - self->subscription_lost;
+  self->subscription_lost = n_lost;
+  for (gsize i = 0; i < g_variant_n_children (tables); i++)
     {
       g_autoptr (GVariant) table = g_variant_get_child_value (tables, i);
       g_autoptr (GError) error = NULL;
@@ -86,8 +88,7 @@ drop_connection (MonitorService *self, MonitorServiceState state)
   self->state = state;
   g_cancellable_cancel (self->cancellable);
   g_clear_object (&self->cancellable);
-  g_clear_handle_id (&self->take_id, g_source_remove);
-  take_tables (self);
+  g_clear_pointer (&self->inbox, monitor_inbox_close);
   self->subscription_lost = 0;
 
   while (monitor_service_get_app (self, 0) != NULL)
@@ -96,7 +97,6 @@ drop_connection (MonitorService *self, MonitorServiceState state)
     {
       g_signal_handlers_disconnect_by_data (self->mirror->manager, self);
       g_signal_handlers_disconnect_by_data (self->mirror->control, self);
-      g_signal_handlers_disconnect_by_data (self->mirror->results, self);
     }
   g_clear_pointer (&self->mirror, pq_mirror_free);
   g_clear_pointer (&self->error, g_free);
@@ -121,30 +121,6 @@ step_failed (gpointer user_data, GError *error)
 }
 
 static void
-on_idle (gpointer user_data)
-{
-  MonitorService *self = user_data;
-
-  self->take_id = 0;
-  perfq_dbus_results_call_acknowledge (self->mirror->results, self->subscription, NULL, NULL, NULL);
-  take_tables (self);
-}
-
-/* No batch follows until this one is taken, so input and drawing always go first. */
-static void
-on_batch (MonitorService *self, guint subscription, guint64 lost, GVariant *tables)
-{
-  take_tables (self);
-  g_clear_handle_id (&self->take_id, g_source_remove);
-
-  self->subscription = subscription;
-  self->n_lost += lost - self->subscription_lost;
-  self->subscription_lost = lost;
-  self->tables = g_variant_ref (tables);
-  self->take_id = g_idle_add_once (on_idle, self);
-}
-
-static void
 on_subscribed (GObject *proxy, GAsyncResult *result, gpointer user_data)
 {
   MonitorService *self = user_data;
@@ -155,10 +131,15 @@ on_subscribed (GObject *proxy, GAsyncResult *result, gpointer user_data)
   if (step_failed (self, error))
     return;
 
-  g_variant_get (reply, "(u@a{sv})", &self->subscription, &info);
+  g_variant_get (reply, "(u@a{sv})", NULL, &info);
   self->own_only = FALSE;
   g_variant_lookup (info, "own-only", "b", &self->own_only);
   self->state = MONITOR_SERVICE_READY;
+  g_free (self->log_path);
+  self->log_path = perfq_dbus_results_dup_log_path (self->mirror->results);
+  if (g_strcmp0 (self->log_path, "") == 0)
+    g_clear_pointer (&self->log_path, g_free);
+  monitor_reader_reset (&self->statistics->reader);
   emit_changed (self);
 }
 
@@ -191,8 +172,11 @@ on_mirror (GObject *source, GAsyncResult *result, gpointer user_data)
   for (GList *link = objects; link != NULL; link = link->next)
     on_object_added (self, link->data);
 
+  self->inbox =
+      monitor_inbox_new (G_DBUS_CONNECTION (source),
+                         g_dbus_proxy_get_name (G_DBUS_PROXY (mirror->results)), take_batch, self);
+
   /* No timeout, since polkit may be waiting for a password. */
-  g_signal_connect_swapped (self->mirror->results, "batch", G_CALLBACK (on_batch), self);
   g_dbus_proxy_call (G_DBUS_PROXY (self->mirror->results), "Subscribe",
                      g_variant_new ("(a{sv})", NULL),
                      G_DBUS_CALL_FLAGS_ALLOW_INTERACTIVE_AUTHORIZATION, G_MAXINT, self->cancellable,
@@ -247,10 +231,28 @@ monitor_service_reconnect (MonitorService *self)
   emit_changed (self);
 }
 
+static void
+read_statistics (MonitorService *self)
+{
+  if (self->state == MONITOR_SERVICE_READY)
+    monitor_statistics_read (self->statistics,
+                             g_dbus_proxy_get_connection (G_DBUS_PROXY (self->mirror->results)));
+}
+
+MonitorSums *
+monitor_service_poll_sums (MonitorService *self)
+{
+  if (monitor_reader_is_due (&self->statistics->reader) &&
+      (!self->store->paused || self->statistics->shown == NULL))
+    read_statistics (self);
+  return self->statistics->shown;
+}
+
 void
 monitor_service_set_paused (MonitorService *self, gboolean paused)
 {
   monitor_store_set_paused (self->store, paused);
+  read_statistics (self);
   emit_changed (self);
 }
 
@@ -259,6 +261,15 @@ monitor_service_clear (MonitorService *self)
 {
   self->n_lost = 0;
   monitor_store_clear (self->store);
+  monitor_statistics_restart (self->statistics, self->state == MONITOR_SERVICE_READY);
+  read_statistics (self);
+  emit_changed (self);
+}
+
+void
+monitor_service_show_all (MonitorService *self)
+{
+  monitor_statistics_restart (self->statistics, FALSE);
   emit_changed (self);
 }
 
@@ -267,10 +278,12 @@ monitor_service_finalize (GObject *object)
 {
   MonitorService *self = MONITOR_SERVICE (object);
 
-  g_bus_unwatch_name (self->watch_id);
+  g_clear_handle_id (&self->watch_id, g_bus_unwatch_name);
   drop_connection (self, MONITOR_SERVICE_ABSENT);
   g_object_unref (self->apps);
+  monitor_statistics_free (self->statistics);
   monitor_store_free (self->store);
+  g_free (self->log_path);
   G_OBJECT_CLASS (monitor_service_parent_class)->finalize (object);
 }
 
@@ -286,6 +299,7 @@ static void
 monitor_service_init (MonitorService *self)
 {
   self->store = monitor_store_new ();
+  self->statistics = monitor_statistics_new (emit_changed, self);
   self->apps = g_list_store_new (MONITOR_TYPE_APP);
 }
 
@@ -296,5 +310,15 @@ monitor_service_new (GBusType bus_type)
 
   self->bus_type = bus_type;
   monitor_service_reconnect (self);
+  return self;
+}
+
+MonitorService *
+monitor_service_new_for_log (const char *path)
+{
+  MonitorService *self = g_object_new (MONITOR_TYPE_SERVICE, NULL);
+
+  self->state = MONITOR_SERVICE_UNWANTED;
+  self->log_path = g_strdup (path);
   return self;
 }

@@ -4,8 +4,9 @@
 
 typedef struct
 {
-  MonitorScope *scope;   /* (owned) */
-  MonitorSchema *schema; /* (owned) (nullable) of its latest results */
+  guint64 n_results;
+  MonitorSchema *schema;      /* (owned) (nullable) of its latest results */
+  guint8 best[PQ_MAX_EVENTS]; /* the best status that each of those events has had */
 } Source;
 
 static void
@@ -13,7 +14,6 @@ source_free (gpointer data)
 {
   Source *source = data;
 
-  monitor_scope_free (source->scope);
   g_clear_pointer (&source->schema, monitor_schema_unref);
   g_free (source);
 }
@@ -23,11 +23,9 @@ monitor_store_new (void)
 {
   MonitorStore *self = g_new0 (MonitorStore, 1);
 
-  self->series_budget = MONITOR_MAX_SERIES;
   self->metrics = monitor_metrics_new ();
-  self->history = monitor_history_new ();
-  self->feed = monitor_feed_new (self->history, self->metrics);
-  self->all = monitor_scope_new (&self->series_budget);
+  self->recent = monitor_recent_new ();
+  self->feed = monitor_feed_new (self->recent, self->metrics);
   self->sources = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, source_free);
   return self;
 }
@@ -36,9 +34,10 @@ void
 monitor_store_free (MonitorStore *self)
 {
   g_hash_table_unref (self->sources);
-  monitor_scope_free (self->all);
+  g_clear_pointer (&self->dearest, monitor_dearest_free);
+  g_clear_pointer (&self->group, monitor_group_free);
   monitor_feed_free (self->feed);
-  monitor_history_free (self->history);
+  monitor_recent_free (self->recent);
   g_object_unref (self->metrics);
   g_free (self);
 }
@@ -46,10 +45,7 @@ monitor_store_free (MonitorStore *self)
 void
 monitor_store_add_app (MonitorStore *self, const char *app_path)
 {
-  Source *source = g_new0 (Source, 1);
-
-  source->scope = monitor_scope_new (&self->series_budget);
-  g_hash_table_insert (self->sources, g_strdup (app_path), source);
+  g_hash_table_insert (self->sources, g_strdup (app_path), g_new0 (Source, 1));
 }
 
 void
@@ -68,8 +64,17 @@ dup_schema (MonitorStore *self, Source *source, const PqBatch *batch)
     {
       g_clear_pointer (&source->schema, monitor_schema_unref);
       source->schema = monitor_schema_new (batch->shared.schema, self->metrics);
+      memset (source->best, G_MAXUINT8, sizeof source->best);
     }
   return monitor_schema_ref (source->schema);
+}
+
+static void
+note_result (Source *source, const PqResult *result)
+{
+  source->n_results++;
+  for (guint i = 0; i < result->schema->n_events; i++)
+    source->best[i] = MIN (source->best[i], result->total.status[i]);
 }
 
 void
@@ -77,7 +82,6 @@ monitor_store_add_batch (MonitorStore *self, const PqBatch *batch, guint32 now)
 {
   Source *source = g_hash_table_lookup (self->sources, batch->shared.app_path);
   g_autoptr (MonitorSchema) schema = NULL;
-  g_autoptr (GHashTable) texts = NULL;
 
   if (self->paused)
     {
@@ -87,16 +91,20 @@ monitor_store_add_batch (MonitorStore *self, const PqBatch *batch, guint32 now)
 
   self->latest = now;
   schema = dup_schema (self, source, batch);
-  texts = monitor_text_cache_new ();
+  self->n_results += batch->n_results;
   for (gsize i = 0; i < batch->n_results; i++)
     {
-      g_autoptr (MonitorRecord) record = monitor_record_new (schema, &batch->results[i], texts);
+      g_autoptr (MonitorRecord) record = monitor_record_new (schema, &batch->results[i]);
 
-      monitor_history_add (self->history, record);
+      record->second = now;
+      monitor_recent_add (self->recent, record);
       monitor_feed_offer (self->feed, record);
-      monitor_scope_add (self->all, record, now);
+      if (self->group != NULL)
+        monitor_group_offer (self->group, record);
+      if (self->dearest != NULL)
+        monitor_dearest_offer (self->dearest, record);
       if (source != NULL)
-        monitor_scope_add (source->scope, record, now);
+        note_result (source, record->result);
     }
 }
 
@@ -114,34 +122,63 @@ monitor_store_clear (MonitorStore *self)
   Source *source;
 
   monitor_feed_clear (self->feed);
-  monitor_history_clear (self->history);
-  monitor_scope_clear (self->all);
+  monitor_recent_clear (self->recent);
+  g_clear_pointer (&self->group, monitor_group_free);
+  self->n_results = 0;
 
   g_hash_table_iter_init (&iter, self->sources);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &source))
-    monitor_scope_clear (source->scope);
+    source->n_results = 0;
 }
 
-MonitorScope *
-monitor_store_get_scope (MonitorStore *self, const char *app_path)
+const MonitorGroup *
+monitor_store_watch_name (MonitorStore *self, const PqRow *key)
+{
+  guint length = monitor_recent_get_length (self->recent);
+
+  if (self->group != NULL && pq_row_equal (&self->group->key, key))
+    return self->group;
+
+  g_clear_pointer (&self->group, monitor_group_free);
+  self->group = monitor_group_new (key);
+
+  /* The oldest second has lost some of its records, and would be charted too low. */
+  if (length > 0 && length < self->n_results)
+    self->group->first_second = monitor_recent_get (self->recent, 0)->second + 1;
+  for (guint i = 0; i < length; i++)
+    monitor_group_offer (self->group, monitor_recent_get (self->recent, i));
+  return self->group;
+}
+
+void
+monitor_store_watch_dearest (MonitorStore *self, MonitorDearest *dearest)
+{
+  g_clear_pointer (&self->dearest, monitor_dearest_free);
+  self->dearest = dearest;
+  for (guint i = 0; i < monitor_recent_get_length (self->recent); i++)
+    monitor_dearest_offer (dearest, monitor_recent_get (self->recent, i));
+}
+
+MonitorRecord *
+monitor_store_make_record (MonitorStore *self, const PqResult *result)
+{
+  g_autoptr (MonitorSchema) schema = monitor_schema_new (result->schema, self->metrics);
+
+  return monitor_record_new (schema, result);
+}
+
+guint64
+monitor_store_count_results (MonitorStore *self, const char *app_path)
 {
   Source *source = app_path != NULL ? g_hash_table_lookup (self->sources, app_path) : NULL;
 
-  return source != NULL ? source->scope : self->all;
+  return source != NULL ? source->n_results : self->n_results;
 }
 
-static void
-mark_metrics (gboolean *wanted, const MonitorSchema *schema)
+MonitorColumns *
+monitor_store_choose_columns (MonitorStore *self, const char *app_path, GPtrArray *rows)
 {
-  for (guint i = 0; schema != NULL && i < schema->n_slots; i++)
-    wanted[schema->slots[i].metric->index] = TRUE;
-}
-
-GPtrArray *
-monitor_store_list_columns (MonitorStore *self, const char *app_path, GPtrArray *rows)
-{
-  gboolean wanted[MONITOR_MAX_METRICS] = { TRUE };
-  GPtrArray *columns = g_ptr_array_new ();
+  MonitorColumns *columns = monitor_columns_new (self->metrics);
   GHashTableIter iter;
   const char *path;
   Source *source;
@@ -149,14 +186,11 @@ monitor_store_list_columns (MonitorStore *self, const char *app_path, GPtrArray 
   /* Going by the rows alone, a quiet application's columns would come and go. */
   g_hash_table_iter_init (&iter, self->sources);
   while (g_hash_table_iter_next (&iter, (gpointer *) &path, (gpointer *) &source))
-    if (app_path == NULL || g_str_equal (path, app_path))
-      mark_metrics (wanted, source->schema);
+    if (source->schema != NULL && (app_path == NULL || g_str_equal (path, app_path)))
+      monitor_columns_add_statuses (columns, source->schema, source->best);
   for (guint i = 0; i < rows->len; i++)
-    mark_metrics (wanted, ((MonitorRecord *) rows->pdata[i])->schema);
+    monitor_columns_add_record (columns, rows->pdata[i]);
 
-  for (PqFieldKind kind = PQ_FIELD_WALL; kind <= PQ_FIELD_METRIC; kind++)
-    for (guint i = 0; i < MONITOR_MAX_METRICS; i++)
-      if (wanted[i] && monitor_metrics_get (self->metrics, i)->kind == kind)
-        g_ptr_array_add (columns, monitor_metrics_get (self->metrics, i));
+  monitor_columns_settle (columns);
   return columns;
 }

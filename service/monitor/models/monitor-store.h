@@ -2,18 +2,21 @@
 
 #pragma once
 
+#include "monitor-columns.h"
+#include "monitor-dearest.h"
 #include "monitor-feed.h"
-#include "monitor-scope.h"
+#include "monitor-group.h"
 
 /* All that the window has gathered from results. Every part of it is bounded. */
 typedef struct
 {
   GListStore *metrics;     /* (owned) */
-  MonitorHistory *history; /* (owned) */
+  MonitorRecent *recent;   /* (owned) */
   MonitorFeed *feed;       /* (owned) */
-  MonitorScope *all;       /* (owned) */
+  MonitorGroup *group;     /* (owned) (nullable) of the name that is open, as is the next */
+  MonitorDearest *dearest; /* (owned) (nullable) */
   GHashTable *sources;     /* (owned) by the path of each connected application */
-  guint series_budget;
+  guint64 n_results;
 
   guint32 latest; /* when results were last taken, in seconds since 1970 */
   gboolean paused;
@@ -32,11 +35,19 @@ void monitor_store_add_batch (MonitorStore *self, const PqBatch *batch, guint32 
 void monitor_store_set_paused (MonitorStore *self, gboolean paused);
 void monitor_store_clear (MonitorStore *self);
 
-/* Here a NULL @app_path means all applications. */
-MonitorScope *monitor_store_get_scope (MonitorStore *self, const char *app_path);
+/* Each of these starts from the recent records, and gets all that follow until the next call. The
+ * first keeps the group that it has for the same @key, and the second takes @dearest. */
+const MonitorGroup *monitor_store_watch_name (MonitorStore *self, const PqRow *key);
+void monitor_store_watch_dearest (MonitorStore *self, MonitorDearest *dearest);
 
-/* Returns (transfer container) the metrics that the latest results of @app_path have, or any of
- * the records in @rows: wall time, the events, and last the derived ones. */
-GPtrArray *monitor_store_list_columns (MonitorStore *self, const char *app_path, GPtrArray *rows);
+/* For a result that came from the log. */
+MonitorRecord *monitor_store_make_record (MonitorStore *self, const PqResult *result);
+
+/* Here a NULL @app_path means all applications. */
+guint64 monitor_store_count_results (MonitorStore *self, const char *app_path);
+
+/* For the records in @rows, and the results of @app_path with its latest event list. */
+MonitorColumns *
+monitor_store_choose_columns (MonitorStore *self, const char *app_path, GPtrArray *rows);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MonitorStore, monitor_store_free)

@@ -24,6 +24,7 @@ monitor_target_finalize (GObject *object)
   MonitorTarget *self = MONITOR_TARGET (object);
 
   g_free (self->asked_list);
+  g_free (self->dismissed);
   g_clear_object (&self->app);
   g_object_unref (self->service);
   G_OBJECT_CLASS (monitor_target_parent_class)->finalize (object);
@@ -68,7 +69,7 @@ monitor_target_switch (MonitorTarget *self, MonitorApp *app)
 
   forget_requests (self);
   monitor_feed_set_app (self->service->store->feed, app != NULL ? app->path : NULL,
-                        app != NULL ? app->name : NULL);
+                        app != NULL ? perfq_dbus_app_get_name (app->info) : NULL);
   g_signal_emit (self, signals[SWITCHED], 0);
   emit_changed (self);
 }
@@ -100,10 +101,21 @@ monitor_target_get_app (MonitorTarget *self, guint position)
   return monitor_service_get_app (self->service, position);
 }
 
-MonitorScope *
-monitor_target_get_scope (MonitorTarget *self)
+guint64
+monitor_target_count_results (MonitorTarget *self)
 {
-  return monitor_store_get_scope (self->service->store, self->app != NULL ? self->app->path : NULL);
+  return monitor_store_count_results (self->service->store,
+                                      self->app != NULL ? self->app->path : NULL);
+}
+
+const PqRow *
+monitor_target_get_key (MonitorTarget *self, PqRow *key)
+{
+  if (self->app == NULL)
+    return NULL;
+  *key = (PqRow){ perfq_dbus_app_get_name (self->app->info) ?: "",
+                  .uid = perfq_dbus_app_get_uid (self->app->info) };
+  return key;
 }
 
 gboolean
@@ -178,7 +190,7 @@ monitor_target_explain (MonitorTarget *self, const char *app_path, const Monitor
 
   for (guint i = 0; (app = monitor_target_get_app (self, i)) != NULL; i++)
     {
-      const PqEventState *found = monitor_app_get_availability (app, metric->name);
+      const PqEventState *found = monitor_app_get_availability (app, metric->field.name);
 
       if (found != NULL && found->reason != NULL &&
           (app_path == NULL || g_str_equal (app->path, app_path)))

@@ -18,6 +18,8 @@ struct _MonitorTarget
   MonitorService *service; /* (owned) */
   MonitorApp *app;         /* (owned) NULL for all */
 
+  char *dismissed; /* (owned) (nullable) the banner that the user has closed */
+
   /* private */
   guint n_calls;     /* under way; until they end, the getters give what was asked for */
   int asked_enabled; /* or -1 */
@@ -29,7 +31,13 @@ void monitor_target_switch (MonitorTarget *self, MonitorApp *app);
 
 /* Returns (transfer none) its applications in turn, then NULL. */
 MonitorApp *monitor_target_get_app (MonitorTarget *self, guint position);
-MonitorScope *monitor_target_get_scope (MonitorTarget *self);
+
+/* Those that the window has taken. */
+guint64 monitor_target_count_results (MonitorTarget *self);
+
+/* Rows go by an application's name and user, so namesakes share theirs. Returns @key with those
+ * two filled in, or NULL for all applications. */
+const PqRow *monitor_target_get_key (MonitorTarget *self, PqRow *key);
 
 /* For all applications: whether any counts, or with none, whether the next one will. */
 gboolean monitor_target_get_enabled (MonitorTarget *self);

@@ -3,11 +3,13 @@
 #include "monitor-text.h"
 
 #include "pq-format.h"
+#include "pq-text.h"
 
 #include <math.h>
 
 /* Shorter names fit the narrowest column. */
 #define LONG_NAME 10
+#define LONG_COLUMN_LIST 30
 
 void
 monitor_text_clear (MonitorText *self)
@@ -16,10 +18,64 @@ monitor_text_clear (MonitorText *self)
   g_clear_pointer (&self->note, g_free);
 }
 
+/* The statement's own FROM, and not that of a subquery or a quoted name; or NULL. */
+static const char *
+find_from (const char *sql)
+{
+  char quote = '\0';
+  int depth = 0;
+
+  for (; *sql != '\0'; sql++)
+    if (quote != '\0' && *sql == quote)
+      quote = '\0';
+    else if (quote != '\0')
+      continue;
+    else if (strchr ("\"'`", *sql) != NULL)
+      quote = *sql;
+    else if (*sql == '(' || *sql == ')')
+      depth += *sql == '(' ? 1 : -1;
+    else if (depth == 0 && g_ascii_strncasecmp (sql, " FROM ", strlen (" FROM ")) == 0)
+      return sql;
+  return NULL;
+}
+
 MonitorText
 monitor_describe_name (const char *name)
 {
-  return (MonitorText){ g_strdup (name), strlen (name) > LONG_NAME ? g_strdup (name) : NULL };
+  const int length = strlen ("SELECT ");
+  g_autofree char *plain = pq_text_plain (name);
+  const char *from = g_ascii_strncasecmp (plain, "SELECT ", length) == 0 ? find_from (plain) : NULL;
+  MonitorText text = { NULL, strlen (plain) > LONG_NAME ? g_strdup (plain) : NULL };
+
+  if (from != NULL && from - plain > length + LONG_COLUMN_LIST)
+    text.text = g_strdup_printf ("%.*s…%s", length, plain, from);
+  else
+    text.text = g_steal_pointer (&plain);
+  return text;
+}
+
+MonitorText
+monitor_describe_key (const PqRow *key)
+{
+  g_autofree char *name = pq_row_format_name (key);
+
+  if (key->overflow)
+    return (MonitorText){
+      g_steal_pointer (&name),
+      g_strdup ("The queries whose names came after the service’s limit on names."), "missing"
+    };
+  return monitor_describe_name (name);
+}
+
+char *
+monitor_format_period (gint64 since_ns, gint64 until_ns)
+{
+  g_autofree char *since = pq_format_time (since_ns, "%F %R");
+  g_autofree char *until = pq_format_time (until_ns, "%F %R");
+  gsize n_shared = strlen ("2026-03-01 ");
+
+  return g_strdup_printf ("%s to %s", since,
+                          until + (strncmp (since, until, n_shared) == 0 ? n_shared : 0));
 }
 
 char *
@@ -57,9 +113,9 @@ static void G_GNUC_PRINTF (2, 3) add_note (MonitorText *self, const char *format
 }
 
 static const char *
-explain_absence (PerfEventStatus status, const MonitorMetric *metric)
+explain_absence (PerfEventStatus status, const PqField *field)
 {
-  if (metric->kind == PQ_FIELD_METRIC)
+  if (field->kind == PQ_FIELD_METRIC)
     return "No value: an event that this metric needs is partial or has no number, or its "
            "divisor was zero.";
 
@@ -87,10 +143,12 @@ describe_absence (const char *explanation, const char *reason)
 }
 
 static MonitorText
-describe_number (double number, const MonitorMetric *metric, PerfEventStatus status)
+describe_number (double number, const PqField *field, PerfEventStatus status)
 {
+  g_autofree char *unit = pq_text_plain (field->unit);
+
   return (MonitorText){
-    .text = pq_format_value (number, metric->unit, status),
+    .text = pq_format_value (number, unit, status),
     .style = status != PERF_EVENT_STATUS_COUNTED ? perf_event_status_to_string (status) : NULL,
   };
 }
@@ -113,17 +171,17 @@ describe_unlisted (void)
 }
 
 MonitorText
-monitor_describe_value (const PqValue *value, const MonitorMetric *metric, const char *reason)
+monitor_describe_value (const PqValue *value, const PqField *field, const char *reason)
 {
   MonitorText text;
 
   if (!pq_status_has_number (value->status))
-    return describe_absence (explain_absence (value->status, metric), reason);
+    return describe_absence (explain_absence (value->status, field), reason);
 
-  text = describe_number ((double) value->number, metric, value->status);
+  text = describe_number ((double) value->number, field, value->status);
   if (value->status == PERF_EVENT_STATUS_PARTIAL)
     add_note (&text, "Partial: a thread or a child lacked this event, so the number is too low.");
-  else if (value->status == PERF_EVENT_STATUS_SCALED && metric->kind == PQ_FIELD_METRIC)
+  else if (value->status == PERF_EVENT_STATUS_SCALED && field->kind == PQ_FIELD_METRIC)
     add_note (&text, "Estimated: worked out from scaled values.");
   else if (value->status == PERF_EVENT_STATUS_SCALED && value->coverage < 1)
     add_note (&text, "Estimated: the event shared a counter, and ran for %.3g%% of the time.",
@@ -141,50 +199,86 @@ monitor_describe_record (const MonitorRecord *record,
                          const char *reason)
 {
   PqValue value = monitor_record_get (record, values, metric);
+  const MonitorSchema *schema = record->schema;
+  PqField field = metric->field;
 
   if (!monitor_record_has (record, metric))
     return describe_unlisted ();
-  return monitor_describe_value (&value, metric, reason);
+
+  /* Two applications may each declare an event of one name. */
+  if (field.kind == PQ_FIELD_EVENT)
+    field.unit = schema->events->events[schema->slots[schema->slot_of[metric->index]].event].unit;
+  return monitor_describe_value (&value, &field, reason);
 }
 
 static void
-note_share (MonitorText *text, guint64 part, const MonitorSeries *series, const char *what)
+note_share (MonitorText *text, guint64 part, guint64 whole, const char *what)
 {
   if (part > 0)
     add_note (text, "%s: %'" G_GUINT64_FORMAT " of %'" G_GUINT64_FORMAT " results.", what, part,
-              series->sums.total.count + series->n_missing);
+              whole);
+}
+
+char *
+monitor_explain_sums (const PqRowEvent *sums, guint64 n_results)
+{
+  MonitorText text = { NULL };
+
+  note_share (&text, sums->n_scaled, n_results, "Estimated");
+  note_share (&text, sums->n_partial, n_results, "Partial, and so too low");
+  note_share (&text, n_results - MIN (sums->total.count, n_results), n_results,
+              "Left out for lack of a number");
+  explain_flags (&text, sums->flags);
+  return text.note;
+}
+
+static MonitorText
+describe_row_event (const PqRow *row, PqField field, PqAggregate aggregate, gboolean use_self)
+{
+  const PqRowEvent *event = pq_row_find_event (row, field.name);
+  PqValue value = pq_row_get (row, &field, aggregate, use_self);
+  MonitorText text;
+
+  if (event == NULL || (event->total.count == 0 && event->missing == 0))
+    return describe_unlisted ();
+  if (event->total.count == 0)
+    return describe_absence (explain_absence (event->missing, &field), NULL);
+  if (isnan (value.number) && aggregate == PQ_AGGREGATE_MAX)
+    return describe_absence ("These sums have no maximum.", NULL);
+  if (isnan (value.number) && (event->flags & PERF_EVENT_FLAGS_MACHINE_WIDE))
+    return describe_absence ("Counts of the whole machine cannot be added across queries.", NULL);
+  if (isnan (value.number))
+    return describe_absence ("Only its children had a number.", NULL);
+
+  field.unit = event->unit;
+  text = describe_number ((double) value.number, &field, value.status);
+  text.note = monitor_explain_sums (event, row->count);
+  return text;
 }
 
 MonitorText
-monitor_describe_stat (const MonitorSeries *series,
-                       MonitorStat stat,
-                       const MonitorMetric *metric,
-                       const char *reason)
+monitor_describe_row (const PqRow *row,
+                      const PqField *field,
+                      PqAggregate aggregate,
+                      gboolean use_self)
 {
-  double number = monitor_series_get (series, stat);
-  gboolean needs_all =
-      stat == MONITOR_STAT_SUM || stat == MONITOR_STAT_SELF_SUM || stat == MONITOR_STAT_MAX;
-  PerfEventStatus status = PERF_EVENT_STATUS_COUNTED;
+  PqValue value;
   MonitorText text;
 
-  if (series == NULL)
-    return describe_unlisted ();
-  if (series->sums.total.count == 0)
-    return describe_absence (explain_absence (series->sums.missing, metric), reason);
-  if (isnan (number) && (series->sums.flags & PERF_EVENT_FLAGS_MACHINE_WIDE))
-    return describe_absence ("Counts of the whole machine cannot be added across queries.", NULL);
-  if (isnan (number))
-    return describe_absence ("Only its children had a number.", NULL);
+  if (field->kind == PQ_FIELD_EVENT)
+    return describe_row_event (row, *field, aggregate, use_self);
 
-  if (series->sums.n_partial > 0 || (needs_all && series->n_missing > 0))
-    status = PERF_EVENT_STATUS_PARTIAL;
-  else if (series->sums.n_scaled > 0)
-    status = PERF_EVENT_STATUS_SCALED;
+  value = pq_row_get (row, field, aggregate, use_self);
+  if (field->kind != PQ_FIELD_METRIC && isnan (value.number))
+    return describe_absence ("Only the service’s whole statistics have this.", NULL);
+  if (field->kind == PQ_FIELD_COUNT)
+    text = (MonitorText){ monitor_format_count (row->count) };
+  else
+    text = monitor_describe_value (&value, field, NULL);
 
-  text = describe_number (number, metric, status);
-  note_share (&text, series->sums.n_scaled, series, "Estimated");
-  note_share (&text, series->sums.n_partial, series, "Partial, and so too low");
-  note_share (&text, series->n_missing, series, "Left out for lack of a number");
-  explain_flags (&text, series->sums.flags);
+  if ((field->kind == PQ_FIELD_COUNT || field->kind == PQ_FIELD_SUM) &&
+      row->estimated_count != row->count)
+    add_note (&text, "Of the sampled queries, which stand for about %'" G_GUINT64_FORMAT ".",
+              row->estimated_count);
   return text;
 }

@@ -14,21 +14,28 @@ typedef struct
 
 void monitor_text_clear (MonitorText *self);
 
-/* @reason is what the application says of the event, or NULL. A NULL @series stands for an event
- * that was not in the list. @values are as for monitor_record_get(). */
-MonitorText
-monitor_describe_value (const PqValue *value, const MonitorMetric *metric, const char *reason);
+/* @reason is what the application says of the event, or NULL. @values are as for
+ * monitor_record_get(), and @aggregate and @use_self as for pq_row_get(). */
+MonitorText monitor_describe_value (const PqValue *value, const PqField *field, const char *reason);
 MonitorText monitor_describe_record (const MonitorRecord *record,
                                      const PqValues *values,
                                      const MonitorMetric *metric,
                                      const char *reason);
-MonitorText monitor_describe_stat (const MonitorSeries *series,
-                                   MonitorStat stat,
-                                   const MonitorMetric *metric,
-                                   const char *reason);
+MonitorText monitor_describe_row (const PqRow *row,
+                                  const PqField *field,
+                                  PqAggregate aggregate,
+                                  gboolean use_self);
 
-/* The note repeats a name that is long enough to be cut. */
+/* What to know about sums over @n_results results, or NULL if nothing. */
+char *monitor_explain_sums (const PqRowEvent *sums, guint64 n_results);
+
+/* Any text, for a cell. A long list of columns after SELECT is left out, since it would be all that
+ * fits, and the note has the whole of a name that is long enough to be cut. */
 MonitorText monitor_describe_name (const char *name);
+MonitorText monitor_describe_key (const PqRow *key);
+
+/* “2026-03-01 12:00 to 13:00”, in local time. */
+char *monitor_format_period (gint64 since_ns, gint64 until_ns);
 
 /* Every digit, in groups as the locale has them. */
 char *monitor_format_count (guint64 count);

@@ -3,10 +3,13 @@
 #include "monitor-detail.h"
 
 #include "monitor-access.h"
+#include "monitor-banner.h"
 #include "monitor-breakdown.h"
+#include "monitor-footnotes.h"
 #include "monitor-label.h"
 #include "monitor-table.h"
 #include "pq-format.h"
+#include "pq-text.h"
 
 /* A numeric column is a metric's index, plus this for its self value. */
 #define SELF_COLUMN MONITOR_MAX_METRICS
@@ -14,37 +17,32 @@
 /* Deeper queries would be pushed out of their column. */
 #define MAX_INDENT 8
 
-/* Shorter text need not wrap, and GTK 4.8 mismeasures a wrapping label of one character. */
-#define LONG_TEXT 20
-
 struct _MonitorDetail
 {
   MonitorView parent_instance;
 
+  MonitorBanner *banner;
   GtkAdjustment *scroll;
   GtkLabel *name;
   GtkWidget *parent_button;
   GtkGrid *facts;
   GtkWidget *labels_group;
   GtkGrid *labels;
-  GtkGrid *values;
-  AdwPreferencesGroup *children_group;
+  MonitorTable *values;
+  GtkLabel *footnotes;
+  GtkWidget *children_group;
+  GtkLabel *children_note;
   MonitorTable *children;
+  GtkWidget *threads_group;
   MonitorTable *threads;
 
-  MonitorRecord *record; /* kept by the root */
-  MonitorRecord *root;   /* (owned) its topmost ancestor, so that the way up stays open */
-  GArray *family;        /* (owned) MonitorRelative */
+  MonitorRecord *record;   /* kept by the root */
+  MonitorRecord *root;     /* (owned) its topmost ancestor, so that the way up stays open */
+  GArray *family;          /* (owned) MonitorRelative */
+  MonitorColumns *columns; /* (owned) */
 };
 
 G_DEFINE_FINAL_TYPE (MonitorDetail, monitor_detail, MONITOR_TYPE_VIEW)
-
-static const char *
-explain_metric (MonitorDetail *self, const MonitorMetric *metric)
-{
-  return monitor_target_explain (monitor_view_get_target (self), self->record->result->app_path,
-                                 metric);
-}
 
 static MonitorMetric *
 get_metric (MonitorDetail *self, int column)
@@ -73,7 +71,7 @@ get_child_cell (gpointer user_data, guint row, int column)
   return monitor_describe_record (relative->record,
                                   column >= SELF_COLUMN ? &relative->record->result->self
                                                         : &relative->record->result->total,
-                                  metric, explain_metric (self, metric));
+                                  metric, NULL);
 }
 
 static MonitorText
@@ -88,8 +86,22 @@ get_thread_cell (gpointer user_data, guint row, int column)
     return (MonitorText){ id != 0 ? g_strdup_printf ("%d", id) : g_strdup ("All further threads") };
 
   metric = get_metric (self, column);
-  return monitor_describe_record (self->record, &thread->values, metric,
-                                  explain_metric (self, metric));
+  return monitor_describe_record (self->record, &thread->values, metric, NULL);
+}
+
+static MonitorText
+get_value_cell (gpointer user_data, guint row, int column)
+{
+  MonitorDetail *self = user_data;
+  const PqResult *result = self->record->result;
+  const MonitorMetric *metric = self->columns->shown->pdata[row];
+
+  if (column == MONITOR_COLUMN_NAME)
+    return monitor_describe_name (metric->name);
+  if (column == SELF_COLUMN && metric->field.kind != PQ_FIELD_EVENT)
+    return (MonitorText){ NULL };
+  return monitor_describe_record (
+      self->record, column == SELF_COLUMN ? &result->self : &result->total, metric, NULL);
 }
 
 /* Children may come after their parent, so this part is live. */
@@ -97,7 +109,7 @@ static void
 monitor_detail_refresh (MonitorView *view, MonitorTarget *target)
 {
   MonitorDetail *self = MONITOR_DETAIL (view);
-  g_autoptr (GPtrArray) events = monitor_list_counted_events (self->record);
+  const GPtrArray *events = self->columns->shown;
   g_autofree char *left_out = NULL;
   g_autofree char *description = NULL;
   guint n_left_out;
@@ -114,46 +126,44 @@ monitor_detail_refresh (MonitorView *view, MonitorTarget *target)
       g_autofree char *total = g_strconcat (metric->name, "\nTotal", NULL);
       g_autofree char *own = g_strconcat (metric->name, "\nSelf", NULL);
 
+      if (metric->field.kind != PQ_FIELD_EVENT)
+        continue;
       monitor_table_want_column (self->children, (int) metric->index, total);
       monitor_table_want_column (self->children, (int) metric->index + SELF_COLUMN, own);
       monitor_table_want_column (self->threads, (int) metric->index, metric->name);
     }
+  monitor_table_want_column (self->values, MONITOR_COLUMN_NAME, "Metric");
+  monitor_table_want_column (self->values, 0, "Total");
+  monitor_table_want_column (self->values, SELF_COLUMN, "Self");
+  monitor_table_update (self->values, events->len);
   monitor_table_update (self->children, self->family->len);
   monitor_table_update (self->threads, self->record->result->n_threads);
 
   left_out = monitor_format_counted (n_left_out, "more child is", "more children are");
   if (n_left_out > 0)
     description = g_strdup_printf ("%s in the totals but not listed.", left_out);
-  adw_preferences_group_set_description (self->children_group,
-                                         description != NULL ? description : "");
-  gtk_widget_set_visible (GTK_WIDGET (self->children_group), self->record->n_children > 0);
+  gtk_label_set_text (self->children_note, description ?: "");
+  gtk_widget_set_visible (GTK_WIDGET (self->children_note), description != NULL);
+  gtk_widget_set_visible (self->children_group, self->record->n_children > 0);
+  gtk_widget_set_visible (self->threads_group, self->record->result->n_threads > 0);
+  monitor_banner_show (self->banner, target, self->columns);
   gtk_widget_set_visible (self->parent_button, self->record->parent != NULL);
 }
 
 static void
-remove_rows_from (GtkGrid *grid, int row)
+empty_grid (GtkGrid *grid)
 {
-  while (gtk_grid_get_child_at (grid, 0, row) != NULL)
-    gtk_grid_remove_row (grid, row);
-}
-
-/* A hyphen at a line's end would look like part of a name or a label. */
-static void
-set_words (GtkLabel *label, const char *text)
-{
-  g_autoptr (PangoAttrList) attributes = pango_attr_list_new ();
-
-  pango_attr_list_insert (attributes, pango_attr_insert_hyphens_new (FALSE));
-  g_object_set (label, "label", text, "wrap", strlen (text) > LONG_TEXT, "wrap-mode",
-                PANGO_WRAP_WORD_CHAR, "attributes", attributes, NULL);
+  while (gtk_grid_get_child_at (grid, 0, 0) != NULL)
+    gtk_grid_remove_row (grid, 0);
 }
 
 static GtkWidget *
 add_words (GtkGrid *grid, int column, int row, const char *text)
 {
   GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "xalign", 0.0, "yalign", 0.0, NULL);
+  g_autofree char *plain = pq_text_plain (text);
 
-  set_words (GTK_LABEL (label), text);
+  monitor_label_set_words (GTK_LABEL (label), plain);
   gtk_grid_attach (grid, label, column, row, 1, 1);
   return label;
 }
@@ -173,16 +183,20 @@ show_facts (MonitorDetail *self)
       g_strdup_printf ("%s, process %u", record->result->app, record->result->pid);
   g_autofree char *start = pq_format_time ((gint64) record->result->start_ns, "%F %H:%M:%S.%f");
   g_autofree char *id = g_strdup_printf ("%" G_GUINT64_FORMAT, record->key.id);
+  g_autofree char *row = g_strdup_printf ("%" G_GINT64_FORMAT, record->result->row);
   g_autofree char *sampling = g_strdup_printf ("One query in %u", record->result->sample_every);
+  int n_facts = 3;
 
-  remove_rows_from (self->facts, 0);
+  empty_grid (self->facts);
   add_pair (self->facts, 0, "Application", app);
   add_pair (self->facts, 1, "Started", start);
   add_pair (self->facts, 2, "ID", id);
+  if (record->result->row > 0)
+    add_pair (self->facts, n_facts++, "Row in Log", row);
   if (record->result->sample_every > 1)
-    add_pair (self->facts, 3, "Sampling", sampling);
+    add_pair (self->facts, n_facts, "Sampling", sampling);
 
-  remove_rows_from (self->labels, 0);
+  empty_grid (self->labels);
   for (gsize i = 0; i < record->result->n_labels; i++)
     add_pair (self->labels, (int) i, record->result->labels[i].key,
               record->result->labels[i].value);
@@ -190,41 +204,39 @@ show_facts (MonitorDetail *self)
 }
 
 static void
-add_number (GtkGrid *grid, int column, int row, const MonitorText *text)
-{
-  GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "xalign", 1.0, "yalign", 0.0, NULL);
-
-  monitor_label_show (label, text);
-  gtk_grid_attach (grid, label, column, row, 1, 1);
-}
-
-static void
 show_values (MonitorDetail *self)
 {
-  const MonitorRecord *record = self->record;
+  g_autoptr (MonitorFootnotes) footnotes = monitor_footnotes_new ();
+  g_autofree char *text = NULL;
 
-  remove_rows_from (self->values, 1);
-  for (int row = 1; row <= (int) record->schema->n_slots; row++)
+  g_clear_pointer (&self->columns, monitor_columns_free);
+  self->columns = monitor_columns_new (monitor_view_get_target (self)->service->store->metrics);
+  monitor_columns_add_record (self->columns, self->record);
+  monitor_columns_settle (self->columns);
+
+  for (guint row = 0; row < self->columns->shown->len; row++)
     {
-      const MonitorMetric *metric = record->schema->slots[row - 1].metric;
-      const char *reason = explain_metric (self, metric);
-      g_auto (MonitorText) total =
-          monitor_describe_record (record, &record->result->total, metric, reason);
-      g_auto (MonitorText) own = { NULL };
+      g_auto (MonitorText) total = get_value_cell (self, row, 0);
 
-      if (metric->kind == PQ_FIELD_EVENT)
-        own = monitor_describe_record (record, &record->result->self, metric, reason);
-      gtk_label_set_wrap (GTK_LABEL (add_words (self->values, 0, row, metric->name)), FALSE);
-      add_number (self->values, 1, row, &total);
-      add_number (self->values, 2, row, &own);
       if (total.note != NULL)
-        gtk_widget_add_css_class (add_words (self->values, 3, row, total.note), "dim-label");
+        monitor_footnotes_add (
+            footnotes, ((MonitorMetric *) self->columns->shown->pdata[row])->name, total.note);
     }
+  text = monitor_footnotes_join (footnotes, G_MAXUINT, "\n");
+  gtk_label_set_text (self->footnotes, text);
+  gtk_widget_set_visible (GTK_WIDGET (self->footnotes), *text != '\0');
+}
+
+const PqResult *
+monitor_detail_get_result (MonitorDetail *self)
+{
+  return self->record->result;
 }
 
 void
 monitor_detail_show (MonitorDetail *self, MonitorRecord *record)
 {
+  g_autofree char *name = pq_text_plain (record->result->name);
   MonitorRecord *root = record;
 
   while (root->parent != NULL)
@@ -234,7 +246,7 @@ monitor_detail_show (MonitorDetail *self, MonitorRecord *record)
   self->root = root;
   self->record = record;
 
-  set_words (self->name, record->result->name);
+  monitor_label_set_words (self->name, name);
   show_facts (self);
   show_values (self);
   monitor_detail_refresh (MONITOR_VIEW (self), monitor_view_get_target (self));
@@ -260,6 +272,7 @@ monitor_detail_finalize (GObject *object)
   MonitorDetail *self = MONITOR_DETAIL (object);
 
   g_clear_pointer (&self->family, g_array_unref);
+  g_clear_pointer (&self->columns, monitor_columns_free);
   g_clear_pointer (&self->root, monitor_record_unref);
   G_OBJECT_CLASS (monitor_detail_parent_class)->finalize (object);
 }
@@ -283,6 +296,10 @@ monitor_detail_class_init (MonitorDetailClass *klass)
   gtk_widget_class_bind_template_child (widget_class, MonitorDetail, children_group);
   gtk_widget_class_bind_template_child (widget_class, MonitorDetail, children);
   gtk_widget_class_bind_template_child (widget_class, MonitorDetail, threads);
+  gtk_widget_class_bind_template_child (widget_class, MonitorDetail, threads_group);
+  gtk_widget_class_bind_template_child (widget_class, MonitorDetail, children_note);
+  gtk_widget_class_bind_template_child (widget_class, MonitorDetail, footnotes);
+  gtk_widget_class_bind_template_child (widget_class, MonitorDetail, banner);
   gtk_widget_class_bind_template_callback (widget_class, on_child_activated);
   gtk_widget_class_bind_template_callback (widget_class, on_parent_clicked);
 }
@@ -294,6 +311,8 @@ monitor_detail_init (MonitorDetail *self)
   monitor_access_mend_button (self->parent_button);
   monitor_table_set_source (self->children, "Children", get_child_cell, self);
   monitor_table_set_source (self->threads, "Threads", get_thread_cell, self);
-  monitor_table_fit_rows (self->children);
-  monitor_table_fit_rows (self->threads);
+  monitor_table_set_source (self->values, "Values", get_value_cell, self);
+  monitor_table_fit_rows (self->values, 0.22);
+  monitor_table_fit_rows (self->children, 0.42);
+  monitor_table_fit_rows (self->threads, 0.2);
 }

@@ -10,3 +10,4 @@ G_DECLARE_FINAL_TYPE (MonitorDetail, monitor_detail, MONITOR, DETAIL, MonitorVie
 /* All about one query. */
 
 void monitor_detail_show (MonitorDetail *self, MonitorRecord *record);
+const PqResult *monitor_detail_get_result (MonitorDetail *self);

@@ -25,7 +25,7 @@ G_DEFINE_FINAL_TYPE (MonitorFooter, monitor_footer, MONITOR_TYPE_VIEW)
 static void
 restart_rate (MonitorFooter *self, MonitorTarget *target)
 {
-  self->earlier_count = monitor_target_get_scope (target)->all->count;
+  self->earlier_count = monitor_target_count_results (target);
   self->earlier_time = g_get_monotonic_time ();
   self->rate = 0;
 }
@@ -34,7 +34,7 @@ static void
 monitor_footer_refresh (MonitorView *view, MonitorTarget *target)
 {
   MonitorFooter *self = MONITOR_FOOTER (view);
-  guint64 count = monitor_target_get_scope (target)->all->count;
+  guint64 count = monitor_target_count_results (target);
   guint64 elapsed = g_get_monotonic_time () - self->earlier_time;
   g_auto (MonitorText) losses = monitor_describe_losses (target);
   g_autofree char *flow = NULL;

@@ -2,12 +2,14 @@
 
 #include "monitor-live.h"
 
+#include "monitor-banner.h"
 #include "monitor-table-bar.h"
 
 struct _MonitorLive
 {
   MonitorView parent_instance;
 
+  MonitorBanner *banner;
   MonitorTableBar *bar;
   MonitorTable *table;
   GtkWidget *no_matches;
@@ -48,23 +50,26 @@ monitor_live_refresh (MonitorView *view, MonitorTarget *target)
 {
   MonitorLive *self = MONITOR_LIVE (view);
   MonitorStore *store = target->service->store;
-  g_autoptr (GPtrArray) metrics = NULL;
+  g_autoptr (MonitorColumns) columns = NULL;
+  gboolean is_wide = !monitor_table_is_narrow (self->table);
   g_autofree char *count = NULL;
   g_autofree char *summary = NULL;
   guint max_rows;
 
   g_ptr_array_unref (self->rows);
   self->rows = monitor_feed_dup_rows (store->feed);
-  metrics = monitor_store_list_columns (store, target->app != NULL ? target->app->path : NULL,
-                                        self->rows);
+  columns = monitor_store_choose_columns (store, target->app != NULL ? target->app->path : NULL,
+                                          self->rows);
 
-  monitor_table_want_column (self->table, MONITOR_COLUMN_TIME, "Finished");
-  if (target->app == NULL)
+  monitor_banner_show (self->banner, target, columns);
+  if (is_wide)
+    monitor_table_want_column (self->table, MONITOR_COLUMN_TIME, "Finished");
+  if (is_wide && target->app == NULL)
     monitor_table_want_column (self->table, MONITOR_COLUMN_APP, "Application");
   monitor_table_want_column (self->table, MONITOR_COLUMN_NAME, "Query");
-  for (guint i = 0; i < metrics->len; i++)
+  for (guint i = 0; i < columns->shown->len; i++)
     {
-      const MonitorMetric *metric = metrics->pdata[i];
+      const MonitorMetric *metric = columns->shown->pdata[i];
 
       monitor_table_want_column (self->table, (int) metric->index, metric->name);
     }
@@ -77,6 +82,12 @@ monitor_live_refresh (MonitorView *view, MonitorTarget *target)
   monitor_table_bar_set_summary (self->bar, summary);
   gtk_widget_set_visible (self->no_matches, self->rows->len == 0 &&
                                                 *monitor_table_bar_get_search (self->bar) != '\0');
+}
+
+static gboolean
+monitor_live_is_empty (MonitorView *view, MonitorTarget *target)
+{
+  return monitor_target_count_results (target) == 0;
 }
 
 static void
@@ -113,12 +124,14 @@ monitor_live_class_init (MonitorLiveClass *klass)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->finalize = monitor_live_finalize;
+  MONITOR_VIEW_CLASS (klass)->is_empty = monitor_live_is_empty;
   MONITOR_VIEW_CLASS (klass)->refresh = monitor_live_refresh;
   MONITOR_VIEW_CLASS (klass)->search = monitor_live_search;
   open_signal = g_signal_new ("open", MONITOR_TYPE_LIVE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                               G_TYPE_NONE, 1, G_TYPE_POINTER);
 
   gtk_widget_class_set_template_from_resource (widget_class, "/org/perfq/Monitor/ui/live.ui");
+  gtk_widget_class_bind_template_child (widget_class, MonitorLive, banner);
   gtk_widget_class_bind_template_child (widget_class, MonitorLive, bar);
   gtk_widget_class_bind_template_child (widget_class, MonitorLive, table);
   gtk_widget_class_bind_template_child (widget_class, MonitorLive, no_matches);

@@ -4,6 +4,7 @@
 
 #include "monitor-access.h"
 #include "monitor-advice.h"
+#include "monitor-label.h"
 
 struct _MonitorNotice
 {
@@ -36,8 +37,9 @@ static void
 monitor_notice_refresh (MonitorView *view, MonitorTarget *target)
 {
   MonitorNotice *self = MONITOR_NOTICE (view);
-  g_auto (MonitorAdvice) advice = monitor_advise (target);
-  gboolean empty = monitor_target_get_scope (target)->all->count == 0;
+  AdwViewStack *views = ADW_VIEW_STACK (adw_bin_get_child (self->content));
+  gboolean empty = monitor_view_is_empty (MONITOR_VIEW (adw_view_stack_get_visible_child (views)));
+  g_auto (MonitorAdvice) advice = monitor_advise (target, empty);
   g_autofree char *markup = NULL;
 
   gtk_stack_set_visible_child (self->stack,
@@ -48,10 +50,9 @@ monitor_notice_refresh (MonitorView *view, MonitorTarget *target)
 
   if (empty)
     {
-      markup = g_markup_escape_text (advice.description, -1);
       adw_status_page_set_icon_name (self->page, advice.icon);
       adw_status_page_set_title (self->page, advice.title);
-      adw_status_page_set_description (self->page, markup);
+      monitor_status_page_set_text (self->page, advice.description);
       show_button (self->page_button, &advice);
     }
   else
@@ -66,6 +67,8 @@ static void
 monitor_notice_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
   adw_bin_set_child (MONITOR_NOTICE (object)->content, g_value_get_object (value));
+  g_signal_connect_object (g_value_get_object (value), "notify::visible-child",
+                           G_CALLBACK (monitor_view_refresh), object, G_CONNECT_SWAPPED);
 }
 
 static void
@@ -78,7 +81,7 @@ monitor_notice_class_init (MonitorNoticeClass *klass)
   object_class->set_property = monitor_notice_set_property;
   g_object_class_install_property (
       object_class, 1,
-      g_param_spec_object ("content", NULL, NULL, GTK_TYPE_WIDGET, G_PARAM_WRITABLE));
+      g_param_spec_object ("content", NULL, NULL, ADW_TYPE_VIEW_STACK, G_PARAM_WRITABLE));
 
   gtk_widget_class_set_template_from_resource (widget_class, "/org/perfq/Monitor/ui/notice.ui");
   gtk_widget_class_bind_template_child (widget_class, MonitorNotice, banner);

@@ -31,9 +31,10 @@ monitor_picker_refresh (MonitorView *view, MonitorTarget *target)
 {
   MonitorPicker *self = MONITOR_PICKER (view);
   g_auto (GStrv) listed = monitor_event_list_split (monitor_target_get_event_list (target));
+  g_autoptr (GHashTable) reasons = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
-  for (guint i = 0; i < self->choices->len; i++)
-    monitor_choice_update (self->choices->pdata[i], target, listed);
+  for (guint i = 0; i < self->matches->len; i++)
+    monitor_choice_update (self->matches->pdata[i], target, listed, reasons);
 }
 
 static gboolean
@@ -62,6 +63,7 @@ on_search_changed (MonitorPicker *self)
     if (monitor_choice_matches (self->choices->pdata[i], words))
       g_ptr_array_add (self->matches, self->choices->pdata[i]);
   gtk_widget_set_visible (self->by_name, self->matches->len == 0);
+  monitor_picker_refresh (MONITOR_VIEW (self), monitor_view_get_target (self));
 
   g_list_store_remove_all (self->shown);
   g_clear_handle_id (&self->show_id, g_source_remove);

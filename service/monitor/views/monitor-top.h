@@ -7,6 +7,4 @@
 #define MONITOR_TYPE_TOP (monitor_top_get_type ())
 G_DECLARE_FINAL_TYPE (MonitorTop, monitor_top, MONITOR, TOP, MonitorView)
 
-/* Query names ranked by a metric. It emits ::open with a MonitorGroup. */
-
-GtkDropDown *monitor_top_get_metric_chooser (MonitorTop *self);
+/* perfqd's statistics. It emits ::open with a PqRow. */

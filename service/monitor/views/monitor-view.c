@@ -29,6 +29,14 @@ monitor_view_refresh (gpointer self)
     MONITOR_VIEW_GET_CLASS (self)->refresh (self, monitor_view_get_target (self));
 }
 
+gboolean
+monitor_view_is_empty (MonitorView *self)
+{
+  MonitorViewClass *klass = MONITOR_VIEW_GET_CLASS (self);
+
+  return klass->is_empty != NULL && klass->is_empty (self, monitor_view_get_target (self));
+}
+
 void
 monitor_view_search (MonitorView *self)
 {

@@ -17,10 +17,12 @@ struct _MonitorViewClass
 
   void (*attach) (MonitorView *self, MonitorTarget *target); /* (nullable) */
   void (*refresh) (MonitorView *self, MonitorTarget *target);
+  gboolean (*is_empty) (MonitorView *self, MonitorTarget *target); /* (nullable) also off screen */
   void (*search) (MonitorView *self); /* (nullable) focuses its search entry */
 };
 
 void monitor_view_attach (MonitorView *self, MonitorTarget *target);
 MonitorTarget *monitor_view_get_target (gpointer self);
 void monitor_view_refresh (gpointer self);
+gboolean monitor_view_is_empty (MonitorView *self);
 void monitor_view_search (MonitorView *self);

@@ -21,25 +21,27 @@ monitor_access_hide_other_pages (GtkWidget *stack)
   update_pages (stack);
 }
 
-static gboolean
-close_popover (GtkWidget *popover, GVariant *arguments, gpointer user_data)
+static void
+set_up_choice (GtkListItemFactory *factory, GtkListItem *item)
 {
-  gtk_widget_hide (popover);
-  return TRUE;
+  GtkWidget *label =
+      g_object_new (GTK_TYPE_LABEL, "xalign", 0.0, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
+  GtkExpression *choice = gtk_property_expression_new (GTK_TYPE_LIST_ITEM, NULL, "item");
+
+  gtk_expression_bind (gtk_property_expression_new (GTK_TYPE_STRING_OBJECT, choice, "string"),
+                       label, "label", item);
+  gtk_list_item_set_child (item, label);
 }
 
 void
 monitor_access_mend_drop_down (GtkDropDown *drop_down, const char *name)
 {
   gpointer parts[] = { drop_down, gtk_widget_get_first_child (GTK_WIDGET (drop_down)) };
-  GtkEventController *keys = gtk_shortcut_controller_new ();
+  g_autoptr (GtkListItemFactory) factory = gtk_signal_list_item_factory_new ();
 
-  gtk_event_controller_set_propagation_phase (keys, GTK_PHASE_CAPTURE);
-  gtk_shortcut_controller_add_shortcut (
-      GTK_SHORTCUT_CONTROLLER (keys),
-      gtk_shortcut_new (gtk_keyval_trigger_new (GDK_KEY_Escape, 0),
-                        gtk_callback_action_new (close_popover, NULL, NULL)));
-  gtk_widget_add_controller (gtk_widget_get_last_child (GTK_WIDGET (drop_down)), keys);
+  g_signal_connect (factory, "setup", G_CALLBACK (set_up_choice), NULL);
+  gtk_drop_down_set_list_factory (drop_down, gtk_drop_down_get_factory (drop_down));
+  gtk_drop_down_set_factory (drop_down, factory);
 
   for (guint i = 0; i < G_N_ELEMENTS (parts); i++)
     {

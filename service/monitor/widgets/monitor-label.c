@@ -2,6 +2,9 @@
 
 #include "monitor-label.h"
 
+/* Shorter text need not be broken, and GTK 4.8 mismeasures a single character that may be. */
+#define LONG_TEXT 8
+
 static const char *const styles[] = { "scaled", "partial", "missing" };
 
 /* Setting a widget's tooltip asks the display where the pointer is, which a table with hundreds
@@ -53,4 +56,24 @@ monitor_label_show (GtkWidget *label, const MonitorText *text)
     else
       gtk_widget_remove_css_class (label, styles[i]);
   set_note (label, text->note);
+}
+
+void
+monitor_label_set_words (GtkLabel *label, const char *text)
+{
+  g_autoptr (PangoAttrList) attributes = pango_attr_list_new ();
+
+  /* A hyphen at a line's end would look like part of a name or a label. */
+  pango_attr_list_insert (attributes, pango_attr_insert_hyphens_new (FALSE));
+  g_object_set (label, "label", text, "wrap", TRUE, "wrap-mode",
+                strlen (text) > LONG_TEXT ? PANGO_WRAP_WORD_CHAR : PANGO_WRAP_WORD, "attributes",
+                attributes, NULL);
+}
+
+void
+monitor_status_page_set_text (AdwStatusPage *page, const char *text)
+{
+  g_autofree char *markup = g_markup_escape_text (text, -1);
+
+  adw_status_page_set_description (page, markup);
 }

@@ -11,6 +11,7 @@ struct _MonitorTableBar
   GtkMenuButton *sort_button;
   GMenu *column_menu; /* GTK's headers cannot be reached by keyboard, so a menu sorts too */
 
+  MonitorTable *table;
   GtkColumnView *view;
   GSimpleActionGroup *actions; /* (owned) */
   MonitorOrder usual_order;
@@ -138,6 +139,7 @@ fill_menu (GtkMenuButton *button, gpointer user_data)
       g_autofree char *action = g_strdup_printf ("sort.column(%d)", monitor_column_get_id (column));
 
       g_string_replace (label, "_", "__", 0);
+      g_string_replace (label, "\n", " ", 0);
       g_menu_append (self->column_menu, label->str, action);
     }
 }
@@ -145,6 +147,7 @@ fill_menu (GtkMenuButton *button, gpointer user_data)
 void
 monitor_table_bar_attach (MonitorTableBar *self, MonitorTable *table, MonitorOrder order)
 {
+  self->table = table;
   self->view = monitor_table_get_view (table);
   self->order = self->usual_order = order;
   g_signal_connect_object (table, "columns-changed", G_CALLBACK (on_columns_changed), self,
@@ -174,7 +177,7 @@ monitor_table_bar_focus_search (MonitorTableBar *self)
 void
 monitor_table_bar_set_summary (MonitorTableBar *self, const char *summary)
 {
-  gtk_label_set_text (self->summary, summary);
+  gtk_label_set_text (self->summary, monitor_table_is_narrow (self->table) ? "" : summary);
 }
 
 static void

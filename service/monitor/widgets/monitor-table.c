@@ -6,12 +6,18 @@
 #include "monitor-label.h"
 
 /* GTK makes widgets for this many rows, however few are on screen. Thousands of cells at once
- * would freeze the window, so the table changes its shape by a few cells between frames. */
+ * would freeze the window, so the table changes its shape by a few cells between frames,
+ * and gains rows only as it is scrolled towards them. */
 #define ROWS_WITH_WIDGETS 205
+#define ROWS_PER_REACH 16
 #define CELLS_PER_STEP 200
 #define CELLS_PER_HEADER 10
 /* A cell's widgets take about 6 kB, far more than the value that they show. */
 #define MAX_CELLS (ROWS_WITH_WIDGETS * 24)
+
+/* In pixels. */
+#define NARROW_WIDTH 600
+#define ROOM_FOR_NUMBER 100
 
 typedef struct
 {
@@ -29,10 +35,13 @@ struct _MonitorTable
   MonitorCellFunc func;
   gpointer user_data;
   guint n_rows;
+  guint reach;          /* the rows that the view may have so far */
   GArray *columns;      /* (owned) Column: what the view is to have */
   GArray *next_columns; /* (owned) those named since the last update */
   GHashTable *cells;    /* (owned) the set of those on screen */
   guint reshape_id;
+  double name_share; /* of the width, for the column of names */
+  int name_width;
 };
 
 typedef struct
@@ -95,16 +104,24 @@ on_setup (GtkListItemFactory *factory, GtkListItem *item, MonitorTable *self)
   Place place = { self, item, GPOINTER_TO_INT (g_object_get_data (G_OBJECT (factory), ID_KEY)) };
   gboolean words = place.column == MONITOR_COLUMN_NAME || place.column == MONITOR_COLUMN_APP;
   gboolean wide = words || place.column == MONITOR_COLUMN_TIME;
-  int usual_chars = wide ? 12 : 8;
-  GtkWidget *cell = g_object_new (
-      GTK_TYPE_INSCRIPTION, "min-chars", place.column == MONITOR_COLUMN_NAME ? 32 : usual_chars,
-      "xalign", wide ? 0.0 : 1.0, "text-overflow", GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, "valign",
-      GTK_ALIGN_CENTER, NULL);
+  GtkWidget *cell =
+      g_object_new (GTK_TYPE_INSCRIPTION, "min-chars", place.column == MONITOR_COLUMN_TIME ? 13 : 8,
+                    "xalign", wide ? 0.0 : 1.0, "text-overflow",
+                    GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, "valign", GTK_ALIGN_CENTER, NULL);
 
   g_object_set_data_full (G_OBJECT (cell), PLACE_KEY, g_memdup2 (&place, sizeof place), g_free);
   g_signal_connect (cell, "map", G_CALLBACK (on_cell_mapped), self->cells);
   g_signal_connect (cell, "unmap", G_CALLBACK (on_cell_unmapped), self->cells);
   gtk_list_item_set_child (item, cell);
+}
+
+static gboolean
+is_wanted (MonitorTable *self, int id)
+{
+  for (guint i = 0; i < self->columns->len; i++)
+    if (g_array_index (self->columns, Column, i).id == id)
+      return TRUE;
+  return FALSE;
 }
 
 static void
@@ -117,19 +134,13 @@ insert_column (MonitorTable *self, guint position, const Column *wanted)
   g_object_set_data (G_OBJECT (column), ID_KEY, GINT_TO_POINTER (wanted->id));
   g_signal_connect (factory, "setup", G_CALLBACK (on_setup), self);
   g_signal_connect (factory, "bind", G_CALLBACK (on_bind), NULL);
-  gtk_column_view_column_set_expand (column, wanted->id == MONITOR_COLUMN_NAME);
+  gtk_column_view_column_set_expand (column, is_wanted (self, MONITOR_COLUMN_NAME)
+                                                 ? wanted->id == MONITOR_COLUMN_NAME
+                                                 : position == 0);
   gtk_column_view_column_set_resizable (column, TRUE);
-  monitor_column_view_insert (self->view, position, column,
-                              wanted->id >= 0 || wanted->id == MONITOR_COLUMN_COUNT);
-}
-
-static gboolean
-is_wanted (MonitorTable *self, int id)
-{
-  for (guint i = 0; i < self->columns->len; i++)
-    if (g_array_index (self->columns, Column, i).id == id)
-      return TRUE;
-  return FALSE;
+  if (wanted->id == MONITOR_COLUMN_NAME)
+    self->name_width = 0;
+  monitor_column_view_insert (self->view, position, column, wanted->id >= 0);
 }
 
 /* Returns FALSE when the columns are as wanted. They never trade places. */
@@ -145,7 +156,10 @@ change_one_column (MonitorTable *self)
                        is_wanted (self, monitor_column_get_id (column));
 
       if (stays && monitor_column_get_id (column) == g_array_index (self->columns, Column, i).id)
-        continue;
+        {
+          gtk_column_view_column_set_title (column, g_array_index (self->columns, Column, i).title);
+          continue;
+        }
 
       if (column != NULL && !stays)
         gtk_column_view_remove_column (self->view, column);
@@ -156,6 +170,27 @@ change_one_column (MonitorTable *self)
   return FALSE;
 }
 
+/* Numbers would otherwise squeeze the names until all looked alike. The user's own width holds
+ * until the table's changes. */
+static void
+fit_names (MonitorTable *self)
+{
+  GListModel *columns = gtk_column_view_get_columns (self->view);
+  int whole = gtk_widget_get_width (GTK_WIDGET (self));
+  int width = (int) (whole * self->name_share);
+
+  if (monitor_table_is_narrow (self))
+    width = MIN ((int) (width * 2), whole - ROOM_FOR_NUMBER - 20);
+  for (guint i = 0;
+       i < g_list_model_get_n_items (columns) && width > 0 && width != self->name_width; i++)
+    {
+      g_autoptr (GtkColumnViewColumn) column = g_list_model_get_item (columns, i);
+
+      if (monitor_column_get_id (column) == MONITOR_COLUMN_NAME)
+        gtk_column_view_column_set_fixed_width (column, self->name_width = width);
+    }
+}
+
 /* Returns FALSE when there is nothing left to change. */
 static gboolean
 change_shape (MonitorTable *self)
@@ -164,6 +199,7 @@ change_shape (MonitorTable *self)
   guint n_columns = g_list_model_get_n_items (gtk_column_view_get_columns (self->view));
   guint step = MAX (1, CELLS_PER_STEP / MAX (n_columns, self->columns->len));
   guint n_cells = 0;
+  guint n_reached = MIN (self->n_rows, self->reach < ROWS_WITH_WIDGETS ? self->reach : G_MAXUINT);
 
   if (n_blanks > self->n_rows)
     {
@@ -175,16 +211,17 @@ change_shape (MonitorTable *self)
 
   while (n_cells < CELLS_PER_STEP && change_one_column (self))
     n_cells += n_blanks + CELLS_PER_HEADER;
+  fit_names (self);
   if (n_cells > 0)
     {
       g_signal_emit (self, columns_changed_signal, 0);
       return TRUE;
     }
 
-  if (n_blanks < self->n_rows)
+  if (n_blanks < n_reached)
     {
-      guint n_added = n_blanks < ROWS_WITH_WIDGETS ? MIN (step, self->n_rows - n_blanks)
-                                                   : self->n_rows - n_blanks;
+      guint n_added =
+          n_blanks < ROWS_WITH_WIDGETS ? MIN (step, n_reached - n_blanks) : n_reached - n_blanks;
       g_autofree const char **added = g_new0 (const char *, n_added + 1);
 
       for (guint i = 0; i < n_added; i++)
@@ -206,6 +243,37 @@ reshape_when_idle (gpointer user_data)
     return G_SOURCE_CONTINUE;
   self->reshape_id = 0;
   return G_SOURCE_REMOVE;
+}
+
+static void
+reshape_soon (MonitorTable *self)
+{
+  if (self->reshape_id == 0 && self->columns->len > 0)
+    self->reshape_id = g_idle_add (reshape_when_idle, self);
+}
+
+static void
+on_scrolled (MonitorTable *self, GtkAdjustment *rows)
+{
+  double page = gtk_adjustment_get_page_size (rows);
+
+  if (page > 0 && g_list_model_get_n_items (G_LIST_MODEL (self->blanks)) == self->reach &&
+      gtk_adjustment_get_value (rows) + 1.25 * page > gtk_adjustment_get_upper (rows))
+    {
+      self->reach += ROWS_PER_REACH;
+      reshape_soon (self);
+    }
+}
+
+gboolean
+monitor_table_is_narrow (MonitorTable *self)
+{
+  GtkWidget *widget = GTK_WIDGET (self);
+
+  /* It has no width before it is first shown. */
+  while (gtk_widget_get_width (widget) == 0 && gtk_widget_get_parent (widget) != NULL)
+    widget = gtk_widget_get_parent (widget);
+  return gtk_widget_get_width (widget) < NARROW_WIDTH;
 }
 
 void
@@ -230,9 +298,9 @@ monitor_table_update (MonitorTable *self, guint n_rows)
   self->columns = self->next_columns;
   self->next_columns = g_array_set_size (spare, 0);
   self->n_rows = n_rows;
+  on_scrolled (self, gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self->view)));
   g_hash_table_foreach (self->cells, fill_cell, NULL);
-  if (self->reshape_id == 0)
-    self->reshape_id = g_idle_add (reshape_when_idle, self);
+  reshape_soon (self);
 }
 
 void
@@ -248,10 +316,12 @@ monitor_table_set_source (MonitorTable *self,
 }
 
 void
-monitor_table_fit_rows (MonitorTable *self)
+monitor_table_fit_rows (MonitorTable *self, double name_share)
 {
+  self->name_share = name_share;
+  gtk_column_view_set_show_row_separators (self->view, TRUE);
   g_object_set (adw_bin_get_child (ADW_BIN (self)), "propagate-natural-height", TRUE,
-                "max-content-height", 340, "overlay-scrolling", TRUE, NULL);
+                "max-content-height", 440, "overlay-scrolling", TRUE, NULL);
 }
 
 GtkColumnView *
@@ -273,6 +343,7 @@ monitor_table_dispose (GObject *object)
   MonitorTable *self = MONITOR_TABLE (object);
 
   self->n_rows = 0;
+  g_array_set_size (self->columns, 0);
   g_clear_handle_id (&self->reshape_id, g_source_remove);
   G_OBJECT_CLASS (monitor_table_parent_class)->dispose (object);
 }
@@ -315,10 +386,20 @@ column_clear (gpointer column)
 static void
 monitor_table_init (MonitorTable *self)
 {
+  GtkAdjustment *rows;
+
   self->cells = g_hash_table_new (NULL, NULL);
   self->columns = g_array_new (FALSE, FALSE, sizeof (Column));
   self->next_columns = g_array_new (FALSE, FALSE, sizeof (Column));
   g_array_set_clear_func (self->columns, column_clear);
   g_array_set_clear_func (self->next_columns, column_clear);
+  self->name_share = 0.33;
+  self->reach = ROWS_PER_REACH;
   gtk_widget_init_template (GTK_WIDGET (self));
+  g_signal_connect_object (gtk_scrollable_get_hadjustment (GTK_SCROLLABLE (self->view)), "changed",
+                           G_CALLBACK (reshape_soon), self, G_CONNECT_SWAPPED);
+  rows = gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self->view));
+  g_signal_connect_object (rows, "changed", G_CALLBACK (on_scrolled), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (rows, "value-changed", G_CALLBACK (on_scrolled), self,
+                           G_CONNECT_SWAPPED);
 }

@@ -28,8 +28,12 @@ void monitor_table_update (MonitorTable *self, guint n_rows);
 /* Between those two: how many rows of the named columns fit in a fair amount of memory. */
 guint monitor_table_get_max_rows (MonitorTable *self);
 
-/* For a table in a page that scrolls: it is as high as its rows, up to a dozen. */
-void monitor_table_fit_rows (MonitorTable *self);
+/* For a table in a page that scrolls: it is as high as its rows, up to about fifteen. The column
+ * of names gets at least that share of the width. */
+void monitor_table_fit_rows (MonitorTable *self, double name_share);
+
+/* Then it has room for little more than a name and a number. */
+gboolean monitor_table_is_narrow (MonitorTable *self);
 
 GtkColumnView *monitor_table_get_view (MonitorTable *self);
 int monitor_column_get_id (GtkColumnViewColumn *column);

@@ -1,12 +1,10 @@
 import pytest
-from window import Window
+from window import QUICK, Window
 
 
 @pytest.fixture
 def window(bus):
     """Warnings are fatal to it, so it must also come through each test and quit cleanly."""
-    # Loading a software OpenGL would take longer than most of these tests. The switch has moved
-    # between versions of GTK.
-    with Window(bus, env={"GDK_DEBUG": "gl-disable", "GDK_DISABLE": "gl,vulkan"}) as opened:
+    with Window(bus, env=QUICK) as opened:
         yield opened
         opened.quit()

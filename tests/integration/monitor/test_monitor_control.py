@@ -21,6 +21,7 @@ def test_from_nothing_to_rows_and_through_a_restart(bus, window):
     window.shows("Counting Is Off")
 
     window.click(window.find("switch", "Count queries"))
+    window.press("alt+1")
     live = window.table("Live queries")
     window.until(lambda: live.read("Application")[:1] == [("perfq-demo",)])
     window.until(lambda: f"Counting · PID {demo.pid}" in sidebar(window))
@@ -56,6 +57,9 @@ def test_one_application_or_all(bus, perfqd, window):
     bus.call("Control.SetEnabled", "b", "true")
     shop.query("buy", pages=100)
     bank.query("pay", pages=7)
+    top = window.table("Top queries")
+    window.until(lambda: top.read("Query", "page-faults\nMean") == [("pay", "7")])
+    window.press("alt+1")
     live = window.table("Live queries")
     window.until(lambda: live.read("Query", "page-faults") == [("pay", "7")])
 
@@ -103,15 +107,26 @@ def test_picker(bus, perfqd, window):
     wait_for(lambda: app.settings()["events"] == "page-faults")
 
 
-def test_picker_says_why_an_event_is_unavailable(bus, perfqd, window):
-    # Nothing can stand in for the second event.
-    app = App(bus, "shop", enabled=True, events="page-faults,cpu-migrations")
+def test_it_says_once_why_events_are_unavailable(bus, perfqd, window):
+    # Nothing can stand in for the last two.
+    app = App(bus, "shop", enabled=True, events="page-faults,cpu-migrations,alignment-faults")
     # Too few to leave any for counting.
     limit = len(list(Path(f"/proc/{app.pid}/fd").iterdir())) + 2
     resource.prlimit(app.pid, resource.RLIMIT_NOFILE, (limit, limit))
     app.query()
     app.sync()
     reason = Client(bus).app("shop")["EventStatus"][1]["reason"]
-    window.table("Live queries")
-    window.press("ctrl+e")
+    banner = f"2 events cannot be counted: cpu-migrations, alignment-faults. {reason}"
+    for key, name in ("alt+2", "Top queries"), ("alt+1", "Live queries"):
+        window.press(key)
+        table = window.table(name)
+        window.shows(banner)
+        window.until(lambda table=table: "page-faults" in "".join(table.headers()))
+        assert "cpu-migrations" not in "".join(table.headers())
+
+    window.activate(window.find("button", "Dismiss"))
+    window.until(lambda: banner not in window.root.texts())
+    window.press("alt+2", "ctrl+e")
     window.shows(f"Unavailable: {reason}")
+    window.shows("Unavailable, like cpu-migrations")
+    assert banner not in window.root.texts()

@@ -7,7 +7,7 @@ from apps import App
 from client import Client
 from harness import ROOT, SOURCE, Bus, wait_for
 from service.buses import in_user_namespace
-from window import MONITOR, Window
+from window import MONITOR, Table, Window
 
 DATA = SOURCE / "data/monitor"
 CONTROLS = {"button", "checkbox", "combo box", "search box", "switch", "tab", "tree grid"}
@@ -19,7 +19,10 @@ CONTROLS = {"button", "checkbox", "combo box", "search box", "switch", "tab", "t
         (["--help"], 0, "--system"),
         (["--version"], 0, "perfq-monitor "),
         (["--sytem"], 2, "Unknown option --sytem"),
-        (["shop"], 2, "Unexpected argument “shop”"),
+        (["shop"], 1, "shop: there is no such file"),
+        ([__file__], 1, "not a database"),
+        (["a.db", "b.db"], 2, "Only one query log"),
+        (["--system", "a.db"], 2, "not both"),
         ([], 1, "Cannot open a display"),
     ],
 )
@@ -72,19 +75,27 @@ def test_it_does_not_ask_for_the_signal_per_result(bus, perfqd, window):
     assert [rule for rule in its if "interface='org.perfq.Perfq1.Results'" in rule] == []
 
 
-def test_every_control_has_a_name(bus, perfqd, window):
+def test_every_page_fits_a_phone_and_names_its_controls(bus, perfqd, window):
     app = App(bus, "shop", enabled=True)
     window.shows("Waiting for Queries")
-    app.query()
+    window.resize(360, 640)
+    app.query("SELECT " + "a_column_name_that_goes_on" * 9, child="q", labels={"k" * 60: "v" * 90})
+    app.sync()
+    window.until(lambda: len(window.table("Top queries").read()) == 2)
 
-    for key, landmark in [
-        ("alt+1", ("tree grid", "Live queries")),
+    for keys, landmark in [
         ("alt+2", ("tree grid", "Top queries")),
-        ("alt+3", ("image", "Chart of the distribution")),
+        ("ctrl+f Return Return", ("tree grid", "Dearest queries")),
+        ("alt+3", ("tree grid", "Logged queries")),
+        ("alt+1", ("tree grid", "Live queries")),
+        ("ctrl+f Return Return", ("tree grid", "Children")),
         ("ctrl+e", ("checkbox", "task-clock")),
     ]:
-        window.press(key)
-        window.find(*landmark)
+        window.press(*keys.split())
+        found = window.find(*landmark)
+        if landmark[0] == "tree grid":
+            window.until(Table(window, found.path).read)
         names = window.until(lambda: [w.name for w, role in window.root.walk() if role in CONTROLS])
         # Without a name of its own, a widget gives that of its type.
         assert [name for name in names if re.search("^$|^Gtk|^Adw|_", name)] == []
+        assert window.width() == 360

@@ -1,10 +1,11 @@
 """The real perfq-monitor under Xvfb: read as a screen reader does, and worked by xdotool."""
 
+import os
 import struct
 import subprocess
 
 import gi
-from harness import BUILD, wait_for
+from harness import BUILD, PERFQCTL, wait_for
 
 gi.require_version("Atspi", "2.0")
 from gi.repository import Atspi, Gio, GLib
@@ -14,6 +15,8 @@ REGISTRY = "/usr/libexec/at-spi2-registryd"
 ATSPI = "org.a11y.atspi"
 # The frame that GTK draws around a window where there is no compositor.
 BORDER = 5
+# A width at which the window has its narrow layout, and the wide one would still fit.
+NARROW = 840
 # A column's title ignores the second click of a double click, so there are to be none.
 SETTINGS = """[Settings]
 gtk-cursor-blink=0
@@ -21,6 +24,9 @@ gtk-double-click-time=1
 gtk-enable-animations=0
 gtk-font-name=Cantarell 11
 """
+# Loading a software OpenGL would take longer than most tests. The switch has moved between
+# versions of GTK.
+QUICK = {"GDK_DEBUG": "gl-disable", "GDK_DISABLE": "gl,vulkan"}
 # GTK 4.8 does not tell these apart.
 KINDS_OF_BUTTON = {"radio button", "toggle button"}
 LEAVES = {"checkbox", "image", "label", "scroll bar", "tab", "tree grid"}
@@ -118,6 +124,7 @@ class Window:
             "AT_SPI_BUS_ADDRESS": bus.address,
             "GDK_BACKEND": "x11",
             "GSETTINGS_BACKEND": "memory",
+            "PATH": f"{bus.folder}/bin:{PERFQCTL.parent}:{os.environ['PATH']}",
             "XDG_CONFIG_HOME": str(bus.folder),
         }
         settings = bus.folder / "gtk-4.0/settings.ini"
@@ -160,6 +167,22 @@ class Window:
     def focus(self):
         self.xdotool("search", "--sync", "--onlyvisible", "--name", "Perfq Monitor", "windowfocus")
 
+    def resize(self, width, height):
+        """A window that is too small for its wide layout would ask to grow again, however late."""
+        if width < NARROW:
+            self.resize(NARROW, height)
+            self.until(lambda: "Count" not in self.root.texts())
+        size = "windowsize", width + 2 * BORDER, height + 2 * BORDER
+        self.until(
+            lambda: (
+                self.xdotool("search", "--onlyvisible", "--name", "Perfq Monitor", *size)
+                or self.width() == width
+            )
+        )
+
+    def width(self):
+        return self.root.children[0].children[0].box[2]
+
     def press(self, *keys):
         self.xdotool("key", *keys)
 
@@ -177,7 +200,11 @@ class Window:
 
     def choose(self, name, *keys):
         """Moves in the list of a drop-down."""
-        self.click(self.find("combo box", name))
+        # A row under the pointer would be selected again.
+        self.xdotool("mousemove", 100, 700)
+        button = self.find("button", name)
+        self.activate(button)
+        self.until(lambda: button.has("pressed") or button.has("checked"))
         self.press(*keys, "Return")
 
     def open_menu(self, key):

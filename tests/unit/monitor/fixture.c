@@ -72,11 +72,30 @@ get_event (MonitorStore *store, const char *name)
 MonitorRecord *
 get_latest (MonitorStore *store)
 {
-  return monitor_history_get (store->history, monitor_history_get_length (store->history) - 1);
+  return monitor_recent_get (store->recent, monitor_recent_get_length (store->recent) - 1);
 }
 
 const MonitorSeries *
-get_series (MonitorStore *store, const char *event)
+get_series (MonitorStore *store, const MonitorMetric *metric)
 {
-  return monitor_group_get_series (store->all->all, get_event (store, event));
+  return monitor_store_watch_name (store, &(PqRow){ "app1", "q" })->series[metric->index];
+}
+
+MonitorSums *
+sum_records (MonitorStore *store)
+{
+  g_autoptr (GHashTable) texts = g_hash_table_new (NULL, NULL);
+  PqRowBudget budget = { 0, G_MAXSIZE, texts };
+  PqStatistics *statistics = pq_statistics_new ();
+
+  for (guint i = 0; i < monitor_recent_get_length (store->recent); i++)
+    {
+      const PqResult *result = monitor_recent_get (store->recent, i)->result;
+      const PqRow key = monitor_result_get_key (result);
+
+      if (!g_hash_table_contains (statistics->index, &key))
+        pq_statistics_add (statistics, pq_row_new (&key));
+      pq_row_add_result (g_hash_table_lookup (statistics->index, &key), result, &budget);
+    }
+  return monitor_sums_new (statistics);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "monitor-store.h"
+#include "monitor-sums.h"
 
 #define NOW 1000000000
 
@@ -32,5 +33,8 @@ void add_query (MonitorStore *store, Query query, guint n_times);
 MonitorMetric *get_event (MonitorStore *store, const char *name);
 MonitorRecord *get_latest (MonitorStore *store);
 
-/* Of all queries. */
-const MonitorSeries *get_series (MonitorStore *store, const char *event);
+/* Of the queries named "q". */
+const MonitorSeries *get_series (MonitorStore *store, const MonitorMetric *metric);
+
+/* Every recent record, summed as the log would. */
+MonitorSums *sum_records (MonitorStore *store);

@@ -4,7 +4,7 @@ endif
 
 monitor_fixture = static_library('monitor-fixture', 'fixture.c', dependencies: monitor_models_dep)
 
-foreach name : ['event-list', 'feed', 'history', 'plot', 'statistics', 'text']
+foreach name : ['event-list', 'feed', 'flame', 'plot', 'recent', 'statistics', 'text']
   test('monitor-' + name,
     executable('test-monitor-' + name, f'test-@name@.c',
       link_with: monitor_fixture,

@@ -80,13 +80,13 @@ test_one_application (void)
 }
 
 static void
-test_the_dearest_outlives_the_history (void)
+test_the_dearest_outlives_the_recent (void)
 {
   g_autoptr (MonitorStore) store = monitor_store_new ();
 
   monitor_feed_arrange (store->feed, "", by_faults (store, TRUE));
   ADD (store, "dear", .total = 2);
-  add_query (store, (Query){ "cheap", .total = 1 }, MONITOR_HISTORY_MAX_RECORDS + 1);
+  add_query (store, (Query){ "cheap", .total = 1 }, MONITOR_RECENT_MAX_RECORDS + 1);
   monitor_feed_arrange (store->feed, "dear", by_faults (store, TRUE));
   assert_rows (store, "dear");
 }
@@ -145,19 +145,22 @@ test_columns_follow_the_events (void)
   const char *expected[] = { "Wall Time", "task-clock", "page-faults", "cpu-utilization" };
   g_autoptr (MonitorStore) store = monitor_store_new ();
   g_autoptr (GPtrArray) rows = NULL;
-  g_autoptr (GPtrArray) columns = NULL;
+  g_autoptr (MonitorColumns) columns = NULL;
 
   monitor_store_add_app (store, "/app1");
   ADD (store, "gone", .event = "cycles");
   ADD (store, "shown", .event = "task-clock");
+  ADD (store, "shown", .event = "instructions", .status = PERF_EVENT_STATUS_UNSUPPORTED);
   ADD (store, "latest", .event = "page-faults");
   monitor_feed_arrange (store->feed, "shown", NEWEST_FIRST);
 
   rows = monitor_feed_dup_rows (store->feed);
-  columns = monitor_store_list_columns (store, NULL, rows);
-  g_assert_cmpuint (columns->len, ==, G_N_ELEMENTS (expected));
+  columns = monitor_store_choose_columns (store, NULL, rows);
+  g_assert_cmpuint (columns->shown->len, ==, G_N_ELEMENTS (expected));
   for (guint i = 0; i < G_N_ELEMENTS (expected); i++)
-    g_assert_cmpstr (((MonitorMetric *) columns->pdata[i])->name, ==, expected[i]);
+    g_assert_cmpstr (((MonitorMetric *) columns->shown->pdata[i])->name, ==, expected[i]);
+  g_assert_cmpuint (columns->uncounted->len, ==, 1);
+  g_assert_true (columns->uncounted->pdata[0] == get_event (store, "instructions"));
 }
 
 int
@@ -167,7 +170,7 @@ main (int argc, char **argv)
   g_test_add_func ("/feed/missing-values-sort-last", test_missing_values_sort_last);
   g_test_add_func ("/feed/search-takes-words-in-any-case", test_search_takes_words_in_any_case);
   g_test_add_func ("/feed/one-application", test_one_application);
-  g_test_add_func ("/feed/the-dearest-outlives-the-history", test_the_dearest_outlives_the_history);
+  g_test_add_func ("/feed/the-dearest-outlives-the-recent", test_the_dearest_outlives_the_recent);
   g_test_add_func ("/feed/rows-are-the-best-of-all", test_rows_are_the_best_of_all);
   g_test_add_func ("/feed/large-rows-are-fewer", test_large_rows_are_fewer);
   g_test_add_func ("/feed/pause-counts-what-it-skips", test_pause_counts_what_it_skips);

@@ -2,6 +2,7 @@
 
 #include "fixture.h"
 #include "monitor-plot.h"
+#include "pq-log-schema.h"
 
 static void
 assert_labels (GArray *ticks, const char *expected)
@@ -33,7 +34,7 @@ test_a_quiet_second_is_a_gap (void)
   ADD (store, .wall_ns = 1000000);
   ADD (store, .wall_ns = 3000000);
   ADD (store, .wall_ns = 4000000, .second = 2);
-  series = monitor_group_get_series (store->all->all, wall);
+  series = get_series (store, wall);
 
   mean = monitor_plot_new_timeline (series, wall, MONITOR_STAT_MEAN, NOW + 3);
   assert_labels (mean->y_ticks, "0 ns|1.00 ms|2.00 ms|3.00 ms|4.00 ms");
@@ -50,6 +51,54 @@ test_a_quiet_second_is_a_gap (void)
 }
 
 static void
+add_step (MonitorSums *sums, guint from_minute, guint to_minute, guint64 count)
+{
+  PqStatistics *step = pq_statistics_new ();
+
+  step->since_ns = from_minute * PQ_MINUTE_NS;
+  step->now_ns = sums->statistics->now_ns = to_minute * PQ_MINUTE_NS;
+  if (count > 0)
+    {
+      PqRow *row = pq_row_new (&(PqRow){ "app", "q" });
+
+      row->count = count;
+      row->wall_sum_ns = count * count * 1000;
+      pq_statistics_add (step, row);
+    }
+  g_ptr_array_add (sums->steps, step);
+}
+
+static void
+test_a_merged_hour_is_as_wide_as_its_steps (void)
+{
+  g_autoptr (GListStore) metrics = monitor_metrics_new ();
+  g_autoptr (MonitorSums) sums = monitor_sums_new (pq_statistics_new ());
+  const double rates[] = { 0.25, 0.25, 0.25, 0.25, NAN, 1 };
+  g_autoptr (MonitorPlot) count = NULL;
+  g_autoptr (MonitorPlot) mean = NULL;
+
+  sums->steps = g_ptr_array_new_with_free_func ((GDestroyNotify) pq_statistics_free);
+  sums->step_ns = 15 * PQ_MINUTE_NS;
+  add_step (sums, 0, 60, 60);
+  add_step (sums, 60, 75, 0);
+  add_step (sums, 75, 80, 20);
+
+  count = monitor_plot_new_steps (sums, monitor_metrics_get (metrics, 0), MONITOR_STAT_COUNT);
+  assert_labels (count->y_ticks, "0|1|2|3|4");
+  g_assert_cmpuint (count->points->len, ==, G_N_ELEMENTS (rates));
+  for (guint i = 0; i < G_N_ELEMENTS (rates); i++)
+    {
+      double height = g_array_index (count->points, MonitorPoint, i).height;
+
+      g_assert_true (height == rates[i] || (isnan (height) && isnan (rates[i])));
+    }
+
+  mean = monitor_plot_new_steps (sums, monitor_metrics_get (metrics, 0), MONITOR_STAT_MEAN);
+  g_assert_cmpstr (mean->summary, ==,
+                   "Mean of Wall Time: 20.0 µs from 1970-01-01 01:15 to 01:20, 20 queries");
+}
+
+static void
 test_small_counts_have_a_bar_each (void)
 {
   g_autoptr (MonitorStore) store = monitor_store_new ();
@@ -57,7 +106,7 @@ test_small_counts_have_a_bar_each (void)
 
   add_query (store, (Query){ .total = 0 }, 3);
   ADD (store, .total = 5);
-  plot = monitor_plot_new_distribution (get_series (store, "page-faults"),
+  plot = monitor_plot_new_distribution (get_series (store, get_event (store, "page-faults")),
                                         get_event (store, "page-faults"));
   g_assert_cmpstr (g_array_index (plot->points, MonitorPoint, 0).label, ==, "3 queries with 0");
   g_assert_cmpstr (g_array_index (plot->points, MonitorPoint, 5).label, ==, "1 query with 5");
@@ -81,7 +130,7 @@ test_any_values_fit_their_axes (void)
 
   for (guint round = 0; round < 2000; round++)
     {
-      MonitorMetric metric = { .kind = PQ_FIELD_EVENT,
+      MonitorMetric metric = { .field.kind = PQ_FIELD_EVENT,
                                .name = "m",
                                .unit = (char *) units[round % 4] };
       g_autoptr (MonitorSeries) series = monitor_series_new (1);
@@ -95,7 +144,7 @@ test_any_values_fit_their_axes (void)
         {
           PqValue value = { floor (exp (low + g_rand_double (random) * spread)) };
 
-          monitor_series_add (series, &value, NAN, NOW);
+          monitor_series_add (series, &value, NOW);
         }
 
       plot = monitor_plot_new_distribution (series, &metric);
@@ -115,8 +164,11 @@ test_any_values_fit_their_axes (void)
 int
 main (int argc, char **argv)
 {
+  g_setenv ("TZ", "UTC", TRUE);
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/plot/a-quiet-second-is-a-gap", test_a_quiet_second_is_a_gap);
+  g_test_add_func ("/plot/a-merged-hour-is-as-wide-as-its-steps",
+                   test_a_merged_hour_is_as_wide_as_its_steps);
   g_test_add_func ("/plot/small-counts-have-a-bar-each", test_small_counts_have_a_bar_each);
   g_test_add_func ("/plot/any-values-fit-their-axes", test_any_values_fit_their_axes);
   return g_test_run ();

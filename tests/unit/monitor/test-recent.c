@@ -67,12 +67,12 @@ test_length_is_bounded (void)
   g_autoptr (MonitorStore) store = monitor_store_new ();
 
   ADD (store, "oldest", .parent_id = 1);
-  add_query (store, (Query){ NULL }, MONITOR_HISTORY_MAX_RECORDS - 1);
-  g_assert_cmpstr (monitor_history_get (store->history, 0)->result->name, ==, "oldest");
+  add_query (store, (Query){ NULL }, MONITOR_RECENT_MAX_RECORDS - 1);
+  g_assert_cmpstr (monitor_recent_get (store->recent, 0)->result->name, ==, "oldest");
 
-  add_query (store, (Query){ NULL }, 2 * MONITOR_HISTORY_MAX_RECORDS);
+  add_query (store, (Query){ NULL }, 2 * MONITOR_RECENT_MAX_RECORDS);
   ADD (store, "parent", .id = 1);
-  g_assert_cmpuint (monitor_history_get_length (store->history), ==, MONITOR_HISTORY_MAX_RECORDS);
+  g_assert_cmpuint (monitor_recent_get_length (store->recent), ==, MONITOR_RECENT_MAX_RECORDS);
   assert_family (get_latest (store), "0parent +0");
 }
 
@@ -83,8 +83,8 @@ test_size_is_bounded (void)
   g_autofree char *name = g_strnfill (100000, 'x');
 
   add_query (store, (Query){ name }, 1000);
-  g_assert_cmpuint (monitor_history_get_length (store->history), ==,
-                    MONITOR_HISTORY_MAX_BYTES / get_latest (store)->size);
+  g_assert_cmpuint (monitor_recent_get_length (store->recent), ==,
+                    MONITOR_RECENT_MAX_BYTES / get_latest (store)->size);
 }
 
 static void
@@ -96,8 +96,8 @@ test_records_keep_threads_and_labels (void)
 
   ADD (store, "two\nlines", .label = "\x1b[31m", .total = 10, .in_children = 4, .n_threads = 3);
   record = get_latest (store);
-  g_assert_cmpstr (record->result->name, ==, "two\\nlines");
-  g_assert_cmpstr (record->result->labels[0].value, ==, "\\x1b[31m");
+  g_assert_cmpstr (record->result->name, ==, "two\nlines");
+  g_assert_cmpstr (record->result->labels[0].value, ==, "\x1b[31m");
   g_assert_cmpfloat (monitor_record_get (record, &record->result->self, faults).number, ==, 6);
   g_assert_cmpfloat (monitor_record_get (record, &record->result->threads[2].values, faults).number,
                      ==, 3);
@@ -108,13 +108,12 @@ int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
-  g_test_add_func ("/history/children-come-before-or-after", test_children_come_before_or_after);
-  g_test_add_func ("/history/ids-may-form-a-loop", test_ids_may_form_a_loop);
-  g_test_add_func ("/history/children-are-bounded-and-counted",
+  g_test_add_func ("/recent/children-come-before-or-after", test_children_come_before_or_after);
+  g_test_add_func ("/recent/ids-may-form-a-loop", test_ids_may_form_a_loop);
+  g_test_add_func ("/recent/children-are-bounded-and-counted",
                    test_children_are_bounded_and_counted);
-  g_test_add_func ("/history/length-is-bounded", test_length_is_bounded);
-  g_test_add_func ("/history/size-is-bounded", test_size_is_bounded);
-  g_test_add_func ("/history/records-keep-threads-and-labels",
-                   test_records_keep_threads_and_labels);
+  g_test_add_func ("/recent/length-is-bounded", test_length_is_bounded);
+  g_test_add_func ("/recent/size-is-bounded", test_size_is_bounded);
+  g_test_add_func ("/recent/records-keep-threads-and-labels", test_records_keep_threads_and_labels);
   return g_test_run ();
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "monitor-history.h"
+#include "monitor-recent.h"
 
-struct _MonitorHistory
+struct _MonitorRecent
 {
-  MonitorRecord *ring[MONITOR_HISTORY_MAX_RECORDS]; /* (owned) */
+  MonitorRecord *ring[MONITOR_RECENT_MAX_RECORDS]; /* (owned) */
   guint first;
   guint length;
   gsize size;
@@ -31,10 +31,10 @@ key_equal (gconstpointer a, gconstpointer b)
   return left->id == right->id && left->pid == right->pid;
 }
 
-MonitorHistory *
-monitor_history_new (void)
+MonitorRecent *
+monitor_recent_new (void)
 {
-  MonitorHistory *self = g_new0 (MonitorHistory, 1);
+  MonitorRecent *self = g_new0 (MonitorRecent, 1);
 
   self->by_key = g_hash_table_new (key_hash, key_equal);
   self->orphans =
@@ -43,9 +43,9 @@ monitor_history_new (void)
 }
 
 void
-monitor_history_free (MonitorHistory *self)
+monitor_recent_free (MonitorRecent *self)
 {
-  monitor_history_clear (self);
+  monitor_recent_clear (self);
   g_hash_table_unref (self->by_key);
   g_hash_table_unref (self->orphans);
   g_free (self);
@@ -72,7 +72,7 @@ adopt_child (MonitorRecord *parent, MonitorRecord *child)
 }
 
 static void
-adopt_orphans (MonitorHistory *self, MonitorRecord *parent)
+adopt_orphans (MonitorRecent *self, MonitorRecord *parent)
 {
   GQueue *orphans = g_hash_table_lookup (self->orphans, &parent->key);
 
@@ -84,7 +84,7 @@ adopt_orphans (MonitorHistory *self, MonitorRecord *parent)
 }
 
 static void
-find_parent (MonitorHistory *self, MonitorRecord *child)
+find_parent (MonitorRecent *self, MonitorRecord *child)
 {
   MonitorKey key = { child->result->parent_id, child->key.pid };
   MonitorRecord *parent = g_hash_table_lookup (self->by_key, &key);
@@ -106,7 +106,7 @@ find_parent (MonitorHistory *self, MonitorRecord *child)
 }
 
 static void
-remove_oldest (MonitorHistory *self)
+remove_oldest (MonitorRecent *self)
 {
   g_autoptr (MonitorRecord) record = g_steal_pointer (&self->ring[self->first]);
   MonitorKey parent_key = { record->result->parent_id, record->key.pid };
@@ -121,16 +121,16 @@ remove_oldest (MonitorHistory *self)
   if (g_hash_table_lookup (self->by_key, &record->key) == record)
     g_hash_table_remove (self->by_key, &record->key);
 
-  self->first = (self->first + 1) % MONITOR_HISTORY_MAX_RECORDS;
+  self->first = (self->first + 1) % MONITOR_RECENT_MAX_RECORDS;
   self->length--;
   self->size -= record->size;
 }
 
 void
-monitor_history_add (MonitorHistory *self, MonitorRecord *record)
+monitor_recent_add (MonitorRecent *self, MonitorRecord *record)
 {
-  while (self->length == MONITOR_HISTORY_MAX_RECORDS ||
-         (self->length > 0 && self->size + record->size > MONITOR_HISTORY_MAX_BYTES))
+  while (self->length == MONITOR_RECENT_MAX_RECORDS ||
+         (self->length > 0 && self->size + record->size > MONITOR_RECENT_MAX_BYTES))
     remove_oldest (self);
 
   record->serial = ++self->last_serial;
@@ -138,28 +138,28 @@ monitor_history_add (MonitorHistory *self, MonitorRecord *record)
   if (record->result->parent_id != 0)
     find_parent (self, record);
 
-  self->ring[(self->first + self->length++) % MONITOR_HISTORY_MAX_RECORDS] =
+  self->ring[(self->first + self->length++) % MONITOR_RECENT_MAX_RECORDS] =
       monitor_record_ref (record);
   self->size += record->size;
   g_hash_table_replace (self->by_key, &record->key, record);
 }
 
 void
-monitor_history_clear (MonitorHistory *self)
+monitor_recent_clear (MonitorRecent *self)
 {
   while (self->length > 0)
     remove_oldest (self);
 }
 
 guint
-monitor_history_get_length (const MonitorHistory *self)
+monitor_recent_get_length (const MonitorRecent *self)
 {
   return self->length;
 }
 
 /* Returns (transfer none). */
 MonitorRecord *
-monitor_history_get (const MonitorHistory *self, guint index)
+monitor_recent_get (const MonitorRecent *self, guint index)
 {
-  return self->ring[(self->first + index) % MONITOR_HISTORY_MAX_RECORDS];
+  return self->ring[(self->first + index) % MONITOR_RECENT_MAX_RECORDS];
 }

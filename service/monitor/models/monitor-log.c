@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "monitor-log.h"
+
+#include "pq-totals.h"
+
+#define MAX_STEPS 120
+
+typedef struct
+{
+  char *path; /* (owned) */
+  MonitorSpan span;
+  PqRow *key; /* (owned) (nullable) */
+} Request;
+
+static void
+request_free (gpointer data)
+{
+  Request *request = data;
+
+  g_clear_pointer (&request->key, pq_row_free);
+  g_free (request->path);
+  g_free (request);
+}
+
+static gboolean
+resolve_span (PqTotals *totals, MonitorSpan span, PqPeriod *period, GError **error)
+{
+  gint64 end_ns = pq_ceil_minute (g_get_real_time () * 1000);
+  PqPeriod first;
+  PqPeriod last;
+
+  if (!pq_totals_find_period (totals, 0, G_MAXINT64, FALSE, &first, error) ||
+      !pq_totals_find_period (totals, 0, G_MAXINT64, TRUE, &last, error))
+    return FALSE;
+
+  if (last.since_ns >= 0 && (span.is_finished || span.length_ns == 0))
+    end_ns = last.until_ns;
+  if (span.length_ns == 0)
+    *period = (PqPeriod){ first.since_ns >= 0 ? first.since_ns : end_ns - PQ_MINUTE_NS, end_ns };
+  else
+    {
+      period->until_ns = end_ns - MIN (span.n_back, end_ns / span.length_ns) * span.length_ns;
+      period->since_ns = MAX (period->until_ns - span.length_ns, 0);
+    }
+  return TRUE;
+}
+
+/* Each divides the next, and so the hours and days that old totals are merged into. */
+static gint64
+choose_step (gint64 length_ns)
+{
+  static const gint64 round_minutes[] = { 1, 5, 15, 60, 120, 360, 1440 };
+  gint64 step_ns = PQ_MINUTE_NS;
+
+  for (guint i = 1; length_ns / step_ns > MAX_STEPS; i++)
+    step_ns = i < G_N_ELEMENTS (round_minutes) ? round_minutes[i] * PQ_MINUTE_NS : 2 * step_ns;
+  return step_ns;
+}
+
+static gboolean
+read_steps (PqTotals *totals, MonitorSums *sums, GCancellable *cancellable, GError **error)
+{
+  gint64 at_ns = (gint64) sums->statistics->since_ns;
+  gint64 until_ns = (gint64) sums->statistics->now_ns;
+
+  sums->step_ns = choose_step (until_ns - at_ns);
+  sums->steps = g_ptr_array_new_with_free_func ((GDestroyNotify) pq_statistics_free);
+  while (at_ns < until_ns)
+    {
+      gint64 next_ns = at_ns + MIN (sums->step_ns - at_ns % sums->step_ns, until_ns - at_ns);
+      PqStatistics *step;
+
+      if (g_cancellable_set_error_if_cancelled (cancellable, error) ||
+          (step = pq_totals_sum (totals, at_ns, next_ns, NULL, error)) == NULL)
+        return FALSE;
+      g_ptr_array_add (sums->steps, step);
+      at_ns = (gint64) step->now_ns;
+    }
+  return TRUE;
+}
+
+static gboolean
+refuse_removed (gint64 start_ns, GError **error)
+{
+  g_autofree char *start = pq_format_time (start_ns, "%F %R");
+
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+               "The log’s size cap has removed the totals before %s. Choose a later period.",
+               start);
+  return FALSE;
+}
+
+static MonitorSums *
+sum_period (PqTotals *totals, PqPeriod period, GError **error)
+{
+  PqStatistics *statistics;
+  MonitorSums *sums;
+  gint64 start_ns;
+
+  if (!pq_totals_get_start (totals, &start_ns, error) ||
+      (start_ns >= period.until_ns && !refuse_removed (start_ns, error)) ||
+      (statistics = pq_totals_sum (totals, MAX (period.since_ns, start_ns), period.until_ns, NULL,
+                                   error)) == NULL)
+    return NULL;
+
+  sums = monitor_sums_new (statistics);
+  sums->is_cut = start_ns > period.since_ns;
+  return sums;
+}
+
+static gpointer
+read_sums (gpointer data, GCancellable *cancellable, GError **error)
+{
+  const Request *request = data;
+  PqFilter everything = { .until_ns = G_MAXINT64 };
+  g_autoptr (PqLogFile) file = pq_log_file_open (request->path, error);
+  g_autoptr (PqTotals) totals = file != NULL ? pq_totals_new (file, &everything, error) : NULL;
+  g_autoptr (MonitorSums) sums = NULL;
+  PqPeriod period;
+
+  if (totals == NULL || !resolve_span (totals, request->span, &period, error))
+    return NULL;
+  if (request->key != NULL)
+    pq_totals_set_key (totals, request->key);
+
+  sums = sum_period (totals, period, error);
+  if (sums == NULL || (request->key != NULL && !read_steps (totals, sums, cancellable, error)))
+    return NULL;
+  return g_steal_pointer (&sums);
+}
+
+void
+monitor_log_read_sums (MonitorReader *reader, const char *path, MonitorSpan span, const PqRow *key)
+{
+  Request *request = g_new (Request, 1);
+
+  *request = (Request){ g_strdup (path), span, key != NULL ? pq_row_new (key) : NULL };
+  monitor_reader_start (reader, read_sums, request, request_free);
+}
