@@ -16,6 +16,7 @@ monitor_models_dep = declare_dependency(
     'models/monitor-advice.c',
     'models/monitor-app.c',
     'models/monitor-breakdown.c',
+    'models/monitor-change.c',
     'models/monitor-choice.c',
     'models/monitor-columns.c',
     'models/monitor-dearest.c',

@@ -6,6 +6,9 @@
 
 #define MAX_STEPS 120
 
+/* perfqd has written a result by then. */
+#define SETTLING_NS (2000 * G_TIME_SPAN_MILLISECOND * 1000)
+
 typedef struct
 {
   char *path; /* (owned) */
@@ -26,7 +29,8 @@ request_free (gpointer data)
 static gboolean
 resolve_span (PqTotals *totals, MonitorSpan span, PqPeriod *period, GError **error)
 {
-  gint64 end_ns = pq_ceil_minute (g_get_real_time () * 1000);
+  gint64 now_ns = g_get_real_time () * 1000;
+  gint64 end_ns = pq_ceil_minute (now_ns);
   PqPeriod first;
   PqPeriod last;
 
@@ -34,6 +38,9 @@ resolve_span (PqTotals *totals, MonitorSpan span, PqPeriod *period, GError **err
       !pq_totals_find_period (totals, 0, G_MAXINT64, TRUE, &last, error))
     return FALSE;
 
+  /* The part of a minute that is still to come would look like a fall in the counts. */
+  if (span.baseline_ns != 0)
+    end_ns = pq_floor_minute (now_ns - SETTLING_NS);
   if (last.since_ns >= 0 && (span.is_finished || span.length_ns == 0))
     end_ns = last.until_ns;
   if (span.length_ns == 0)
@@ -109,6 +116,45 @@ sum_period (PqTotals *totals, PqPeriod period, GError **error)
   return sums;
 }
 
+static MonitorSums *
+compare_periods (PqLogFile *file,
+                 PqTotals *totals,
+                 PqPeriod period,
+                 gint64 shift_ns,
+                 GError **error)
+{
+  PqFilter everything = { .until_ns = G_MAXINT64 };
+  g_autoptr (PqSide) before = NULL;
+  g_autoptr (PqSide) after = NULL;
+  MonitorSums *sums;
+  PqPeriod earlier;
+  PqPeriod first;
+
+  if (!pq_totals_find_period (totals, 0, G_MAXINT64, FALSE, &first, error) ||
+      (after = pq_side_read (file, &everything, period, PQ_SIDE_WIDENED, "this period", error)) ==
+          NULL)
+    return NULL;
+
+  if (shift_ns == MONITOR_PERIOD_BEFORE)
+    shift_ns = after->period.until_ns - after->period.since_ns;
+  earlier = (PqPeriod){ MAX (after->period.since_ns - shift_ns, 0),
+                        MAX (after->period.until_ns - shift_ns, 0) };
+  before = pq_side_read (file, &everything, earlier, PQ_SIDE_WIDENED, "the earlier period", error);
+  if (before == NULL)
+    return NULL;
+
+  if (before->period.until_ns > after->period.since_ns)
+    {
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                   "The two periods overlap, and that would hide a change. Move them apart.");
+      return NULL;
+    }
+
+  sums = monitor_sums_new_compared (g_steal_pointer (&before), g_steal_pointer (&after));
+  sums->log_start_ns = first.since_ns;
+  return sums;
+}
+
 static gpointer
 read_sums (gpointer data, GCancellable *cancellable, GError **error)
 {
@@ -121,6 +167,8 @@ read_sums (gpointer data, GCancellable *cancellable, GError **error)
 
   if (totals == NULL || !resolve_span (totals, request->span, &period, error))
     return NULL;
+  if (request->key == NULL && request->span.baseline_ns != 0)
+    return compare_periods (file, totals, period, request->span.baseline_ns, error);
   if (request->key != NULL)
     pq_totals_set_key (totals, request->key);
 

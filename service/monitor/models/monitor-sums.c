@@ -12,6 +12,18 @@ monitor_sums_new (PqStatistics *statistics)
 }
 
 MonitorSums *
+monitor_sums_new_compared (PqSide *before, PqSide *after)
+{
+  MonitorSums *self = monitor_sums_new (after->sums);
+
+  self->before = before;
+  self->after = after;
+  self->is_cut = before->is_cut;
+  pq_comparison_init (&self->comparison, before, after);
+  return self;
+}
+
+MonitorSums *
 monitor_sums_ref (MonitorSums *self)
 {
   return g_rc_box_acquire (self);
@@ -23,7 +35,10 @@ sums_clear (gpointer data)
   MonitorSums *self = data;
 
   g_clear_pointer (&self->steps, g_ptr_array_unref);
-  pq_statistics_free (self->statistics);
+  if (self->after == NULL)
+    pq_statistics_free (self->statistics);
+  g_clear_pointer (&self->before, pq_side_free);
+  g_clear_pointer (&self->after, pq_side_free);
 }
 
 void

@@ -7,9 +7,9 @@
 /* Something to show, with what the reader must know about it. */
 typedef struct
 {
-  char *text;        /* (owned) (nullable) plain text */
-  char *note;        /* (owned) (nullable) sentences */
-  const char *style; /* (nullable) “scaled”, “partial” or “missing” */
+  char *text; /* (owned) (nullable) plain text */
+  char *note; /* (owned) (nullable) sentences */
+  const char *style; /* (nullable) “scaled”, “partial”, “missing”, “worse” or “better” */
 } MonitorText;
 
 void monitor_text_clear (MonitorText *self);

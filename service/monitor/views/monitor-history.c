@@ -4,21 +4,28 @@
 
 #include "monitor-access.h"
 #include "monitor-advice.h"
+#include "monitor-change.h"
 #include "monitor-label.h"
 #include "monitor-names.h"
 #include "monitor-period-bar.h"
 #include "pq-log-schema.h"
+
+/* As the drop-down has them. */
+static const gint64 baselines_ns[] = { 0, MONITOR_PERIOD_BEFORE, 24 * PQ_HOUR_NS,
+                                       168 * PQ_HOUR_NS };
 
 struct _MonitorHistory
 {
   MonitorView parent_instance;
 
   MonitorPeriodBar *period;
+  GtkDropDown *baseline_chooser;
   GtkLabel *caption;
   GtkStack *stack;
   AdwStatusPage *status;
   MonitorNames *names;
 
+  MonitorSpan span;
   MonitorReader reader; /* of MonitorSums */
 };
 
@@ -29,7 +36,7 @@ G_DEFINE_FINAL_TYPE (MonitorHistory, monitor_history, MONITOR_TYPE_VIEW)
 const MonitorSpan *
 monitor_history_get_span (MonitorHistory *self)
 {
-  return monitor_period_bar_get_span (self->period);
+  return &self->span;
 }
 
 static void
@@ -44,7 +51,8 @@ show_status (MonitorHistory *self, const char *title, const char *text)
 static void
 show_sums (MonitorHistory *self, MonitorTarget *target, MonitorSums *sums)
 {
-  g_autofree char *caption = monitor_describe_period (sums);
+  g_autofree char *caption =
+      sums->before != NULL ? monitor_describe_comparison (sums) : monitor_describe_period (sums);
 
   gtk_label_set_text (self->caption, caption);
   monitor_names_show (self->names, target, sums, NULL);
@@ -56,12 +64,15 @@ monitor_history_refresh (MonitorView *view, MonitorTarget *target)
 {
   MonitorHistory *self = MONITOR_HISTORY (view);
   const char *path = target->service->log_path;
+  gboolean has_span = self->span.length_ns > 0 || self->span.baseline_ns == 0;
 
-  if (path != NULL && monitor_reader_is_due (&self->reader))
-    monitor_log_read_sums (&self->reader, path, *monitor_history_get_span (self), NULL);
+  if (path != NULL && has_span && monitor_reader_is_due (&self->reader))
+    monitor_log_read_sums (&self->reader, path, self->span, NULL);
 
   if (path == NULL)
     show_status (self, "No Query Log", MONITOR_NO_LOG);
+  else if (!has_span)
+    show_status (self, "Choose a Period", "Nothing comes before the whole log to compare it with.");
   else if (self->reader.error != NULL)
     show_status (self, "No History", self->reader.error);
   else if (self->reader.result == NULL)
@@ -73,6 +84,8 @@ monitor_history_refresh (MonitorView *view, MonitorTarget *target)
 static void
 read_again (MonitorHistory *self)
 {
+  self->span = *monitor_period_bar_get_span (self->period);
+  self->span.baseline_ns = baselines_ns[gtk_drop_down_get_selected (self->baseline_chooser)];
   monitor_reader_reset (&self->reader);
   monitor_view_refresh (self);
 }
@@ -121,6 +134,7 @@ monitor_history_class_init (MonitorHistoryClass *klass)
 
   gtk_widget_class_set_template_from_resource (widget_class, "/org/perfq/Monitor/ui/history.ui");
   gtk_widget_class_bind_template_child (widget_class, MonitorHistory, period);
+  gtk_widget_class_bind_template_child (widget_class, MonitorHistory, baseline_chooser);
   gtk_widget_class_bind_template_child (widget_class, MonitorHistory, caption);
   gtk_widget_class_bind_template_child (widget_class, MonitorHistory, stack);
   gtk_widget_class_bind_template_child (widget_class, MonitorHistory, status);
@@ -136,5 +150,6 @@ monitor_history_init (MonitorHistory *self)
                        monitor_view_refresh, self);
   gtk_widget_init_template (GTK_WIDGET (self));
   monitor_access_hide_other_pages (GTK_WIDGET (self->stack));
+  monitor_access_mend_drop_down (self->baseline_chooser, "Compare with");
   monitor_names_set_title (self->names, "Logged queries");
 }

@@ -5,7 +5,7 @@
 /* Shorter text need not be broken, and GTK 4.8 mismeasures a single character that may be. */
 #define LONG_TEXT 8
 
-static const char *const styles[] = { "scaled", "partial", "missing" };
+static const char *const styles[] = { "scaled", "partial", "missing", "worse", "better" };
 
 /* Setting a widget's tooltip asks the display where the pointer is, which a table with hundreds
  * of changing cells cannot afford. So the note waits here until it is wanted. */

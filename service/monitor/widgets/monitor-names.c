@@ -8,6 +8,8 @@
 #include "monitor-table-bar.h"
 
 #define BY_TOTAL_TIME ((MonitorOrder){ MONITOR_SUMMARY_COLUMN + PQ_FIELD_SUM, TRUE })
+#define BY_RISE                                                                                    \
+  ((MonitorOrder){ MONITOR_COLUMNS_CHANGE + MONITOR_SUMMARY_COLUMN + PQ_FIELD_MEAN, TRUE })
 
 /* As the drop-down has them. */
 static const struct
@@ -33,6 +35,7 @@ struct _MonitorNames
 
   MonitorTarget *target; /* (nullable) */
   MonitorRanking ranking;
+  gboolean compares;
   char *when; /* (owned) (nullable) */
 };
 
@@ -43,49 +46,59 @@ G_DEFINE_FINAL_TYPE (MonitorNames, monitor_names, GTK_TYPE_BOX)
 static MonitorText
 get_cell (gpointer user_data, guint row, int column)
 {
-  const MonitorRanking *ranking = &MONITOR_NAMES (user_data)->ranking;
-  const MonitorEntry *entry = &g_array_index (ranking->entries, MonitorEntry, row);
-  PqField field;
-
-  if (column == MONITOR_COLUMN_APP)
-    return monitor_describe_name (entry->row->app);
-  if (column == MONITOR_COLUMN_NAME)
-    return monitor_describe_key (entry->row);
-
-  field = monitor_ranking_get_field (ranking, column);
-  return monitor_describe_row (entry->row, &field, ranking->aggregate, ranking->use_self);
+  return monitor_ranking_describe (&MONITOR_NAMES (user_data)->ranking, row, column);
 }
 
 static void
-want_summary (MonitorNames *self, PqFieldKind kind, const char *title)
+want_summary (MonitorNames *self, int columns, PqFieldKind kind, const char *title)
 {
-  monitor_table_want_column (self->table, MONITOR_SUMMARY_COLUMN + (int) kind, title);
+  monitor_table_want_column (self->table, columns + MONITOR_SUMMARY_COLUMN + (int) kind, title);
+}
+
+static void
+want_sums (MonitorNames *self)
+{
+  const GPtrArray *rows = self->ranking.sums->statistics->rows;
+
+  want_summary (self, 0, PQ_FIELD_SUM, "Wall Time\nTotal");
+  want_summary (self, 0, PQ_FIELD_COUNT, "Count");
+  want_summary (self, 0, PQ_FIELD_MEAN, "Wall Time\nMean");
+  if (rows->len > 0 && ((const PqRow *) rows->pdata[0])->is_whole)
+    want_summary (self, 0, PQ_FIELD_P95, "Wall Time\np95");
+}
+
+static void
+want_changes (MonitorNames *self)
+{
+  want_summary (self, MONITOR_COLUMNS_CHANGE, PQ_FIELD_MEAN, "Mean Time\nChange");
+  want_summary (self, MONITOR_COLUMNS_BEFORE, PQ_FIELD_MEAN, "Mean Time\nBefore");
+  want_summary (self, MONITOR_COLUMNS_AFTER, PQ_FIELD_MEAN, "Mean Time\nAfter");
+  want_summary (self, MONITOR_COLUMNS_BEFORE, PQ_FIELD_COUNT, "Count\nBefore");
+  want_summary (self, MONITOR_COLUMNS_AFTER, PQ_FIELD_COUNT, "Count\nAfter");
+  want_summary (self, MONITOR_COLUMNS_CHANGE, PQ_FIELD_P95, "p95 Time\nChange");
 }
 
 static void
 want_columns (MonitorNames *self, const char *aggregate)
 {
   const MonitorRanking *ranking = &self->ranking;
-  const GPtrArray *rows = ranking->sums->statistics->rows;
   const GPtrArray *metrics = ranking->columns->shown;
+  int columns = self->compares ? MONITOR_COLUMNS_CHANGE : 0;
 
   if (ranking->has_several_apps && !monitor_table_is_narrow (self->table))
     monitor_table_want_column (self->table, MONITOR_COLUMN_APP, "Application");
   monitor_table_want_column (self->table, MONITOR_COLUMN_NAME, "Query");
-  want_summary (self, PQ_FIELD_SUM, "Wall Time\nTotal");
-  want_summary (self, PQ_FIELD_COUNT, "Count");
-  want_summary (self, PQ_FIELD_MEAN, "Wall Time\nMean");
-  if (rows->len > 0 && ((const PqRow *) rows->pdata[0])->is_whole)
-    want_summary (self, PQ_FIELD_P95, "Wall Time\np95");
+  (self->compares ? want_changes : want_sums) (self);
 
   /* The first is the wall time. */
   for (guint i = 1; i < metrics->len; i++)
     {
       const MonitorMetric *metric = metrics->pdata[i];
-      g_autofree char *title = g_strconcat (
-          metric->name, metric->field.kind == PQ_FIELD_EVENT ? "\n" : NULL, aggregate, NULL);
+      gboolean has_aggregate = self->compares || metric->field.kind == PQ_FIELD_EVENT;
+      g_autofree char *title = g_strconcat (metric->name, has_aggregate ? "\n" : NULL,
+                                            self->compares ? "Change" : aggregate, NULL);
 
-      monitor_table_want_column (self->table, (int) metric->index, title);
+      monitor_table_want_column (self->table, columns + (int) metric->index, title);
     }
 }
 
@@ -94,7 +107,7 @@ show_ranking (MonitorNames *self, MonitorSums *sums)
 {
   MonitorRanking *ranking = &self->ranking;
   const char *search = monitor_table_bar_get_search (self->bar);
-  guint chosen = gtk_drop_down_get_selected (self->aggregate_chooser);
+  guint chosen = self->compares ? 0 : gtk_drop_down_get_selected (self->aggregate_chooser);
   g_autofree char *names = NULL;
   g_autoptr (GString) summary = g_string_new (NULL);
   guint n_rows;
@@ -114,6 +127,8 @@ show_ranking (MonitorNames *self, MonitorSums *sums)
   if (n_rows < ranking->entries->len)
     g_string_printf (summary, "The first %u of ", n_rows);
   g_string_append (summary, names);
+  if (self->compares)
+    g_string_append_printf (summary, ", %'u new, %'u gone", ranking->n_new, ranking->n_gone);
   if (self->when != NULL)
     g_string_append_printf (summary, " %s", self->when);
   monitor_table_bar_set_summary (self->bar, summary->str);
@@ -130,6 +145,12 @@ monitor_names_show (MonitorNames *self, MonitorTarget *target, MonitorSums *sums
   self->ranking.metrics = target->service->store->metrics;
   g_free (self->when);
   self->when = g_strdup (when);
+  if (self->compares != (sums->before != NULL))
+    {
+      self->compares = !self->compares;
+      gtk_widget_set_visible (GTK_WIDGET (self->aggregate_chooser), !self->compares);
+      monitor_table_bar_reset_order (self->bar, self->compares ? BY_RISE : BY_TOTAL_TIME);
+    }
   show_ranking (self, sums);
 }
 

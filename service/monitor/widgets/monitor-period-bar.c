@@ -10,8 +10,8 @@ static const struct
   const char *title;
   gint64 minutes;
 } lengths[] = {
-  { "10 Minutes", 10 }, { "1 Hour", 60 },     { "6 Hours", 360 }, { "1 Day", 1440 },
-  { "1 Week", 10080 },  { "30 Days", 43200 }, { "Whole Log", 0 },
+  { "1 Minute", 1 }, { "10 Minutes", 10 }, { "1 Hour", 60 },     { "6 Hours", 360 },
+  { "1 Day", 1440 }, { "1 Week", 10080 },  { "30 Days", 43200 }, { "Whole Log", 0 },
 };
 
 struct _MonitorPeriodBar

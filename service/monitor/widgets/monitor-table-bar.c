@@ -149,11 +149,17 @@ monitor_table_bar_attach (MonitorTableBar *self, MonitorTable *table, MonitorOrd
 {
   self->table = table;
   self->view = monitor_table_get_view (table);
-  self->order = self->usual_order = order;
+  monitor_table_bar_reset_order (self, order);
   g_signal_connect_object (table, "columns-changed", G_CALLBACK (on_columns_changed), self,
                            G_CONNECT_SWAPPED);
   g_signal_connect_object (gtk_column_view_get_sorter (self->view), "changed",
                            G_CALLBACK (on_header_clicked), self, G_CONNECT_SWAPPED);
+}
+
+void
+monitor_table_bar_reset_order (MonitorTableBar *self, MonitorOrder order)
+{
+  self->order = self->usual_order = order;
 }
 
 MonitorOrder

@@ -12,6 +12,9 @@ G_DECLARE_FINAL_TYPE (MonitorTableBar, monitor_table_bar, MONITOR, TABLE_BAR, Gt
 /* Also makes the table's headers sort. @order applies while no other column is chosen. */
 void monitor_table_bar_attach (MonitorTableBar *self, MonitorTable *table, MonitorOrder order);
 
+/* For a table that is about to get other columns. It emits nothing. */
+void monitor_table_bar_reset_order (MonitorTableBar *self, MonitorOrder order);
+
 MonitorOrder monitor_table_bar_get_order (MonitorTableBar *self);
 const char *monitor_table_bar_get_search (MonitorTableBar *self);
 void monitor_table_bar_focus_search (MonitorTableBar *self);

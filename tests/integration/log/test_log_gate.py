@@ -141,7 +141,9 @@ def test_changes_as_json(logs):
 
 
 def test_markdown_keeps_names_as_text(logs):
-    text = gate(logs, "app-vm-steps>+10%", app="odd", options=["--format=Markdown"], status=3).stdout
+    text = gate(
+        logs, "app-vm-steps>+10%", app="odd", options=["--format=Markdown"], status=3
+    ).stdout
     assert text.startswith("**Failed: 2 names compared, 0 new, 0 gone.**\n\n")
     row = "| `app-vm-steps>+10%` | `odd` | 100 | 200 | +100% | ``` a\\|b ``c` <img> @team ``` |"
     assert "|---|---|--:|--:|--:|---|" in text and row in text.splitlines()

@@ -37,7 +37,7 @@ def test_a_name_over_hours(bus):
     with Window(bus, log.path, env=ENV) as window:
         names = window.table("Logged queries")
         window.until(lambda: names.read("Count", "page-faults\nMean")[0] == ("5", "36"))
-        window.choose("Period", "Home", "Down")
+        window.choose("Period", "Home", "Down", "Down")
         window.shows("2026-03-01 14:00 to 15:00")
         window.until(lambda: names.read("Count", "page-faults\nMean")[0] == ("3", "50"))
 
@@ -53,4 +53,47 @@ def test_a_name_over_hours(bus):
         latest = "Mean of page-faults: 20 from 2026-03-01 13:10 to 13:11, 1 query"
         window.until(lambda: chart.description == latest)
         window.until(lambda: dearest.read("page-faults") == [("20",)])
+        window.quit()
+
+
+def test_two_periods_compared(bus):
+    log = Log(bus)
+
+    def add(name, minute, faults, *walls_us):
+        start_ns = NOON + minute * MINUTE
+        events = {"page-faults": faults}
+        log.add(*(result(name, events, start_ns=start_ns, wall_ns=us * 1000) for us in walls_us))
+
+    for minute, slower, faults, jitter in (0, 100, 40, 0), (1, 1000, 10, 5):
+        add("slower", minute, faults, *[slower] * 20)
+        add("steady", minute, 7, *(100 + jitter + 50 * (n % 3 - 1) for n in range(21)))
+    add("once", 0, 1, 1)
+    add("once", 1, 1, 50)
+    add("vanished", 0, 1, 30)
+    add("added", 1, 1, 40, 40)
+    log.stop()
+
+    with Window(bus, log.path, env=ENV) as window:
+        window.choose("Compare with", "Down")
+        window.shows("Choose a Period")
+        window.choose("Period", "Home")
+        window.shows("2026-03-01 12:01 to 12:02, against 2026-03-01 12:00 to 12:01.")
+        window.shows("5 names, 1 new, 1 gone")
+        names = window.table("Logged queries")
+        columns = "Query", "Mean Time\nChange", "Mean Time\nBefore", "Count\nAfter"
+        rows = [
+            ("slower", "+900%", "100 µs", "20", "-75.0%"),
+            ("once", "(+4900%)", "1.00 µs", "1", "(0%)"),
+            ("steady", "(+5.00%)", "100 µs", "21", "(0%)"),
+            ("added", "new", "", "2", ""),
+            ("vanished", "gone", "30.0 µs", "", ""),
+        ]
+        window.until(lambda: names.read(*columns, "page-faults\nChange") == rows)
+        note = names.cells()[2]["Mean Time\nChange"].description
+        assert note.startswith("From 100 µs to 105 µs. The 95% interval is -")
+
+        window.choose("Period", "Down")
+        window.shows("The log begins at 2026-03-01 12:00.")
+        window.choose("Compare with", "Home")
+        window.until(lambda: names.read("Query", "Wall Time\nTotal")[0] == ("slower", "22.0 ms"))
         window.quit()
