@@ -1,8 +1,10 @@
 #!/usr/bin/python3 -B
 """How quickly perfq-monitor answers, and how large it grows, at 50,000 results a second.
 
-A real application feeds a real perfqd. While the real window is worked by keyboard under Xvfb,
-a question goes to its main loop every 5 ms: the wait for the answer is what input would wait.
+A real perfqd is fed by a real application, or for the `all` preset by prepared batches in which
+every event has a number, as on a machine with a PMU. While the real window is worked by keyboard
+under Xvfb, a question goes to its main loop every 5 ms: the wait for the answer is what input
+would wait.
 """
 
 import argparse
@@ -11,7 +13,9 @@ import itertools
 import json
 import mmap
 import os
+import random
 import re
+import struct
 import subprocess
 import sys
 import tempfile
@@ -23,16 +27,20 @@ INTEGRATION = Path(os.environ["PERFQ_SOURCE_DIR"]) / "tests/integration"
 sys.path += [str(INTEGRATION), str(INTEGRATION / "monitor")]
 
 from apps import App
+from batches import Submitter, events_record, result
+from client import Client
 from harness import Bus
 from window import Window
 
 RATE = 50_000
 BURSTS_PER_SECOND = 100
+BURST = RATE // BURSTS_PER_SECOND
+NAME = "SELECT name, total FROM orders WHERE region = ? ORDER BY total -- "
 STEP_SECONDS = 0.55
 VIEWS = ["alt+2", "alt+3", "alt+1"]
-# See each view and the list of names; filter, open a query and undo both; sort the other way and
+# See each view and a name's page; filter, open a query and undo both; sort the other way and
 # back; open the event picker.
-STEPS = ["alt+2", "alt+3", "ctrl+f", "Escape", "alt+1"]
+STEPS = ["alt+2", "ctrl+f Return Return", "", "Escape", "alt+3", "alt+1"]
 STEPS += ["ctrl+f 4 2", "Return Return", "Escape", "ctrl+f Escape"]
 STEPS += ["alt+s", "Up Return", "alt+s", "Up Return", "ctrl+e", "Escape"]
 
@@ -58,27 +66,68 @@ def repeating(step):
 class Load:
     """Queries that each have a label and a child."""
 
-    def __init__(self, app, n_names):
+    def __init__(self, bus, events, n_names):
         self.n_names = n_names
-        self.app = app
+        self.app = App(bus, "shop", enabled=True, events=events)
         self.made = 0
 
     def burst(self, number=0):
         if number == 0:
             self.start = time.monotonic()
-        name = "SELECT name, total FROM orders WHERE region = ? ORDER BY total -- "
-        size = RATE // BURSTS_PER_SECOND
-        # The application starts its numbers again in each burst, so the name has one too.
-        names = min(size // 2, self.n_names)
-        name += f"{number % (self.n_names // names)}."
-        self.app.query(name, names=names, repeat=size // 2, child="scan", labels={"user": "ann"})
-        self.made += size
+        self.send(number)
+        self.made += BURST
         time.sleep(max(0, self.start + (number + 1) / BURSTS_PER_SECOND - time.monotonic()))
+
+    def send(self, number):
+        # The application starts its numbers again in each burst, so the name has one too.
+        names = min(BURST // 2, self.n_names)
+        name = f"{NAME}{number % (self.n_names // names)}."
+        self.app.query(name, names=names, repeat=BURST // 2, child="scan", labels={"user": "ann"})
+
+    def finish(self):
+        self.app.sync()
+
+
+class PreparedLoad(Load):
+    """Counting all events that often would take one of two cores from the service and the window."""
+
+    START, BURST_ID = 0x1122334455667788, 0x7A6B5C4D
+
+    def __init__(self, bus, events, n_names):
+        (presets,) = Client(bus).call("Results.ListPresets", "a{sv}", {})
+        names = next(preset["events"] for preset in presets if preset["name"] == events)
+        self.app = Submitter(bus, "shop", enabled=True)
+        self.made = 0
+        self.batch = header = events_record(names)
+        for n in range(BURST // 2):
+            own = {name: random.randrange(1, 10**6) for name in names}
+            total = {name: 2 * value for name, value in own.items()}
+            facts = {"start_ns": self.START, "wall_ns": random.randrange(10**4, 10**6)}
+            parent = self.BURST_ID << 32 | 2 * n
+            labels = {"user": "ann"}
+            pair = [
+                result("scan", own, id=parent + 1, parent_id=parent, **facts),
+                result(f"{NAME}{n % n_names}", total, own=own, id=parent, labels=labels, **facts),
+            ]
+            self.batch += b"".join(one.removeprefix(header) for one in pair)
+
+    def send(self, number):
+        batch = self.batch.replace(struct.pack("Q", self.START), struct.pack("Q", time.time_ns()))
+        batch = batch.replace(struct.pack("I", self.BURST_ID), struct.pack("I", number + 1))
+        self.app.submit(batch, sync=False)
+
+    def finish(self):
+        self.app.submit()
 
 
 def megabytes(window, field):
     status = Path(f"/proc/{window.process.pid}/status").read_text()
     return int(re.search(rf"{field}:\s*(\d+)", status)[1]) * 1024 / 1e6
+
+
+def cpu_seconds(window):
+    fields = Path(f"/proc/{window.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def time_redraw(window, key):
@@ -123,50 +172,67 @@ def measure(window, steps):
     }
 
 
-def run(bus, window, options):
-    app = App(bus, "shop", enabled=True, events=options.events)
-    load = Load(app, max(options.names, 1))
+def run(bus, window, events, options):
+    load = (PreparedLoad if events == "all" else Load)(bus, events, max(options.names, 1))
     window.shows("Waiting for Queries")
 
+    window.press("alt+1")
     loaded = []
+    cpu_before = cpu_seconds(window)
     with repeating(load.burst):
         for _ in range(options.rounds):
             loaded.append(measure(window, [""] * 2 * (not loaded) + STEPS))
     rate = load.made / (time.monotonic() - load.start)
-    app.sync()
+    load.finish()
+    cpu = cpu_seconds(window) - cpu_before
     quiet = measure(window, [""] + VIEWS)
 
     taken = int(re.search(r"\d+", window.shows(" results"))[0])
-    return {"rate": rate, "made": load.made, "taken": taken, "loaded": loaded, "quiet": quiet}
+    return {
+        "events": events,
+        "rate": rate,
+        "made": load.made,
+        "taken": taken,
+        "cpu_us_per_result": cpu * 1e6 / taken,
+        "loaded": loaded,
+        "quiet": quiet,
+    }
 
 
 def print_table(figures):
-    print("perfq-monitor at {rate:,.0f} results a second".format(**figures), end="")
-    print(": it took {taken:,} of {made:,}".format(**figures))
+    holds = figures["taken"] == figures["made"] and figures["rate"] >= RATE * 0.99
+    print(
+        f"perfq-monitor with `{figures['events']}`, every one of {RATE:,} results a second: ",
+        end="",
+    )
+    print("yes" if holds else "NO")
+    print("It took {taken:,} of {made:,}, at {rate:,.0f} a second,".format(**figures), end="")
+    print(" with {cpu_us_per_result:.1f} µs of CPU time for each.".format(**figures))
     columns = {f"round {n}": one for n, one in enumerate(figures["loaded"], 1)}
     columns["no load"] = figures["quiet"]
     print(f"{'':22}" + "".join(f"{title:>10}" for title in columns))
     for key in figures["quiet"]:
         print(f"{key:22}" + "".join(f"{column[key]:10.1f}" for column in columns.values()))
-    print("The first round also builds each view. The aims are 100 ms and 250 MB.")
+    print("The first round also builds each view. The aims are 100 ms and 250 MB.\n")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", action="store_true", help="print JSON in place of a table")
     parser.add_argument("--rounds", type=int, default=2, help="of 8 seconds each (2)")
-    parser.add_argument("--events", default="default", help="the event list (default)")
+    parser.add_argument("--events", help="one event list, in place of default and then all")
     parser.add_argument("--names", type=int, default=250, help="different query names (250)")
     options = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as folder, Bus(Path(folder)) as bus:
-        bus.start_perfqd(stderr=subprocess.DEVNULL)
-        with Window(bus) as window:
-            figures = run(bus, window, options)
-    if options.json:
-        print(json.dumps({"benchmark": "monitor"} | figures))
-    else:
-        print_table(figures)
+    for events in [options.events] if options.events else ["default", "all"]:
+        with tempfile.TemporaryDirectory() as folder, Bus(Path(folder)) as bus:
+            bus.start_perfqd(stderr=subprocess.DEVNULL)
+            with Window(bus) as window:
+                figures = run(bus, window, events, options)
+        if options.json:
+            print(json.dumps({"benchmark": "monitor"} | figures))
+        else:
+            print_table(figures)
 
 
 main()
