@@ -147,7 +147,7 @@ gboolean
 perf_proc_file_read (PerfProcFile *self, PerfProcKind kind, guint64 *fields)
 {
   guint64 own_bytes = perf_own_reads.bytes;
-  guint64 numbers[MAX_NUMBERS];
+  guint64 numbers[MAX_NUMBERS] = { 0 };
 
   if (!read_numbers (self, kind, numbers) ||
       (self->blocking.is_wanted && !read_blocking (self, numbers, fields)))
@@ -170,7 +170,7 @@ perf_proc_file_open (PerfProcFile *self, PerfProcKind kind)
 {
   g_autofree char *path =
       perf_system_path ("/proc/thread-self/%s", kind == PERF_PROC_IO ? "io" : "schedstat");
-  guint64 fields[PERF_N_FIELDS];
+  guint64 fields[PERF_N_FIELDS] = { 0 };
   struct stat status;
 
   self->fd = perf_kernel.open (path);
