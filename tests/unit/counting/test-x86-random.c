@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Random lists, work, switches and rivals on the model. GLib prints the seed, and --seed repeats
- * it.
- */
+/* Random lists, work, switches and rivals on the model. --seed repeats a run. */
 
 #include "count.h"
 #include "pmu-model.h"
 
+#define US G_GUINT64_CONSTANT (1000)
 #define N_LISTS 40
 #define N_QUERIES 25
 
@@ -45,11 +44,13 @@ make_list (guint *listed)
   return g_string_free (list, FALSE);
 }
 
-/* From 20 µs, which is within one turn, to long enough for a review of the layout. */
+/* From 20 µs, which is within one turn, to long enough for a review of the layout. Groups are read
+ * one after another, so a gap shorter than those readings cannot show in their times. Whole
+ * microseconds of work leave no such gap. */
 static void
 do_something (void)
 {
-  static const guint spans[] = { 20000, 20000, 20000, 300000, 300000, 4000000, 4000000, 60000000 };
+  static const guint spans_us[] = { 20, 20, 20, 300, 300, 4000, 4000, 60000 };
   Rates rates;
 
   for (Quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
@@ -58,7 +59,7 @@ do_something (void)
     model_switch (pick (2));
   if (pick (16) == 0)
     model_pin (pick (3));
-  model_work (20000 + pick (spans[pick (G_N_ELEMENTS (spans))]), rates);
+  model_work ((20 + pick (spans_us[pick (G_N_ELEMENTS (spans_us))])) * US, rates);
   if (pick (4) == 0)
     model.switch_at_rdpmc = model.n_rdpmcs + 1 + pick (8);
 }
