@@ -37,8 +37,9 @@ typedef struct
 {
   const char *name;
   PerfVendor vendor;
-  const char *alias;       /* the PAPI preset that it equals only there, or "" */
+  const char *aliases;     /* the PAPI presets that it equals only there */
   const char *description; /* (nullable) */
+  gboolean needs_level_3;  /* the last level of older Atoms is the second */
 } PerfMeaning;
 
 /* These end with a NULL name. */

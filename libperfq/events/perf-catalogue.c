@@ -56,8 +56,8 @@ const PerfCatalogueEntry perf_catalogue[] = {
   { "alignment-faults", SW (ALIGNMENT_FAULTS, NONE, ""), ALL | SOFTWARE, "PerfAlignmentFaults", "Unaligned accesses that the kernel fixed up" },
   { "emulation-faults", SW (EMULATION_FAULTS, NONE, ""), ALL | SOFTWARE, "PerfEmulationFaults", "Instructions that the kernel emulated" },
 
-  { "cycles", HW (CPU_CYCLES), DEFAULT | ALL, "cpu-cycles PerfCPUCycles PAPI_TOT_CYC cpu_clk_unhalted.thread cpu_clk_unhalted.core ls_not_halted_cyc", "Processor cycles, at the frequency of the moment" },
-  { "instructions", HW (INSTRUCTIONS), DEFAULT | ALL, "PerfInstructions PAPI_TOT_INS inst_retired.any ex_ret_instr", "Instructions retired" },
+  { "cycles", HW (CPU_CYCLES), DEFAULT | ALL, "cpu-cycles PerfCPUCycles PAPI_TOT_CYC cpu_clk_unhalted.thread cpu_clk_unhalted:thread cpu_clk_unhalted.core cpu_clk_unhalted:core ls_not_halted_cyc", "Processor cycles, at the frequency of the moment" },
+  { "instructions", HW (INSTRUCTIONS), DEFAULT | ALL, "PerfInstructions PAPI_TOT_INS inst_retired.any inst_retired:any ex_ret_instr", "Instructions retired" },
   { "cache-references", HW (CACHE_REFERENCES), ALL | CACHE, "PerfCacheReferences", "Cache accesses, usually of the last level" },
   { "cache-misses", HW (CACHE_MISSES), DEFAULT | ALL | CACHE, "PerfCacheMisses", "Cache misses, usually of the last level" },
   { "branch-instructions", HW (BRANCH_INSTRUCTIONS), ALL | BRANCH, "branches PerfBranchInstructions PAPI_BR_INS ex_ret_brn", "Branch instructions retired" },
@@ -65,7 +65,7 @@ const PerfCatalogueEntry perf_catalogue[] = {
   { "bus-cycles", HW (BUS_CYCLES), ALL, "PerfBusCycles", "Cycles of the bus clock" },
   { "stalled-cycles-frontend", HW (STALLED_CYCLES_FRONTEND), ALL, "idle-cycles-frontend PerfStalledCyclesFrontend", "Cycles stalled on fetching and decoding" },
   { "stalled-cycles-backend", HW (STALLED_CYCLES_BACKEND), ALL, "idle-cycles-backend PerfStalledCyclesBackend PAPI_RES_STL", "Cycles stalled on executing and retiring" },
-  { "ref-cycles", HW (REF_CPU_CYCLES), ALL, "PerfRefCPUCycles PAPI_REF_CYC cpu_clk_unhalted.ref_tsc", "Cycles at a constant reference frequency" },
+  { "ref-cycles", HW (REF_CPU_CYCLES), ALL, "PerfRefCPUCycles PAPI_REF_CYC cpu_clk_unhalted.ref_tsc cpu_clk_unhalted:ref_tsc cpu_clk_unhalted.ref cpu_clk_unhalted:ref", "Cycles at a constant reference frequency" },
 
   { "L1-dcache-loads", HC (L1D, READ, ACCESS), CACHE, "PAPI_L1_DCR", "Reads of the level 1 data cache" },
   { "L1-dcache-load-misses", HC (L1D, READ, MISS), CACHE, "PAPI_L1_DCM PAPI_L1_LDM", "Reads that missed the level 1 data cache" },
@@ -137,11 +137,11 @@ const PerfCatalogueEntry perf_catalogue[] = {
 
 /* From the kernel's tables for Skylake and later, for Zen, and for Arm's PMUv3. */
 const PerfMeaning perf_meanings[] = {
-  { "cache-references", PERF_VENDOR_INTEL, "PAPI_L3_TCA", "Accesses to the last-level cache" },
-  { "cache-references", PERF_VENDOR_AMD, "", "Requests to the level 2 cache" },
-  { "cache-references", PERF_VENDOR_ARM, "", "Accesses to the level 1 data cache" },
-  { "cache-misses", PERF_VENDOR_INTEL, "PAPI_L3_TCM", "Misses of the last-level cache" },
-  { "cache-misses", PERF_VENDOR_AMD, "", "Misses of the level 2 cache" },
+  { "cache-references", PERF_VENDOR_INTEL, "PAPI_L3_TCA PAPI_L2_TCM", "Accesses to the last-level cache", .needs_level_3 = TRUE },
+  { "cache-references", PERF_VENDOR_AMD, "PAPI_L2_TCA", "Requests to the level 2 cache" },
+  { "cache-references", PERF_VENDOR_ARM, "PAPI_L1_DCA", "Accesses to the level 1 data cache" },
+  { "cache-misses", PERF_VENDOR_INTEL, "PAPI_L3_TCM", "Misses of the last-level cache", .needs_level_3 = TRUE },
+  { "cache-misses", PERF_VENDOR_AMD, "PAPI_L2_TCM", "Misses of the level 2 cache" },
   { "cache-misses", PERF_VENDOR_ARM, "", "Refills of the level 1 data cache" },
   { "L1-dcache-loads", PERF_VENDOR_INTEL, "PAPI_LD_INS" },
   { "L1-dcache-loads", PERF_VENDOR_AMD, "PAPI_L1_DCA", "Accesses to the level 1 data cache, writes too" },

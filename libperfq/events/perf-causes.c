@@ -102,7 +102,7 @@ static const struct
     "Top-down analysis needs an Intel processor from Ice Lake on, or AMD's Zen 4 or Zen 5, and in "
     "a virtual machine Intel's “slots” counter. Try “ipc,cache-mpki,branch-mpki” instead." },
   [PERF_CAUSE_OTHER_VENDOR] = { "other-vendor", UNSUPPORTED,
-    "This PAPI preset has a generic equivalent only on another vendor's processors. "
+    "This PAPI preset has a generic equivalent only on other processors. "
     "“papi_avail -e” shows its native events here, which can be listed." },
   [PERF_CAUSE_NOT_KEPT] = { "not-kept", UNSUPPORTED,
     "This kernel's getrusage does not keep faults, switches or blocks, as under gVisor. Only "

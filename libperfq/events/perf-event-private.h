@@ -100,6 +100,8 @@ typedef struct
 PerfEvent *
 perf_event_new (PerfEventKind kind, const char *name, const char *unit, const char *description);
 void perf_event_add_alias (PerfEvent *self, const char *alias);
+/* Spaces separate @words. */
+void perf_event_add_aliases (PerfEvent *self, const char *words);
 void perf_event_add_encoding (PerfEvent *self, const PerfEncoding *encoding);
 
 PerfEvent *perf_event_ref (PerfEvent *self);

@@ -28,6 +28,15 @@ perf_event_add_alias (PerfEvent *self, const char *alias)
 }
 
 void
+perf_event_add_aliases (PerfEvent *self, const char *words)
+{
+  g_auto (GStrv) aliases = g_strsplit (words, " ", -1);
+
+  for (char **alias = aliases; *alias != NULL; alias++)
+    perf_event_add_alias (self, *alias);
+}
+
+void
 perf_event_add_encoding (PerfEvent *self, const PerfEncoding *encoding)
 {
   self->encodings = g_renew (PerfEncoding, self->encodings, self->n_encodings + 1);

@@ -18,7 +18,8 @@ typedef struct
 {
   guint8 vendor; /* a PerfVendor */
   guint8 family; /* these two are x86's */
-  guint16 model;
+  guint8 model;
+  guint8 has_level_3; /* known only of Intel's */
 } PerfProcessor;
 
 PerfProcessor perf_processor_get (void);

@@ -30,7 +30,12 @@ read_processor (void)
   if (g_str_has_prefix (alias, "cpu:type:aarch64"))
     return (PerfProcessor){ PERF_VENDOR_ARM };
   if (g_str_has_prefix (alias, "cpu:type:x86,ven0000"))
-    found.vendor = PERF_VENDOR_INTEL;
+    {
+      g_autofree char *level = perf_sysfs_read (folder, "cpu0/cache/index3/level");
+
+      found.vendor = PERF_VENDOR_INTEL;
+      found.has_level_3 = g_strcmp0 (level, "3") == 0;
+    }
   if (g_str_has_prefix (alias, "cpu:type:x86,ven0002"))
     found.vendor = PERF_VENDOR_AMD;
   found.family = read_field (alias, "fam");

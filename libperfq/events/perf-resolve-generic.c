@@ -3,6 +3,7 @@
 /* The catalogue's events and raw codes, which every kind of core is asked for. */
 
 #include "events/perf-sources-private.h"
+#include "events/perf-spelling-private.h"
 #include "events/perf-sysfs-private.h"
 
 /* Before Linux 6.6, Arm's PMUs refuse a generic event that names one of them. */
@@ -86,12 +87,20 @@ add_on_cores (PerfPmus *pmus, PerfEvent *resolved, guint32 type, guint64 config)
     resolved->unresolved = perf_cause_get (all->len > 0 ? PERF_CAUSE_NO_PMU : PERF_CAUSE_NO_SYSFS);
 }
 
+static gboolean
+is_true_here (const PerfMeaning *meaning)
+{
+  PerfProcessor processor = perf_processor_get ();
+
+  return meaning->vendor == processor.vendor && (processor.has_level_3 || !meaning->needs_level_3);
+}
+
 /* (nullable) */
 static const PerfMeaning *
 find_meaning (const PerfCatalogueEntry *entry)
 {
   for (const PerfMeaning *meaning = perf_meanings; meaning->name != NULL; meaning++)
-    if (g_str_equal (meaning->name, entry->name) && meaning->vendor == perf_processor_get ().vendor)
+    if (g_str_equal (meaning->name, entry->name) && is_true_here (meaning))
       return meaning;
   return NULL;
 }
@@ -115,8 +124,8 @@ perf_resolve_entry (PerfPmus *pmus, const PerfCatalogueEntry *entry)
 
   g_strfreev (resolved->aliases);
   resolved->aliases = g_strsplit (entry->aliases, " ", -1);
-  if (meaning != NULL && *meaning->alias != '\0')
-    perf_event_add_alias (resolved, meaning->alias);
+  if (meaning != NULL)
+    perf_event_add_aliases (resolved, meaning->aliases);
   resolved->field = entry->field;
 
   if (entry->kind == PERF_EVENT_KIND_HARDWARE)
@@ -130,20 +139,25 @@ perf_resolve_entry (PerfPmus *pmus, const PerfCatalogueEntry *entry)
 PerfEvent *
 perf_resolve_vendor_alias (PerfPmus *pmus, const char *name)
 {
+  g_autofree char *preset = g_ascii_strup (name, -1);
+  gboolean is_known = FALSE;
+  PerfEvent *resolved;
+
   for (const PerfMeaning *meaning = perf_meanings; meaning->name != NULL; meaning++)
     {
-      PerfEvent *resolved;
-
-      if (*name == '\0' || g_ascii_strcasecmp (meaning->alias, name) != 0)
+      if (!perf_spelling_has_word (meaning->aliases, name))
         continue;
-      if (meaning->vendor == perf_processor_get ().vendor)
+      if (is_true_here (meaning))
         return perf_resolve_entry (pmus, perf_catalogue_find (meaning->name));
-      resolved = perf_event_new (PERF_EVENT_KIND_HARDWARE, meaning->alias, "",
-                                 "An event that other machines have");
-      resolved->unresolved = perf_cause_get (PERF_CAUSE_OTHER_VENDOR);
-      return resolved;
+      is_known = TRUE;
     }
-  return NULL;
+  if (!is_known)
+    return NULL;
+
+  resolved =
+      perf_event_new (PERF_EVENT_KIND_HARDWARE, preset, "", "An event that other machines have");
+  resolved->unresolved = perf_cause_get (PERF_CAUSE_OTHER_VENDOR);
+  return resolved;
 }
 
 PerfEvent *

@@ -156,7 +156,7 @@ perf_resolve_pmu_terms (PerfPmus *pmus, const char *name, GError **error)
   if (event != NULL && perf_catalogue_find (event) == NULL)
     perf_event_add_alias (resolved, event);
   if (g_strcmp0 (event, "slots") == 0 && resolved->kind == PERF_EVENT_KIND_HARDWARE)
-    perf_event_add_alias (resolved, PERF_SLOTS_ALIAS);
+    perf_event_add_aliases (resolved, PERF_SLOTS_ALIASES);
   if (g_str_has_prefix (canonical, "uncore_"))
     perf_event_add_alias (resolved, canonical + strlen ("uncore_"));
   return resolved;

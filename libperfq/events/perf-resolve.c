@@ -154,6 +154,12 @@ resolve_local (PerfPmus *pmus, const char *name, GError **error)
 {
   PerfEvent *resolved;
 
+  if (perf_spelling_has_word (PERF_SLOTS_ALIASES, name))
+    name = "slots";
+  /* Intel has a native event with the preset's name. */
+  if (g_ascii_strncasecmp (name, "topdown:", strlen ("topdown:")) == 0 &&
+      !has_perf_tool_modifier (name))
+    return perf_resolve_native (pmus, name, error);
   if (is_event_with_suffix (name))
     return NULL;
   if (perf_tracepoint_is_name (name))
@@ -161,9 +167,6 @@ resolve_local (PerfPmus *pmus, const char *name, GError **error)
 
   if ((resolved = perf_resolve_vendor_alias (pmus, name)) != NULL)
     return resolved;
-
-  if (g_ascii_strcasecmp (name, PERF_SLOTS_ALIAS) == 0)
-    name = "slots";
   return resolve_bare_name (pmus, name, error);
 }
 

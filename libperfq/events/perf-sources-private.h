@@ -10,8 +10,8 @@
 
 #define PERF_LIST_ADVICE "“perfqctl list” shows every event."
 
-/* Intel's name for the fixed counter that sysfs calls "slots". */
-#define PERF_SLOTS_ALIAS "topdown.slots"
+/* Intel's names for the fixed counter that sysfs calls "slots". */
+#define PERF_SLOTS_ALIASES "topdown.slots topdown:slots"
 
 /* Each of these makes a new event from a name that has no modifier. */
 PerfEvent *perf_resolve_entry (PerfPmus *pmus, const PerfCatalogueEntry *entry);

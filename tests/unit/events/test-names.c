@@ -86,6 +86,8 @@ test_fixed_counters (void)
   expect_event ("cpu_clk_unhalted.thread:u", "cycles:u", "0:0");
   expect_event ("cpu_clk_unhalted.ref_tsc", "ref-cycles", "0:9");
   expect_event ("ex_ret_instr", "instructions", "0:1");
+  expect_event ("INST_RETIRED:ANY:u", "instructions:u", "0:1");
+  expect_event ("CPU_CLK_UNHALTED:REF", "ref-cycles", "0:9");
   expect_list ("TOPDOWN.SLOTS", "cpu/slots/");
   expect_list ("{slots,topdown-retiring}", "{cpu/slots/,cpu/topdown-retiring/}");
 }

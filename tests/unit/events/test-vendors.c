@@ -10,6 +10,7 @@
 #define AMD(family, model)                                                                         \
   FIXTURE_PROCESSOR ("x86,ven0002fam00" family "mod00" model) "cpu/type: 4\n"
 #define ARM FIXTURE_PROCESSOR ("aarch64") "armv8_pmuv3_0/type: 8\narmv8_pmuv3_0/cpus: 0\n"
+#define LEVEL_3 "/sys/devices/system/cpu/cpu0/cache/index3/level: 3\n"
 #define SHARES "cpu/events/slots: config=0x400\ncpu/events/topdown-retiring: config=0x8000\n"
 
 static void
@@ -17,7 +18,7 @@ test_descriptions (void)
 {
   static const char *const cases[][3] = {
     { INTEL ("55"), "iTLB-loads", "hit the second level" },
-    { INTEL ("55"), "cache-misses", "last-level" },
+    { INTEL ("55") LEVEL_3, "cache-misses", "last-level" },
     { AMD ("19", "11"), "dTLB-loads", "Misses of the first-level" },
     { AMD ("19", "11"), "cpu/cache-misses/", "level 2" },
     { ARM, "cache-misses", "Refills of the level 1" },
@@ -33,18 +34,22 @@ test_descriptions (void)
     }
 }
 
-/* AMD's cache-misses are those of level 2. */
+/* The cache-misses of AMD, and of an Atom with no third level, are those of level 2. */
 static void
 test_papi_on_one_vendor (void)
 {
-  g_autoptr (Fixture) fixture = fixture_new (INTEL ("55"));
+  g_autoptr (Fixture) fixture = fixture_new (INTEL ("5C"));
   g_autoptr (PerfEventList) list = NULL;
 
+  expect_event ("PAPI_L2_TCM", "PAPI_L2_TCM", "");
+  fixture_add (fixture, INTEL ("55") LEVEL_3);
+  expect_event ("PAPI_L2_TCM", "cache-references", "0:2");
   expect_event ("papi_l3_tcm:u", "cache-misses:u", "0:3");
   expect_event ("PAPI_LD_INS", "L1-dcache-loads", "3:0");
   fixture_add (fixture, AMD ("19", "11"));
   expect_event ("papi_l3_tcm", "PAPI_L3_TCM", "");
   expect_event ("PAPI_L1_DCA", "L1-dcache-loads", "3:0");
+  expect_event ("PAPI_L2_TCM", "cache-misses", "0:3");
   list = perf_event_list_parse ("cache-misses", NULL);
   g_assert_cmpint (perf_event_list_find (list, "PAPI_L3_TCM"), ==, -1);
 }
@@ -109,13 +114,27 @@ test_formula_is_no_counter (void)
   g_assert_false (perf_event_info_fill_attr (event, 0, &attr));
 }
 
+static void
+test_preset_hides_no_native_event (void)
+{
+  G_GNUC_UNUSED g_autoptr (Fixture) fixture = fixture_new (INTEL ("7E") SHARES);
+
+  expect_event ("TOPDOWN:SLOTS", "cpu/slots/", "4:400");
+#if defined(HAVE_LIBPFM) && defined(__x86_64__)
+  expect_list ("TOPDOWN:BACKEND_BOUND_SLOTS", "topdown.backend_bound_slots");
+#endif
+  expect_error ("topdown:D", PERF_ERROR_SYNTAX, "pinned");
+}
+
 int
 main (int argc, char **argv)
 {
+  g_setenv ("LIBPFM_FORCE_PMU", "icl", TRUE);
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/vendors/descriptions", test_descriptions);
   g_test_add_func ("/vendors/papi-on-one-vendor", test_papi_on_one_vendor);
   g_test_add_func ("/vendors/topdown-formulas", test_topdown_formulas);
   g_test_add_func ("/vendors/formula-is-no-counter", test_formula_is_no_counter);
+  g_test_add_func ("/vendors/preset-hides-no-native-event", test_preset_hides_no_native_event);
   return g_test_run ();
 }
