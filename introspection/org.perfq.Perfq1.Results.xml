@@ -205,12 +205,13 @@
       are those of `GetStatistics`, and a cursor from either method serves both. Version 0.1 of the
       service lacks this one. A table of N rows has:
 
-      `strings` (as), which other columns index.
+      `strings` (as), which other columns index. `name` (ay): each row's in turn, as UTF-8 and a
+      NUL.
 
-      Of length N: `name` (as), `app` (au; an index of `strings`), `uid` (au), `overflow` (ay; 0 or
-      1); `count`, `estimated-count`, `first-ns`, `last-ns`, `wall-sum-ns`, `wall-min-ns`,
-      `wall-max-ns`, `wall-p50-ns`, `wall-p95-ns`, `wall-p99-ns` (at); `first-bucket`, `n-buckets`,
-      `n-events`, `n-missing`, `n-metrics` (au).
+      Of length N: `app` (au; an index of `strings`), `uid` (au), `overflow` (ay; 0 or 1); `count`,
+      `estimated-count`, `first-ns`, `last-ns`, `wall-sum-ns`, `wall-min-ns`, `wall-max-ns`,
+      `wall-p50-ns`, `wall-p95-ns`, `wall-p99-ns` (at); `first-bucket`, `n-buckets`, `n-events`,
+      `n-missing`, `n-metrics` (au).
 
       The other columns have, for each row in turn, as many cells as one of those counts says.
 

@@ -172,6 +172,7 @@ main (int argc, char **argv)
   int failure;
 
   (void) setlocale (LC_ALL, "");
+  ctl_output_init ();
 
   if (run_program (argc, argv, &exit_status, &error) && ctl_output_flush (&error))
     return exit_status;

@@ -67,76 +67,100 @@ read_rows (PqStatistics *self, GVariant *page, const PqFilter *filter, GError **
   return TRUE;
 }
 
-/* Takes @options. Clears *@has_tables on finding perfqd 0.1. */
-static GVariant *
-fetch_page (GDBusConnection *bus, GVariant *options, gboolean *has_tables, GError **error)
+typedef struct
 {
-  g_autoptr (GVariant) arguments = g_variant_ref_sink (g_variant_new_tuple (&options, 1));
-  g_autoptr (GError) cause = NULL;
-  GVariant *reply;
+  GDBusConnection *bus;
+  const PqFilter *filter;
+  gboolean lacks_tables; /* as perfqd 0.1 does */
+  guint64 cursor;        /* 0 for the first page */
+  PqCall *call;          /* (owned) (nullable) for the page at @cursor */
+} Pass;
 
-  if (*has_tables)
+static void
+ask_for_page (Pass *pass)
+{
+  g_auto (GVariantDict) options = G_VARIANT_DICT_INIT (NULL);
+
+  if (pass->filter->app != NULL)
+    g_variant_dict_insert (&options, "app", "s", pass->filter->app);
+  if (pass->cursor > 0)
+    g_variant_dict_insert (&options, "cursor", "t", pass->cursor);
+  pass->call = pq_call_begin (pass->bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE,
+                              pass->lacks_tables ? "GetStatistics" : "GetStatisticsTable",
+                              g_variant_new ("(@a{sv})", g_variant_dict_end (&options)),
+                              pass->lacks_tables ? "(aa{sv}a{sv})" : "(a{sv}a{sv})");
+}
+
+static GVariant *
+await_page (Pass *pass, GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+  GVariant *reply = pq_call_finish (g_steal_pointer (&pass->call), &cause);
+
+  if (!pass->lacks_tables && g_error_matches (cause, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_METHOD))
     {
-      reply = pq_client_call (bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "GetStatisticsTable",
-                              arguments, "(a{sv}a{sv})", &cause);
-      if (!g_error_matches (cause, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_METHOD))
-        {
-          if (reply == NULL)
-            g_propagate_error (error, g_steal_pointer (&cause));
-          return reply;
-        }
-      *has_tables = FALSE;
+      pass->lacks_tables = TRUE;
+      ask_for_page (pass);
+      return pq_call_finish (g_steal_pointer (&pass->call), error);
     }
-  return pq_client_call (bus, PERFQ_ROOT_PATH, PERFQ_RESULTS_INTERFACE, "GetStatistics", arguments,
-                         "(aa{sv}a{sv})", error);
+  if (reply == NULL)
+    g_propagate_error (error, g_steal_pointer (&cause));
+  return reply;
+}
+
+/* Asks for the next page first, so that perfqd makes that one while this one is read. */
+static gboolean
+read_page (PqStatistics *self, Pass *pass, GError **error)
+{
+  g_autoptr (GVariant) reply = await_page (pass, error);
+  g_autoptr (GVariant) rows = NULL;
+  g_autoptr (GVariant) info = NULL;
+  guint64 since_ns = self->since_ns;
+  guint64 asked = pass->cursor;
+
+  if (reply == NULL)
+    return FALSE;
+
+  g_variant_get (reply, "(*@a{sv})", &rows, &info);
+  if (!read_info (self, info, error))
+    return FALSE;
+  if (asked > 0 && since_ns != self->since_ns)
+    {
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED,
+                   "The statistics were reset while they were being read.");
+      return FALSE;
+    }
+
+  if (g_variant_lookup (info, "cursor", "t", &pass->cursor))
+    {
+      if (pass->cursor <= asked)
+        {
+          g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                       "perfqd sent pages of statistics that do not advance.");
+          return FALSE;
+        }
+      ask_for_page (pass);
+    }
+  return read_rows (self, rows, pass->filter, error);
 }
 
 PqStatistics *
 pq_statistics_fetch (GDBusConnection *bus, const PqFilter *filter, GError **error)
 {
   g_autoptr (PqStatistics) self = pq_statistics_new ();
-  gboolean has_tables = TRUE;
-  gboolean more = FALSE;
-  guint64 cursor = 0;
+  Pass pass = { bus, filter };
 
   self->now_ns = (guint64) g_get_real_time () * 1000;
-  do
+  ask_for_page (&pass);
+  while (read_page (self, &pass, error))
+    if (pass.call == NULL)
+      return g_steal_pointer (&self);
+
+  if (pass.call != NULL)
     {
-      g_auto (GVariantDict) options = G_VARIANT_DICT_INIT (NULL);
-      g_autoptr (GVariant) reply = NULL;
-      g_autoptr (GVariant) rows = NULL;
-      g_autoptr (GVariant) info = NULL;
-      guint64 since_ns = self->since_ns;
-      guint64 asked = cursor;
-
-      if (filter->app != NULL)
-        g_variant_dict_insert (&options, "app", "s", filter->app);
-      if (more)
-        g_variant_dict_insert (&options, "cursor", "t", cursor);
-      reply = fetch_page (bus, g_variant_dict_end (&options), &has_tables, error);
-      if (reply == NULL)
-        return NULL;
-
-      g_variant_get (reply, "(*@a{sv})", &rows, &info);
-      if (!read_info (self, info, error) || !read_rows (self, rows, filter, error))
-        return NULL;
-      if (more && since_ns != self->since_ns)
-        {
-          g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED,
-                       "The statistics were reset while they were being read.");
-          return NULL;
-        }
-      more = g_variant_lookup (info, "cursor", "t", &cursor);
-      if (more && cursor <= asked)
-        {
-          g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                       "perfqd sent pages of statistics that do not advance.");
-          return NULL;
-        }
+      G_GNUC_UNUSED g_autoptr (GVariant) unread = pq_call_finish (pass.call, NULL);
     }
-  while (more);
-
-  return g_steal_pointer (&self);
+  return NULL;
 }
 
 PqStatistics *

@@ -110,24 +110,53 @@ pq_client_may_be_challenged (GDBusConnection *bus)
          (!perfq_bus_get_own_uid (bus, &uid, NULL) || uid != 0);
 }
 
+struct _PqCall
+{
+  GDBusConnection *bus;
+  GMainContext *context; /* (owned) of its own, so that waiting runs nothing else */
+  GAsyncResult *result;  /* (owned) (nullable) */
+};
+
+static void
+on_reply (GObject *bus, GAsyncResult *result, gpointer call)
+{
+  ((PqCall *) call)->result = g_object_ref (result);
+}
+
+PqCall *
+pq_call_begin (GDBusConnection *bus,
+               const char *path,
+               const char *interface,
+               const char *method,
+               GVariant *parameters,
+               const char *reply_type)
+{
+  PqCall *self = g_new (PqCall, 1);
+
+  if (may_need_password (interface))
+    pq_agent_start ();
+  *self = (PqCall){ bus, g_main_context_new () };
+  g_main_context_push_thread_default (self->context);
+  g_dbus_connection_call (bus, PERFQ_BUS_NAME, path, interface, method, parameters,
+                          G_VARIANT_TYPE (reply_type), call_flags, call_timeout_ms, NULL, on_reply,
+                          self);
+  g_main_context_pop_thread_default (self->context);
+  return self;
+}
+
 GVariant *
-pq_client_call (GDBusConnection *bus,
-                const char *path,
-                const char *interface,
-                const char *method,
-                GVariant *parameters,
-                const char *reply_type,
-                GError **error)
+pq_call_finish (PqCall *self, GError **error)
 {
   g_autoptr (GError) cause = NULL;
   const char *absence;
   GVariant *reply;
 
-  if (may_need_password (interface))
-    pq_agent_start ();
-  reply = g_dbus_connection_call_sync (bus, PERFQ_BUS_NAME, path, interface, method, parameters,
-                                       G_VARIANT_TYPE (reply_type), call_flags, call_timeout_ms,
-                                       NULL, &cause);
+  while (self->result == NULL)
+    g_main_context_iteration (self->context, TRUE);
+  reply = g_dbus_connection_call_finish (self->bus, self->result, &cause);
+  g_object_unref (self->result);
+  g_main_context_unref (self->context);
+  g_free (self);
   if (reply != NULL)
     return reply;
 
@@ -138,6 +167,19 @@ pq_client_call (GDBusConnection *bus,
   else
     g_propagate_error (error, g_steal_pointer (&cause));
   return NULL;
+}
+
+GVariant *
+pq_client_call (GDBusConnection *bus,
+                const char *path,
+                const char *interface,
+                const char *method,
+                GVariant *parameters,
+                const char *reply_type,
+                GError **error)
+{
+  return pq_call_finish (pq_call_begin (bus, path, interface, method, parameters, reply_type),
+                         error);
 }
 
 GVariant *

@@ -25,6 +25,17 @@ GVariant *pq_client_call (GDBusConnection *bus,
                           const char *reply_type,
                           GError **error);
 
+/* The same in two halves, for a caller that has work to do between them. The second frees it. */
+typedef struct _PqCall PqCall;
+
+PqCall *pq_call_begin (GDBusConnection *bus,
+                       const char *path,
+                       const char *interface,
+                       const char *method,
+                       GVariant *parameters,
+                       const char *reply_type);
+GVariant *pq_call_finish (PqCall *self, GError **error);
+
 /* Whether a call could make polkit ask for a password. If not, threads may make calls at once. */
 gboolean pq_client_may_be_challenged (GDBusConnection *bus);
 

@@ -46,7 +46,7 @@ append_quoted (GString *json, const char *text)
 
       while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
         text++;
-      g_string_append_len (json, plain, text - plain);
+      pq_text_append (json, plain, text - plain);
       if (*text != '\0')
         text = append_character (json, text);
     }
@@ -58,7 +58,7 @@ pq_json_append_digits (GString *json, guint64 count)
 {
   char digits[PQ_DECIMAL_SIZE];
 
-  g_string_append_len (json, digits, pq_decimal_write (digits, count, 0) - digits);
+  pq_text_append (json, digits, pq_decimal_write (digits, count, 0) - digits);
 }
 
 GString *
@@ -116,8 +116,7 @@ pq_json_add_double (GString *json, const char *key, double value)
 
   pq_json_add_key (json, key);
   if (isfinite (value))
-    g_string_append_len (json, digits,
-                         pq_decimal_write_exact (digits, value != 0 ? value : 0) - digits);
+    pq_text_append (json, digits, pq_decimal_write_exact (digits, value != 0 ? value : 0) - digits);
   else
     g_string_append (json, "null");
 }

@@ -170,8 +170,9 @@ static void
 add_unless_empty (Details *details, const char *key, GPtrArray *items)
 {
   if (items->len > 0)
-    add_detail (details, pq_dict_entry_new (key, g_variant_new_array (
-                                                     NULL, (GVariant **) items->pdata, items->len)));
+    add_detail (details,
+                pq_dict_entry_new (
+                    key, g_variant_new_array (NULL, (GVariant **) items->pdata, items->len)));
   g_ptr_array_set_size (items, 0);
 }
 

@@ -5,10 +5,15 @@
 #include "pq-columns.h"
 #include "pq-metric.h"
 #include "pq-row-members.h"
+#include "pq-text.h"
+
+/* In a page. */
+#define USUAL_ROWS ((gsize) 200)
 
 /* The columns beside those of pq-row-members.h. */
 typedef enum
 {
+  COLUMN_NAME,
   COLUMN_APP,
   COLUMN_OVERFLOW,
   COLUMN_FIRST_BUCKET,
@@ -27,6 +32,7 @@ typedef enum
 } Column;
 
 static const Member other_columns[N_COLUMNS] = {
+  [COLUMN_NAME] = { "name", "ay", .size = 1 },
   [COLUMN_APP] = { "app", "au", .size = 4 },
   [COLUMN_OVERFLOW] = { "overflow", "ay", .size = 1 },
   [COLUMN_FIRST_BUCKET] = { "first-bucket", "au", .size = 4 },
@@ -48,7 +54,6 @@ struct _PqTableWriter
   gsize size;
   GArray *rows;              /* (owned) of PqRow: shallow copies, with their percentiles */
   GArray *events;            /* (owned) of PqRowEvent: likewise, those that have had a number */
-  GPtrArray *names;          /* (owned) */
   GPtrArray *strings;        /* (owned) */
   GHashTable *by_text;       /* (owned) indexes of @strings */
   GHashTable *by_address;    /* (owned) the same, for those that are interned or static */
@@ -60,14 +65,13 @@ pq_table_writer_new (void)
 {
   PqTableWriter *self = g_new0 (PqTableWriter, 1);
 
-  self->rows = g_array_new (FALSE, FALSE, sizeof (PqRow));
-  self->events = g_array_new (FALSE, FALSE, sizeof (PqRowEvent));
-  self->names = g_ptr_array_new ();
+  self->rows = g_array_sized_new (FALSE, FALSE, sizeof (PqRow), USUAL_ROWS);
+  self->events = g_array_sized_new (FALSE, FALSE, sizeof (PqRowEvent), 4 * USUAL_ROWS);
   self->strings = g_ptr_array_new ();
   self->by_text = g_hash_table_new (g_str_hash, g_str_equal);
   self->by_address = g_hash_table_new (NULL, NULL);
   for (Column i = 0; i < N_COLUMNS; i++)
-    self->cells[i] = g_string_new (NULL);
+    self->cells[i] = g_string_sized_new (USUAL_ROWS * other_columns[i].size);
   return self;
 }
 
@@ -76,7 +80,7 @@ append_cells (PqTableWriter *self, Column column, gconstpointer cells, gsize n_c
 {
   gsize size = n_cells * other_columns[column].size;
 
-  g_string_append_len (self->cells[column], cells, (gssize) size);
+  pq_text_append (self->cells[column], cells, size);
   self->size += size;
 }
 
@@ -163,9 +167,8 @@ pq_table_writer_add (PqTableWriter *self, const PqRow *row)
   pq_row_find_percentiles (&g_array_index (self->rows, PqRow, self->rows->len - 1));
   FOR_EACH_MEMBER (member, row_members)
   self->size += member->size;
-  g_ptr_array_add (self->names, (char *) row->name);
-  self->size += strlen (row->name) + 8;
 
+  append_cells (self, COLUMN_NAME, row->name, strlen (row->name) + 1);
   append_string (self, COLUMN_APP, self->by_text, row->app);
   append_cells (self, COLUMN_OVERFLOW, &(guint8){ row->overflow }, 1);
   append_buckets (self, row);
@@ -202,8 +205,6 @@ pq_table_writer_end (PqTableWriter *self)
 
   pq_dict_add (&table, "strings",
                g_variant_new_strv ((const char *const *) self->strings->pdata, self->strings->len));
-  pq_dict_add (&table, "name",
-               g_variant_new_strv ((const char *const *) self->names->pdata, self->names->len));
   FOR_EACH_MEMBER (member, row_members)
   write_member (&table, member, self->rows);
   FOR_EACH_MEMBER (member, event_members)
@@ -220,7 +221,6 @@ pq_table_writer_end (PqTableWriter *self)
   g_hash_table_unref (self->by_address);
   g_hash_table_unref (self->by_text);
   g_ptr_array_unref (self->strings);
-  g_ptr_array_unref (self->names);
   g_array_unref (self->events);
   g_array_unref (self->rows);
   g_free (self);
@@ -277,21 +277,43 @@ read_strings (Reader *self)
     g_ptr_array_add (self->strings, g_ref_string_new_intern (strings[i]));
 }
 
+/* Returns the text at *@at, which is then after its NUL; or NULL if it is not whole and UTF-8. */
+static const char *
+take_name (const char *names, gsize size, gsize *at)
+{
+  const char *name, *end;
+
+  if (*at == size)
+    return NULL;
+  name = names + *at;
+  g_utf8_validate_len (name, size - *at, &end);
+  if (end == names + size || *end != '\0')
+    return NULL;
+  *at += end + 1 - name;
+  return name;
+}
+
 static void
 read_rows (Reader *self)
 {
-  gsize n = pq_columns_get_length (&self->columns, "name");
-  g_autofree const char **names = pq_columns_get_strings (&self->columns, "name", n);
+  gsize n = pq_columns_get_length (&self->columns, other_columns[COLUMN_APP].key);
+  gsize size = pq_columns_get_length (&self->columns, other_columns[COLUMN_NAME].key);
+  const char *names = read_cells (self, COLUMN_NAME, size);
   g_autofree const char **apps = read_texts (self, COLUMN_APP, n);
   const guint8 *overflow = read_cells (self, COLUMN_OVERFLOW, n);
+  const char *name;
+  gsize at = 0;
 
-  for (gsize i = 0; i < n && is_sound (self); i++)
+  for (gsize i = 0; i < n && is_sound (self) && (name = take_name (names, size, &at)) != NULL; i++)
     {
-      PqRow *row = pq_row_new (&(PqRow){ apps[i], names[i], .overflow = overflow[i] != 0 });
+      PqRow *row = pq_row_new (&(PqRow){ apps[i], name, .overflow = overflow[i] != 0 });
 
       row->is_whole = TRUE;
       g_ptr_array_add (self->rows, row);
     }
+  if (is_sound (self) && (self->rows->len < n || at < size))
+    self->columns.bad_key = other_columns[COLUMN_NAME].key;
+
   FOR_EACH_MEMBER (member, row_members)
   {
     const char *cells = pq_columns_get_array (&self->columns, member->key, member->type, n);

@@ -258,7 +258,7 @@ PqRowEvent *
 pq_row_find_event (const PqRow *self, const char *name)
 {
   for (guint i = 0; i < self->n_events; i++)
-    if (g_str_equal (self->events[i].name, name))
+    if (*self->events[i].name == *name && g_str_equal (self->events[i].name, name))
       return &self->events[i];
   return NULL;
 }
@@ -361,12 +361,15 @@ pq_row_new_gain (const PqRow *now, const PqRow *before)
   if (before != NULL)
     combine_wall (self, before, subtract_saturating);
 
-  for (guint i = 0; i < now->n_events; i++)
+  self->events = g_memdup2 (now->events, now->n_events * sizeof (PqRowEvent));
+  self->n_events = now->n_events;
+  for (guint i = 0; i < self->n_events; i++)
     {
-      const PqRowEvent *event = &now->events[i];
-      const PqRowEvent *earlier = before != NULL ? pq_row_find_event (before, event->name) : NULL;
-      PqRowEvent *gain = pq_row_add_event (self, event);
+      PqRowEvent *gain = &self->events[i];
+      const PqRowEvent *earlier = before != NULL ? pq_row_find_event (before, gain->name) : NULL;
 
+      g_ref_string_acquire ((char *) gain->name);
+      g_ref_string_acquire ((char *) gain->unit);
       gain->missing = 0;
       if (earlier != NULL)
         combine_event (gain, earlier, subtract_saturating);

@@ -24,3 +24,17 @@ GStrv pq_text_match (const char *pattern, const char *text);
 
 /* The whole characters of valid UTF-8 that fit in @max_bytes. */
 char *pq_text_cut (const char *text, gsize max_bytes);
+
+/* g_string_append_len(), which before GLib 2.76 is two calls and a memmove() for each piece. */
+static inline void
+pq_text_append (GString *string, const char *bytes, gsize length)
+{
+  if (G_UNLIKELY (string->allocated_len - string->len <= length))
+    {
+      g_string_append_len (string, bytes, (gssize) length);
+      return;
+    }
+  memcpy (string->str + string->len, bytes, length);
+  string->len += length;
+  string->str[string->len] = '\0';
+}

@@ -143,6 +143,9 @@ GArray *
 ctl_ranking_list_columns (const CtlRanking *self, GPtrArray *rows)
 {
   g_autoptr (GHashTable) listed = g_hash_table_new (NULL, NULL); /* events' interned names */
+  const char *const *metrics = perfq_list_metrics ();
+  guint n_metrics = g_strv_length ((char **) metrics);
+  g_autofree gboolean *has_metric = g_new0 (gboolean, n_metrics);
   GArray *fields;
 
   if (self->columns != NULL)
@@ -164,15 +167,15 @@ ctl_ranking_list_columns (const CtlRanking *self, GPtrArray *rows)
           if (has_number (self, row, field) && g_hash_table_add (listed, (char *) event->name))
             pq_fields_add (fields, &field);
         }
+      for (guint m = 0; m < n_metrics; m++)
+        has_metric[m] =
+            has_metric[m] || has_number (self, row, (PqField){ PQ_FIELD_METRIC, metrics[m] });
     }
-  for (const char *const *metric = perfq_list_metrics (); *metric != NULL; metric++)
+  for (guint m = 0; m < n_metrics; m++)
     {
-      PqField field = pq_field_for_metric (*metric);
-      guint i = 0;
+      PqField field = pq_field_for_metric (metrics[m]);
 
-      while (i < rows->len && !has_number (self, rows->pdata[i], field))
-        i++;
-      if (i < rows->len)
+      if (has_metric[m])
         pq_fields_add (fields, &field);
     }
 

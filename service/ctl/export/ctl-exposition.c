@@ -3,6 +3,7 @@
 #include "ctl-exposition.h"
 
 #include "pq-decimal.h"
+#include "pq-text.h"
 
 /* Seconds are written with every digit, which a double would not keep. */
 #define NS_PLACES 9
@@ -31,15 +32,15 @@ add_label (GString *labels, const char *key, const char *value)
 static void
 add_sample (GString *text, const char *name, const GString *labels, const char *value)
 {
-  g_string_append (text, name);
+  pq_text_append (text, name, strlen (name));
   if (labels != NULL)
     {
       g_string_append_c (text, '{');
-      g_string_append_len (text, labels->str, (gssize) labels->len);
+      pq_text_append (text, labels->str, labels->len);
       g_string_append_c (text, '}');
     }
   g_string_append_c (text, ' ');
-  g_string_append (text, value);
+  pq_text_append (text, value, strlen (value));
   g_string_append_c (text, '\n');
 }
 
@@ -69,7 +70,7 @@ static GString *
 row_labels (const PqRow *row, const char *key, const char *value)
 {
   g_autofree char *name = pq_row_format_name (row);
-  GString *labels = g_string_new (NULL);
+  GString *labels = g_string_sized_new (200);
 
   add_label (labels, "app", row->app);
   add_label (labels, "query", name);
@@ -104,7 +105,7 @@ add_histogram (GString *text, const PqRow *row, GPtrArray *bounds)
   for (guint i = 0; i < bounds->len; i++)
     {
       n_faster = i + 1 == bounds->len ? row->count : n_faster + row->buckets[i];
-      g_string_append (labels, bounds->pdata[i]);
+      pq_text_append (labels, bounds->pdata[i], strlen (bounds->pdata[i]));
       add_count (text, "perfq_query_duration_seconds_bucket", labels, n_faster);
       g_string_truncate (labels, length);
     }

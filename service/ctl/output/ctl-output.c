@@ -39,6 +39,16 @@ wants_colour (void)
   return is_terminal () && (no_color == NULL || *no_color == '\0');
 }
 
+void
+ctl_output_init (void)
+{
+  /* As much as a pipe holds; with less, a long report wakes its reader for each page of memory. */
+  static char buffer[64 * 1024];
+
+  if (!isatty (STDOUT_FILENO))
+    (void) setvbuf (stdout, buffer, _IOFBF, sizeof buffer);
+}
+
 gboolean
 ctl_output_get_size (guint *columns, guint *rows)
 {
@@ -97,7 +107,7 @@ ctl_style_append (GString *line, CtlStyle style, const char *plain)
   if (style != CTL_STYLE_PLAIN && wants_colour ())
     g_string_append_printf (line, "\033[%sm%s\033[m", style_codes[style], plain);
   else
-    g_string_append (line, plain);
+    pq_text_append (line, plain, strlen (plain));
 }
 
 void

@@ -50,6 +50,9 @@ gboolean ctl_output_flush (GError **error);
  * "perfqctl watch | head" ends without waiting for one more result. */
 void ctl_output_watch_reader (void);
 
+/* Before any output. */
+void ctl_output_init (void);
+
 /* FALSE, and no size, when standard output is not a terminal that knows escape sequences. */
 gboolean ctl_output_get_size (guint *columns, guint *rows);
 

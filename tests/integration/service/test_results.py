@@ -133,7 +133,8 @@ def test_table_is_filtered_and_paged_as_the_rows_are(bus, client):
     rest, last = read_page(app="b", cursor=info["cursor"])
     assert first["total-sum"] + rest["total-sum"] == list(range(500))
     assert ("cursor" not in last, first["strings"][first["app"][0]]) == (True, "b")
-    assert [row["name"] for row in client.statistics(cursor=info["cursor"])] == rest["name"]
+    names = [row["name"] for row in client.statistics(cursor=info["cursor"])]
+    assert bytes(rest["name"]).decode().split("\0") == [*names, ""]
     assert read_page(name="none")[0]["name"] == []
 
 

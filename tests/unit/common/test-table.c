@@ -198,6 +198,7 @@ test_malformed (void)
   g_autoptr (GRand) rand = g_rand_new_with_seed (8);
   g_autoptr (GPtrArray) rows = draw_rows (rand, 30);
   g_autoptr (GVariant) table = make_table (rows);
+  g_autoptr (GString) not_text = g_string_new (NULL);
   GVariantIter iter;
   const char *key;
   GVariant *column;
@@ -217,6 +218,12 @@ test_malformed (void)
         assert_refused (table, key, remake_column (table, key, 0, g_variant_new_uint32 (~0U)));
     }
 
+  assert_refused (table, "name", remake_column (table, "name", 0, g_variant_new_byte (0)));
+  assert_refused (table, "name", remake_column (table, "name", 0, g_variant_new_byte ('a')));
+  for (guint i = 0; i < rows->len; i++)
+    g_string_append_len (not_text, "\xff", 2);
+  assert_refused (table, "name",
+                  g_variant_new_fixed_array (G_VARIANT_TYPE_BYTE, not_text->str, not_text->len, 1));
   assert_refused (table, "events", remake_column (table, "events", 0, g_variant_new_uint32 (0)));
   assert_refused (table, "first-bucket",
                   remake_column (table, "first-bucket", 0, g_variant_new_uint32 (PQ_N_BOUNDS)));
