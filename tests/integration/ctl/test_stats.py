@@ -106,7 +106,8 @@ def test_doubtful_values_are_marked(bus, perfqd):
         assert words in text
 
     (row,) = ctl_json(bus, "stats")
-    assert (row["name"], row["estimated_count"], row["metrics"]) == (AWKWARD, 10, {"ipc": 2})
+    assert (row["name"], row["estimated_count"]) == (AWKWARD, 10)
+    assert row["metrics"] == {"ipc": 2, "branch-mpki": 2**63}
     assert row["missing"] == {"cache-misses": "unsupported"}
     assert row["events"]["branch-misses"]["total"]["sum"] == 2**64 - 2
     assert "sum" not in row["events"]["energy"]["total"]
