@@ -42,7 +42,7 @@ measure_statistics (const char *pace, double rate)
   sync_app (app);
   received = get_count ("ResultsReceived");
   g_snprintf (what, sizeof what, "Into the statistics, %s: received", pace);
-  report (what, (double) received / (read_clock (CLOCK_MONOTONIC) - start), "/s");
+  report_at_least (what, (double) received / (read_clock (CLOCK_MONOTONIC) - start), "/s", 500000);
   g_snprintf (what, sizeof what, "Into the statistics, %s: dropped", pace);
   report (what, (double) (made - received), "results");
   g_snprintf (what, sizeof what, "Into the statistics, %s: perfqd's CPU", pace);
@@ -63,8 +63,8 @@ measure_log (void)
   while (get_count ("LogRowsWritten") + get_count ("LogRowsFailed") < get_count ("ResultsReceived"))
     g_usleep (10000);
   written = get_count ("LogRowsWritten");
-  report ("Into the log, 200,000 a second: committed",
-          (double) written / (read_clock (CLOCK_MONOTONIC) - start), "/s");
+  report_at_least ("Into the log, 200,000 a second: committed",
+                   (double) written / (read_clock (CLOCK_MONOTONIC) - start), "/s", 150000);
   report ("Into the log, 200,000 a second: lost", (double) (made - written), "results");
   g_object_unref (app);
   stop_perfqd (perfqd);
@@ -161,7 +161,7 @@ measure_memory (void)
       }
   report ("Resident, after ten million results in 10,000 rows", get_mebibytes (perfqd, "VmRSS:"),
           "MiB");
-  report ("Resident, at most", get_mebibytes (perfqd, "VmHWM:"), "MiB");
+  report_at_most ("Resident, at most", get_mebibytes (perfqd, "VmHWM:"), "MiB", 64);
 
   for (guint i = 1; i < N_APPS; i++)
     g_object_unref (apps[i]);

@@ -161,6 +161,6 @@ measure_reports (void)
       if (release == NULL)
         continue;
       report (before, get_quartiles (then[i], N_ROUNDS).median, "ms");
-      report_ratio (ratio, ms / get_quartiles (then[i], N_ROUNDS).median, TARGET);
+      report_at_most (ratio, ms / get_quartiles (then[i], N_ROUNDS).median, "times", TARGET);
     }
 }

@@ -23,28 +23,41 @@ check (const GError *error)
   exit (EXIT_FAILURE);
 }
 
-void
-report (const char *what, double value, const char *unit)
+/* @relation is nullable, and then there is no target. */
+static void
+print_figure (const char *what, double value, const char *unit, const char *relation, double target)
 {
+  int places = value >= 1000 || value == (int) value ? 0 : value >= 2 ? 1 : 3;
+
   if (json)
-    printf ("{\"benchmark\": \"service\", \"case\": \"%s\", \"value\": %.1f, \"unit\": \"%s\"}\n",
+    printf ("{\"benchmark\": \"service\", \"case\": \"%s\", \"value\": %.3f, \"unit\": \"%s\"",
             what, value, unit);
   else
-    printf ("%-62s %10.*f %s\n", what, value < 1000 && value != (int) value, value, unit);
+    printf ("%-62s %10.*f %s", what, places, value, unit);
+  if (relation != NULL && json)
+    printf (", \"target\": %g", target);
+  else if (relation != NULL)
+    printf ("; target %s %g", relation, target);
+  printf ("%s\n", json ? "}" : "");
   fflush (stdout);
 }
 
 void
-report_ratio (const char *what, double ratio, double target)
+report (const char *what, double value, const char *unit)
 {
-  if (json)
-    printf ("{\"benchmark\": \"service\", \"case\": \"%s\", \"value\": %.3f, \"unit\": \"times\", "
-            "\"target\": %g}\n",
-            what, ratio, target);
-  else
-    printf ("%-62s %10.3f times; target %g%s\n", what, ratio, target,
-            ratio > target ? ", MISSED" : "");
-  fflush (stdout);
+  print_figure (what, value, unit, NULL, 0);
+}
+
+void
+report_at_most (const char *what, double value, const char *unit, double target)
+{
+  print_figure (what, value, unit, value <= target ? "at most" : "MISSED: at most", target);
+}
+
+void
+report_at_least (const char *what, double value, const char *unit, double target)
+{
+  print_figure (what, value, unit, value >= target ? "at least" : "MISSED: at least", target);
 }
 
 double

@@ -25,7 +25,8 @@ void rig_tear_down (void);
 void check (const GError *error);
 
 void report (const char *what, double value, const char *unit);
-void report_ratio (const char *what, double ratio, double target);
+void report_at_most (const char *what, double value, const char *unit, double target);
+void report_at_least (const char *what, double value, const char *unit, double target);
 
 /* In seconds. */
 double read_clock (clockid_t clock);

@@ -111,8 +111,8 @@ measure_signals (void)
           get_quartiles (bare, N_BURSTS).median, "us/signal");
   report ("QueryFinished: GDBus alone, with one array of as many bytes",
           get_quartiles (flat, N_BURSTS).median, "us/signal");
-  report_ratio ("QueryFinished: to GDBus alone, with the same arguments",
-                get_quartiles (ratios, N_BURSTS).median, TARGET);
+  report_at_most ("QueryFinished: to GDBus alone, with the same arguments",
+                  get_quartiles (ratios, N_BURSTS).median, "times", TARGET);
   g_object_unref (app);
   stop_perfqd (perfqd);
 }
