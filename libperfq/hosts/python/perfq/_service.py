@@ -76,7 +76,9 @@ def connect(app: str | None = None, *, sqlite: bool = True) -> None:
         return
     _has_connected = True
 
-    if _native.connect(os.fsencode(app or _find_program_name()), SETTINGS_TIMEOUT_MS):
+    is_connected = _native.connect(os.fsencode(app or _find_program_name()), SETTINGS_TIMEOUT_MS)
+    # "perfqctl run" holds the results itself, and would take an heir for a process left running.
+    if is_connected and "PERFQ_RUN_AREA" not in os.environ:
         heir.appoint()
     if sqlite:
         _count_sqlite()
