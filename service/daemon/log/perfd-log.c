@@ -9,8 +9,12 @@
 
 #define BURST_ROWS 50000
 
-/* A whole burst, even one that arrives faster than the disk takes it. */
-#define MAX_CHUNKS (16 * 1024 * 1024 / PERFD_LOG_CHUNK_BYTES)
+/* The queue holds a whole burst, even one that arrives faster than the disk takes it. A large log
+ * has a longer one, since a gate needs every row of a run. */
+#define MIN_QUEUE_BYTES (16 << 20)
+#define MAX_QUEUE_BYTES (256 << 20)
+#define CAP_PER_QUEUE 16
+
 #define EAGER_CHUNKS 8 /* this many are written without waiting for the interval */
 
 /* A lone result is in the file almost at once; a trickle shares its commits. */
@@ -31,6 +35,7 @@ struct _PerfdLog
 {
   char *path; /* (owned) */
   gint64 ns_per_row;
+  guint max_chunks;
   PerfdLogFunc changed;
   gpointer user_data;
   GSource *source; /* (owned) calls @changed */
@@ -84,7 +89,7 @@ queue_row (PerfdLog *self, const PqResult *result, PerfdLogSharedName *name)
 
   if (chunk != NULL && perfd_log_chunk_add (chunk, result, name))
     return TRUE;
-  if (self->n_chunks == MAX_CHUNKS)
+  if (self->n_chunks == self->max_chunks)
     return FALSE;
 
   chunk = perfd_log_chunk_new (++self->serial);
@@ -371,6 +376,8 @@ perfd_log_new (const char *path,
 
   self->path = g_canonicalize_filename (path, NULL);
   self->ns_per_row = rate != 0 ? 1000000000 / rate : 0;
+  self->max_chunks = (guint) (CLAMP (max_bytes / CAP_PER_QUEUE, MIN_QUEUE_BYTES, MAX_QUEUE_BYTES) /
+                              PERFD_LOG_CHUNK_BYTES);
   self->changed = changed;
   self->user_data = user_data;
   self->store = perfd_log_store_new (self->path, max_bytes);
