@@ -276,8 +276,9 @@ print_names (const CtlCompareView *self, GPtrArray *shown, GPtrArray *both, GArr
   g_autoptr (GArray) fields = g_array_new (FALSE, FALSE, sizeof (PqField));
   g_autofree char *caveats = ctl_ranking_list_caveats (both);
   g_autofree char *meaning = g_strdup_printf (
-      "BEFORE and AFTER are the %s%s. %s In brackets are 95%% intervals.", ranking->sort.name,
-      ranking->sort.kind > PQ_FIELD_COUNT ? " wall time" : "", ctl_ranking_describe (ranking));
+      "BEFORE and AFTER are the %s%s. Events are means, %s children. Brackets hold 95%% intervals.",
+      ranking->sort.name, ranking->sort.kind > PQ_FIELD_COUNT ? " wall time" : "",
+      ranking->use_self ? "without" : "with");
   g_autoptr (CtlTable) table = ctl_table_new ();
 
   pq_fields_add (fields, &ranking->sort);
@@ -288,7 +289,8 @@ print_names (const CtlCompareView *self, GPtrArray *shown, GPtrArray *both, GArr
   for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
     ctl_table_add_column (table, titles[i], CTL_COLUMN_NUMBER);
   for (guint i = 1; i < fields->len; i++)
-    ctl_ranking_add_column (ranking, table, &g_array_index (fields, PqField, i));
+    ctl_table_add_field_column (table, &g_array_index (fields, PqField, i),
+                                ranking->columns_text != NULL);
   ctl_table_add_column (table, "QUERY", CTL_COLUMN_ELASTIC);
   for (guint i = 0; i < shown->len; i++)
     add_line (self, table, shown->pdata[i], fields);
@@ -304,13 +306,13 @@ print_names (const CtlCompareView *self, GPtrArray *shown, GPtrArray *both, GArr
 static void
 print_findings (const CtlCompareView *self, GArray *findings, guint limit)
 {
-  static const char *const titles[] = { "BEFORE", "AFTER", "CHANGE" };
   g_autoptr (CtlTable) table = ctl_table_new ();
 
   ctl_table_add_column (table, "CONDITION", CTL_COLUMN_TEXT);
   ctl_table_add_app_column (table, ctl_ranking_has_one_app (self->common));
-  for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
-    ctl_table_add_column (table, titles[i], CTL_COLUMN_NUMBER);
+  ctl_table_add_column (table, "BEFORE", CTL_COLUMN_OPTIONAL);
+  ctl_table_add_column (table, "AFTER", CTL_COLUMN_OPTIONAL);
+  ctl_table_add_column (table, "CHANGE", CTL_COLUMN_NUMBER);
   ctl_table_add_column (table, "QUERY", CTL_COLUMN_ELASTIC);
 
   for (guint i = 0; i < MIN (findings->len, limit); i++)
