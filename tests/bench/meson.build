@@ -61,6 +61,7 @@ if build_ctl and build_sqlite and is_variable('perfqd')
 endif
 
 foreach name, is_built : {
+  'gate': build_ctl and build_sqlite,
   'monitor': build_monitor,
   'postgresql': build_postgresql,
   'profile': build_ctl and build_sqlite,
