@@ -25,5 +25,8 @@ if build_ctl and is_variable('perfqd')
   # A stock program cannot preload a library that needs a sanitizer.
   if build_sqlite and get_option('b_sanitize') == 'none'
     integration_tests += ['ctl/test_run.py', 'ctl/test_run_job.py', 'ctl/test_run_profile.py']
+    if build_python
+      integration_tests += 'ctl/test_walkthrough.py'
+    endif
   endif
 endif
