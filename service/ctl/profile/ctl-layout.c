@@ -86,7 +86,8 @@ ctl_layout_read (int pid, guint64 area_inode, gboolean *has_area)
     }
   (void) fclose (file);
 
-  if (self->mappings->len == 0 || !ctl_process_has_memory (pid))
+  /* One that is in the middle of an exec has no code yet, and is alive. */
+  if (!ctl_process_has_memory (pid))
     g_clear_pointer (&self, ctl_layout_unref);
   errno = ESRCH;
   return self;

@@ -2,7 +2,7 @@ if not build_ctl
   subdir_done()
 endif
 
-foreach name : ['parse', 'print', 'series']
+foreach name : ['layout', 'parse', 'print', 'series']
   test('ctl-' + name,
     executable('test-ctl-' + name, f'test-@name@.c', dependencies: ctl_internal_dep),
     env: test_env,
