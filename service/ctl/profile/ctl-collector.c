@@ -21,7 +21,6 @@
 /* A poll that is later than this cannot speak for the time since the last. */
 #define MAX_POLL_DELAY_NS (100 * MS)
 #define TURN_NS (MS / 10)
-#define NICE_GAIN 15
 
 void
 ctl_collector_init (CtlCollector *self, const CtlSampling *sampling)
@@ -274,7 +273,7 @@ poll_waits (CtlCollector *self)
 }
 
 /* On a busy machine a thread would get its turn just as one of the host's gives up the CPU, and so
- * see mostly the beginnings of waits. Anyone may ask for short, prompt turns; root for more. */
+ * see mostly the beginnings of waits. Anyone may ask for short, prompt turns. */
 static void
 ask_for_prompt_turns (void)
 {
@@ -287,10 +286,8 @@ ask_for_prompt_turns (void)
     guint64 runtime, deadline, period;
   } attr = { sizeof attr, SCHED_OTHER, .nice = getpriority (PRIO_PROCESS, 0), .runtime = TURN_NS };
 
-  if (sched_getscheduler (0) != SCHED_OTHER)
-    return;
-  syscall (SYS_sched_setattr, 0, &attr, 0);
-  setpriority (PRIO_PROCESS, 0, attr.nice - NICE_GAIN);
+  if (sched_getscheduler (0) == SCHED_OTHER)
+    syscall (SYS_sched_setattr, 0, &attr, 0);
 }
 
 static gpointer
