@@ -123,7 +123,7 @@ ctl_gate_parse (CtlGate *self, GStrv texts, GError **error)
   g_array_set_clear_func (self->conditions, condition_clear);
   g_array_set_size (self->conditions, texts != NULL ? g_strv_length (texts) : 0);
 
-  for (guint i = 0; i < self->conditions->len; i++)
+  for (guint i = 0; texts != NULL && texts[i] != NULL; i++)
     if (!parse_condition (&g_array_index (self->conditions, CtlGateCondition, i), texts[i], error))
       return FALSE;
   return TRUE;

@@ -112,7 +112,7 @@ def test_long_names_get_half_of_the_width_and_show_where_they_differ(bus, perfqd
 
     title, *lines = Terminal(bus, "stats", NO_COLOR="1").finish().splitlines()[:5]
     shown = [line[title.index("QUERY") :] for line in lines]
-    assert all(40 <= len(name) and len(line) <= 80 for name, line in zip(shown, lines, strict=True))
+    assert all(len(name) >= 40 and len(line) <= 80 for name, line in zip(shown, lines, strict=True))
     assert [re.findall("SELECT|orders|returns|customer_id|seller_id", name) for name in shown] == [
         ["SELECT", table, key]
         for table in ("orders", "returns")

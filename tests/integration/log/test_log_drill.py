@@ -51,7 +51,8 @@ def test_a_query_shows_its_children_folded(shop):
 
     (line,) = shop.json("log", "--id=201")
     (child,) = line["descendants"]
-    assert (line["parent_id"], child["name"], child["count"], child["depth"]) == (203, ITEMS, 200, 1)
+    assert line["parent_id"] == 203
+    assert (child["name"], child["count"], child["depth"]) == (ITEMS, 200, 1)
     assert [child["count"] for child in shop.json("log", "--id=204")[0]["descendants"]] == [1]
 
 
@@ -106,7 +107,8 @@ def test_sums_by_a_label_count_no_child_twice(shop):
     assert sums() == [("north", 1, 210), ("south", 1, 30), (None, 1, 7), ("staff", 1, 4)]
     assert sums("--name=select") == [("north", 200, 200), ("south", 1, 20)]
     assert sums("--name=select", "--where=faults>1") == [("south", 1, 20)]
-    assert cells(shop.ctl("log", "--by=status", "-c", "count,faults", "-s", "faults").stdout)[:3] == [
+    text = shop.ctl("log", "--by=status", "-c", "count,faults", "-s", "faults").stdout
+    assert cells(text)[:3] == [
         ["COUNT", "page-faults", "status"],
         ["2", "240", "200"],
         ["1", "7", "(none)"],
