@@ -33,7 +33,7 @@ run_at_rate (PerfEventsCounters *app, double rate, double seconds)
 static void
 measure_statistics (const char *pace, double rate)
 {
-  GSubprocess *perfqd = start_perfqd (BUILD PERFQD, NULL);
+  GSubprocess *perfqd = start_perfqd (BUILD PERFQD, TRUE, NULL);
   PerfEventsCounters *app = new_app ("bench");
   double start = read_clock (CLOCK_MONOTONIC);
   guint64 made = run_at_rate (app, rate, 1.5), received;
@@ -54,7 +54,7 @@ measure_statistics (const char *pace, double rate)
 static void
 measure_log (void)
 {
-  GSubprocess *perfqd = start_perfqd (BUILD PERFQD, "--log-rate=0");
+  GSubprocess *perfqd = start_perfqd (BUILD PERFQD, TRUE, "--log-rate=0");
   PerfEventsCounters *app = new_app ("bench");
   double start = read_clock (CLOCK_MONOTONIC);
   guint64 made = run_at_rate (app, 200000, 2), written;
@@ -146,7 +146,7 @@ measure_reading (GSubprocess *perfqd, PerfEventsCounters *app)
 static void
 measure_memory (void)
 {
-  GSubprocess *perfqd = start_perfqd (BUILD PERFQD, NULL);
+  GSubprocess *perfqd = start_perfqd (BUILD PERFQD, TRUE, NULL);
   PerfEventsCounters *apps[N_APPS];
 
   for (guint i = 0; i < N_APPS; i++)
@@ -203,7 +203,7 @@ time_signals (void)
 static void
 measure_sending (void)
 {
-  GSubprocess *perfqd = start_perfqd (BUILD PERFQD, "--log-rate=1");
+  GSubprocess *perfqd = start_perfqd (BUILD PERFQD, TRUE, "--log-rate=1");
   g_autoptr (PerfEventsCounters) alone = new_app (NULL);
   PerfEventsCounters *app = new_app ("bench");
   double process = read_clock (CLOCK_PROCESS_CPUTIME_ID);

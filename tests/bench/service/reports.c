@@ -117,7 +117,7 @@ time_cases (const char *build, double times[][N_ROUNDS], guint round)
 {
   g_autofree char *program = g_strconcat (build, PERFQD, NULL);
   g_autofree char *perfqctl = g_strconcat (build, PERFQCTL, NULL);
-  GSubprocess *perfqd = start_perfqd (program, "--no-signals");
+  GSubprocess *perfqd = start_perfqd (program, TRUE, "--no-signals");
   PerfEventsCounters *app = new_app ("bench");
 
   for (guint first = 0; first < N_NAMES; first += 100)

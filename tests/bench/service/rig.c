@@ -84,12 +84,13 @@ get_count (const char *property)
 }
 
 GSubprocess *
-start_perfqd (const char *program, const char *option)
+start_perfqd (const char *program, gboolean with_log, const char *option)
 {
   g_autofree char *log = g_strdup_printf ("--log=%s/%u.db", folder, g_random_int ());
   g_autoptr (GSubprocess) wait = NULL;
   g_autoptr (GError) error = NULL;
-  GSubprocess *perfqd = g_subprocess_new (0, &error, program, log, option, NULL);
+  GSubprocess *perfqd =
+      g_subprocess_new (0, &error, program, with_log ? log : "--no-log", option, NULL);
 
   check (error);
   wait = g_subprocess_new (0, &error, "gdbus", "wait", "-e", "-t", "20", PERFQ_BUS_NAME, NULL);

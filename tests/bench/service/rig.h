@@ -36,7 +36,7 @@ double get_cpu_seconds (GSubprocess *process);
 guint64 get_count (const char *property);
 
 /* @option is nullable. */
-GSubprocess *start_perfqd (const char *program, const char *option);
+GSubprocess *start_perfqd (const char *program, gboolean with_log, const char *option);
 void stop_perfqd (GSubprocess *perfqd);
 
 /* Without a @name it is not connected. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* What a QueryFinished signal costs perfqd, beside what GDBus alone takes to send the same. Nobody
- * listens to either. */
+ * listens to either. The log is off, since its commits would fall unevenly among the bursts. */
 
 #include "rig.h"
 
@@ -72,7 +72,7 @@ time_results (GSubprocess *perfqd, PerfEventsCounters *app)
 static double
 time_without_signals (void)
 {
-  GSubprocess *perfqd = start_perfqd (BUILD PERFQD, "--no-signals");
+  GSubprocess *perfqd = start_perfqd (BUILD PERFQD, FALSE, "--no-signals");
   PerfEventsCounters *app = new_app ("bench");
   double times[N_BURSTS];
 
@@ -87,7 +87,7 @@ void
 measure_signals (void)
 {
   double rest = time_without_signals ();
-  GSubprocess *perfqd = start_perfqd (BUILD PERFQD, NULL);
+  GSubprocess *perfqd = start_perfqd (BUILD PERFQD, FALSE, NULL);
   PerfEventsCounters *app = new_app ("bench");
   g_autoptr (GVariant) arguments = catch_signal (app);
   g_autofree guint8 *zeros = g_malloc0 (g_variant_get_size (arguments));
