@@ -20,28 +20,27 @@ struct _PerfdBroadcast
   guint n_left; /* of this second's signals */
 };
 
-static void
-send_oldest (PerfdBroadcast *self)
-{
-  PqResult *copy = g_queue_pop_head (&self->waiting);
-
-  perfd_bus_emit (self->bus, NULL, PERFQ_RESULTS_INTERFACE, "QueryFinished",
-                  pq_result_to_variant (copy));
-  self->waiting_bytes -= copy->size;
-  pq_result_free (copy);
-
-  if (self->waiting.length == 0)
-    g_clear_handle_id (&self->idle, g_source_remove);
-}
-
+/* All are made before any is sent, so that GDBus's thread is woken less often. */
 static gboolean
 send_some (gpointer user_data)
 {
   PerfdBroadcast *self = user_data;
   gsize enough = self->waiting_bytes - MIN (self->waiting_bytes, BYTES_PER_TURN);
+  g_autoptr (GPtrArray) signals = g_ptr_array_new ();
 
   while (self->waiting_bytes > enough)
-    send_oldest (self);
+    {
+      PqResult *copy = g_queue_pop_head (&self->waiting);
+
+      g_ptr_array_add (signals, pq_result_to_variant (copy));
+      self->waiting_bytes -= copy->size;
+      pq_result_free (copy);
+    }
+  for (guint i = 0; i < signals->len; i++)
+    perfd_bus_emit (self->bus, NULL, PERFQ_RESULTS_INTERFACE, "QueryFinished", signals->pdata[i]);
+
+  if (self->waiting.length == 0)
+    g_clear_handle_id (&self->idle, g_source_remove);
   return G_SOURCE_CONTINUE;
 }
 
@@ -97,5 +96,5 @@ void
 perfd_broadcast_flush (PerfdBroadcast *self)
 {
   while (self->waiting.length > 0)
-    send_oldest (self);
+    send_some (self);
 }
