@@ -60,7 +60,7 @@ compare_candidates (gconstpointer left, gconstpointer right)
 }
 
 static GArray *
-find_dearest (PqLogFile *file, const Request *request, GCancellable *cancellable, GError **error)
+find_dearest (PqLogFile *file, const Request *request, GError **error)
 {
   g_autoptr (sqlite3_stmt) page = pq_log_file_prepare (file, SELECT_COSTS, error);
   g_autoptr (GArray) best = g_array_new (FALSE, FALSE, sizeof (Candidate));
@@ -84,8 +84,7 @@ find_dearest (PqLogFile *file, const Request *request, GCancellable *cancellable
           g_array_append_vals (
               best, &(Candidate){ sqlite3_column_int64 (page, 0), sqlite3_column_double (page, 1) },
               1);
-      if (!pq_log_file_finish (file, page, error) ||
-          g_cancellable_set_error_if_cancelled (cancellable, error))
+      if (!pq_log_file_finish (file, page, error))
         return NULL;
 
       g_array_sort (best, compare_candidates);
@@ -122,8 +121,8 @@ static gpointer
 read_dearest (gpointer data, GCancellable *cancellable, GError **error)
 {
   const Request *request = data;
-  g_autoptr (PqLogFile) file = pq_log_file_open (request->path, error);
-  g_autoptr (GArray) rows = file != NULL ? find_dearest (file, request, cancellable, error) : NULL;
+  g_autoptr (PqLogFile) file = monitor_log_open (request->path, cancellable, error);
+  g_autoptr (GArray) rows = file != NULL ? find_dearest (file, request, error) : NULL;
 
   return rows != NULL ? copy_results (file, rows, error) : NULL;
 }

@@ -5,6 +5,7 @@
 #include "pq-totals.h"
 
 #define MAX_STEPS 120
+#define INSTRUCTIONS_PER_CHECK 10000
 
 /* perfqd has written a result by then. */
 #define SETTLING_NS (2000 * G_TIME_SPAN_MILLISECOND * 1000)
@@ -24,6 +25,22 @@ request_free (gpointer data)
   g_clear_pointer (&request->key, pq_row_free);
   g_free (request->path);
   g_free (request);
+}
+
+static int
+is_cancelled (void *cancellable)
+{
+  return g_cancellable_is_cancelled (cancellable);
+}
+
+PqLogFile *
+monitor_log_open (const char *path, GCancellable *cancellable, GError **error)
+{
+  PqLogFile *file = pq_log_file_open (path, error);
+
+  if (file != NULL)
+    sqlite3_progress_handler (file->sqlite, INSTRUCTIONS_PER_CHECK, is_cancelled, cancellable);
+  return file;
 }
 
 static gboolean
@@ -66,7 +83,7 @@ choose_step (gint64 length_ns)
 }
 
 static gboolean
-read_steps (PqTotals *totals, MonitorSums *sums, GCancellable *cancellable, GError **error)
+read_steps (PqTotals *totals, MonitorSums *sums, GError **error)
 {
   gint64 at_ns = (gint64) sums->statistics->since_ns;
   gint64 until_ns = (gint64) sums->statistics->now_ns;
@@ -76,10 +93,9 @@ read_steps (PqTotals *totals, MonitorSums *sums, GCancellable *cancellable, GErr
   while (at_ns < until_ns)
     {
       gint64 next_ns = at_ns + MIN (sums->step_ns - at_ns % sums->step_ns, until_ns - at_ns);
-      PqStatistics *step;
+      PqStatistics *step = pq_totals_sum (totals, at_ns, next_ns, NULL, error);
 
-      if (g_cancellable_set_error_if_cancelled (cancellable, error) ||
-          (step = pq_totals_sum (totals, at_ns, next_ns, NULL, error)) == NULL)
+      if (step == NULL)
         return FALSE;
       g_ptr_array_add (sums->steps, step);
       at_ns = (gint64) step->now_ns;
@@ -160,7 +176,7 @@ read_sums (gpointer data, GCancellable *cancellable, GError **error)
 {
   const Request *request = data;
   PqFilter everything = { .until_ns = G_MAXINT64 };
-  g_autoptr (PqLogFile) file = pq_log_file_open (request->path, error);
+  g_autoptr (PqLogFile) file = monitor_log_open (request->path, cancellable, error);
   g_autoptr (PqTotals) totals = file != NULL ? pq_totals_new (file, &everything, error) : NULL;
   g_autoptr (MonitorSums) sums = NULL;
   PqPeriod period;
@@ -173,7 +189,7 @@ read_sums (gpointer data, GCancellable *cancellable, GError **error)
     pq_totals_set_key (totals, request->key);
 
   sums = sum_period (totals, period, error);
-  if (sums == NULL || (request->key != NULL && !read_steps (totals, sums, cancellable, error)))
+  if (sums == NULL || (request->key != NULL && !read_steps (totals, sums, error)))
     return NULL;
   return g_steal_pointer (&sums);
 }

@@ -21,6 +21,9 @@ typedef struct
   gint64 baseline_ns; /* how much earlier the period to compare with starts; 0 for none */
 } MonitorSpan;
 
+/* Its statements fail once @cancellable is cancelled, which has to outlive it. */
+PqLogFile *monitor_log_open (const char *path, GCancellable *cancellable, GError **error);
+
 /* Each of these starts a reading of the log at @path. */
 
 /* Gives MonitorSums: of every name, with any baseline; or with @key of one, with its steps. */

@@ -35,7 +35,7 @@ monitor_sidebar_refresh (MonitorView *view, MonitorTarget *target)
 
       g_string_append_printf (state, " · PID %u", app->pid);
       if (n_processes > 1)
-        g_string_append_printf (state, " · %u\u00a0processes", n_processes);
+        g_string_append_printf (state, "\n%u processes", n_processes);
       adw_action_row_set_subtitle (ADW_ACTION_ROW (get_row (self, i)), state->str);
     }
 
