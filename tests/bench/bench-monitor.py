@@ -89,7 +89,7 @@ class Load:
 
 
 class PreparedLoad(Load):
-    """Counting all events that often would take one of two cores from the service and the window."""
+    """Counting all events that often would take a core from the service and the window."""
 
     START, BURST_ID = 0x1122334455667788, 0x7A6B5C4D
 

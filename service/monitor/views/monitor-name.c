@@ -137,7 +137,7 @@ monitor_name_refresh (MonitorView *view, MonitorTarget *target)
 
   gtk_label_set_text (self->caption, caption ?: problem);
   gtk_widget_set_visible (self->results, row != NULL);
-  if (row != NULL)
+  if (sums != NULL && row != NULL)
     show_row (self, target, sums, row);
   else
     gtk_widget_hide (GTK_WIDGET (self->banner));
