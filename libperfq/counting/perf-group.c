@@ -164,7 +164,7 @@ perf_group_add (PerfGroup *self,
   attr.pinned = attr.disabled && self->pinned;
   self->pmu = encoding->pmu;
   if (attr.disabled && self->leader_reads_alone)
-    attr.read_format &= ~PERF_FORMAT_GROUP;
+    attr.read_format = (attr.read_format & ~PERF_FORMAT_GROUP) | PERF_FORMAT_ID;
   self->hybrid |= encoding->hybrid;
   self->has_slots |= encoding->needs_slots;
   if (!narrowed)
@@ -257,9 +257,11 @@ perf_group_try (PerfGroup *self, guint64 *dead)
   return runs;
 }
 
+/* The host may have another file under that number. A group's size tells, or a lone value's id. */
 static gboolean
-read_member (PerfGroup *self, const PerfMember *member, guint64 *reading, guint n_words)
+read_member (PerfGroup *self, const PerfMember *member, guint64 *reading, gboolean is_alone)
 {
+  guint n_words = PERF_READING_VALUES + (is_alone ? 1 : self->n_members);
   gssize size = (gssize) (n_words * sizeof *reading);
   gssize got;
 
@@ -268,8 +270,8 @@ read_member (PerfGroup *self, const PerfMember *member, guint64 *reading, guint 
   got = perf_kernel.read (member->fd, reading, size);
   perf_own_reads.calls++;
   perf_own_reads.bytes += MAX (got, 0);
-  if (G_LIKELY (got == size && (n_words == PERF_READING_VALUES ||
-                                reading[PERF_READING_N_MEMBERS] == self->n_members)))
+  if (G_LIKELY (got == size && (is_alone ? reading[PERF_READING_VALUES] == member->id
+                                         : reading[PERF_READING_N_MEMBERS] == self->n_members)))
     return TRUE;
   self->lost = !is_ours (member);
   return FALSE;
@@ -280,8 +282,8 @@ perf_group_read_leader (PerfGroup *self, guint64 *reading)
 {
   guint64 enabled = self->reading[PERF_READING_ENABLED];
 
-  /* The kernel puts a lone value where a group has its size. */
-  if (!read_member (self, self->members, reading, PERF_READING_VALUES))
+  /* The kernel puts a lone value where a group has its size, and its id after the times. */
+  if (!read_member (self, self->members, reading, TRUE))
     return FALSE;
   reading[PERF_READING_VALUES] = reading[PERF_READING_N_MEMBERS];
   return reading[PERF_READING_ENABLED] != enabled;
@@ -292,8 +294,7 @@ perf_group_read_into (PerfGroup *self, guint64 *reading)
 {
   if (self->leader_reads_alone && self->n_members == 1)
     return perf_group_read_leader (self, reading);
-  if (!read_member (self, &self->members[self->leader_reads_alone], reading,
-                    PERF_READING_VALUES + self->n_members))
+  if (!read_member (self, &self->members[self->leader_reads_alone], reading, FALSE))
     return FALSE;
   PERF_FOR_EACH_BIT (i, self->sees_reads)
     reading[PERF_READING_VALUES + i] -= perf_own_reads.calls;

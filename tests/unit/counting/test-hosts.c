@@ -392,6 +392,38 @@ test_host_reuses_our_descriptors (void)
   g_assert_cmpuint (count_perf_mappings (), ==, 0);
 }
 
+/* A lone value's reading has no count of members that would give another file away. */
+static void
+test_host_reuses_our_leader (void)
+{
+  guint64 words[512];
+  int fds[2], waiting = 0;
+  int leader;
+
+  for (guint i = 0; i < G_N_ELEMENTS (words); i++)
+    words[i] = (guint64) (i + 1) << 40;
+  g_assert_no_errno (pipe (fds));
+  g_assert_cmpint (write (fds[1], words, sizeof words), ==, sizeof words);
+  leader = dup (0);
+  close (leader);
+  set_list (counters, "task-clock,page-faults,context-switches");
+  assert_counts_exactly (counters);
+  dup2 (fds[0], leader);
+
+  for (guint i = 0; i < 5; i++)
+    {
+      g_autoptr (PerfQuery) query = NULL;
+
+      outlast_the_last_reading ();
+      query = perf_query_begin (counters, "nap");
+      sleep_times (1);
+      perf_query_end (query);
+      g_assert_cmpuint (get_total (query, "context-switches"), <, 1000);
+    }
+  ioctl (fds[0], FIONREAD, &waiting);
+  g_assert_cmpint (waiting, >=, sizeof words - 4 * sizeof *words);
+}
+
 static void
 test_errno_is_kept (void)
 {
@@ -502,6 +534,7 @@ main (int argc, char **argv)
   add_test ("/hosts/disables-between-queries", NEEDS_PERF, test_host_disables_between_queries);
   add_test ("/hosts/reenables-our-counters", NEEDS_PERF, test_host_reenables_counters);
   add_test ("/hosts/reuses-our-descriptors", NEEDS_PERF, test_host_reuses_our_descriptors);
+  add_test ("/hosts/reuses-our-leader", NEEDS_PERF, test_host_reuses_our_leader);
   add_test ("/hosts/errno-is-kept", ANYWHERE, test_errno_is_kept);
   add_test ("/hosts/log-handler-runs-queries", ANYWHERE, test_log_handler_runs_queries);
   add_test ("/hosts/first-query-in-a-log-handler", ANYWHERE, test_first_query_in_log_handler);
