@@ -97,8 +97,21 @@ start_outer_sources (PerfMeter *self)
     }
 }
 
-/* The file was read some time after the interval's end. If that was long, the thread has waited for
- * a CPU in between, which is no part of the interval. */
+/* Whether the thread is known to have kept its CPU since the last sample. */
+static gboolean
+has_kept_cpu (const PerfMeter *self)
+{
+  guint64 fields[PERF_N_FIELDS];
+
+  if (self->page != NULL)
+    return self->page->lock == self->lock;
+  return self->usage_mode == PERF_USAGE_AS_CLOCK && !self->hides_switches &&
+         perf_usage_read (fields, PERF_FIELDS_SWITCHES) &&
+         fields[PERF_FIELD_SWITCHES] == self->usage_seen;
+}
+
+/* The file was read some time after the interval's end. If that was long, the thread may have
+ * waited for a CPU in between, which is no part of the interval. */
 G_GNUC_NO_INLINE static void
 leave_out_late_wait (PerfMeter *self, const PerfMark *mark)
 {
@@ -106,6 +119,8 @@ leave_out_late_wait (PerfMeter *self, const PerfMark *mark)
   guint64 before = self->time;
   guint64 after = perf_now ();
 
+  if (after <= before + SLOW_EDGE_NS || has_kept_cpu (self))
+    return;
   for (guint attempt = 0; attempt < PERF_MAX_READ_ATTEMPTS && after > before + SLOW_EDGE_NS;
        attempt++)
     {

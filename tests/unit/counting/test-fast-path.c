@@ -322,6 +322,32 @@ test_waits_at_the_edges (void)
   g_assert_cmpuint (n_exact, >=, 12);
 }
 
+static ssize_t
+read_schedstat_slowly (int fd, void *buffer, size_t size, off_t offset)
+{
+  keep_cpu_for (100000);
+  return g_snprintf (buffer, size, "1 %" G_GUINT64_FORMAT " 1\n", waited_ns);
+}
+
+static void
+test_slow_edges (void)
+{
+  g_autoptr (PerfEventsCounters) counters = new_counters ("task-clock,run-delay");
+  guint n_exact = 0;
+
+  perf_query_unref (perf_query_begin (counters, "opening"));
+  perf_kernel.pread = read_schedstat_slowly;
+  for (guint i = 0; i < 20; i++)
+    {
+      g_autoptr (PerfQuery) query = perf_query_begin (counters, "waiting");
+
+      waited_ns += 30000;
+      perf_query_end (query);
+      n_exact += get_total (query, "run-delay") == 30000;
+    }
+  g_assert_cmpuint (n_exact, >=, 10);
+}
+
 static guint64 stolen_ns;
 
 static int
@@ -365,6 +391,13 @@ test_stolen_time (void)
     }
 }
 
+static void
+test_slow_edges_without_perf (void)
+{
+  perf_kernel.event_open = refuse_event;
+  test_slow_edges ();
+}
+
 int
 main (int argc, char **argv)
 {
@@ -376,6 +409,9 @@ main (int argc, char **argv)
   add_test ("/fast-path/retries-are-bounded", NEEDS_PERF, test_reads_never_settle);
   add_test ("/fast-path/interrupted-reads-take-no-time-away", NEEDS_PERF, test_interrupted_reads);
   add_test ("/fast-path/a-wait-beside-a-query-is-not-its-delay", ANYWHERE, test_waits_at_the_edges);
+  add_test ("/fast-path/a-slow-read-is-no-wait", ANYWHERE, test_slow_edges);
+  add_test ("/fast-path/a-slow-read-is-no-wait-without-perf", ANYWHERE,
+            test_slow_edges_without_perf);
   add_test ("/fast-path/stolen-time-is-not-taken-from-a-query", ANYWHERE, test_stolen_time);
   return g_test_run ();
 }
