@@ -73,9 +73,6 @@ test_papi (void)
   expect_event ("papi_tot_ins", "instructions", "0:1");
   expect_event ("PAPI_BR_MSP", "branch-misses", "0:5");
   expect_event ("PAPI_L1_ICM", "L1-icache-load-misses", "3:10001");
-  expect_event ("PAPI_L3_LDM", "LLC-load-misses", "3:10002");
-  expect_event ("PAPI_L3_DCW", "LLC-stores", "3:102");
-  expect_event ("PAPI_RES_STL", "stalled-cycles-backend", "0:8");
   expect_error ("PAPI_FP_OPS", PERF_ERROR_UNKNOWN_EVENT, "presets that have a generic equivalent");
 }
 

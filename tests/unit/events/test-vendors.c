@@ -42,16 +42,23 @@ test_papi_on_one_vendor (void)
   g_autoptr (PerfEventList) list = NULL;
 
   expect_event ("PAPI_L2_TCM", "PAPI_L2_TCM", "");
+  expect_event ("PAPI_L3_LDM", "PAPI_L3_LDM", "");
   fixture_add (fixture, INTEL ("55") LEVEL_3);
   expect_event ("PAPI_L2_TCM", "cache-references", "0:2");
   expect_event ("papi_l3_tcm:u", "cache-misses:u", "0:3");
   expect_event ("PAPI_LD_INS", "L1-dcache-loads", "3:0");
+  expect_event ("PAPI_L3_LDM", "LLC-load-misses", "3:10002");
+  expect_event ("PAPI_L3_DCW", "LLC-stores", "3:102");
+  expect_event ("PAPI_RES_STL", "PAPI_RES_STL", "");
   fixture_add (fixture, AMD ("19", "11"));
+  expect_event ("PAPI_L3_DCR", "PAPI_L3_DCR", "");
   expect_event ("papi_l3_tcm", "PAPI_L3_TCM", "");
   expect_event ("PAPI_L1_DCA", "L1-dcache-loads", "3:0");
   expect_event ("PAPI_L2_TCM", "cache-misses", "0:3");
   list = perf_event_list_parse ("cache-misses", NULL);
   g_assert_cmpint (perf_event_list_find (list, "PAPI_L3_TCM"), ==, -1);
+  fixture_add (fixture, FIXTURE_PROCESSOR ("aarch64"));
+  expect_event ("PAPI_RES_STL", "stalled-cycles-backend", "0:8");
 }
 
 /* The terms of "pipeline-slots" and of "bad-speculation-slots". */
