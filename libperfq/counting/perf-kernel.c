@@ -100,9 +100,19 @@ make_the_call (void *unused)
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): glibc's name */
 extern __typeof__ (clone) __clone;
 
+/* With copies of the descriptors, a socket that another thread closes would stay in its epoll set.
+ * But Valgrind ends a program that asks to share them. */
+static int
+get_clone_flags (void)
+{
+  const char *preloaded = g_getenv ("LD_PRELOAD");
+  gboolean has_valgrind = preloaded != NULL && strstr (preloaded, "vgpreload") != NULL;
+
+  return CLONE_VM | CLONE_VFORK | (has_valgrind ? 0 : CLONE_FILES);
+}
+
 /* The process shares our memory, so it costs no copy, and it sends no SIGCHLD, so the host's wait()
- * never sees it. Valgrind ends a program that asks to share descriptors as well, and
- * ThreadSanitizer would take clone() by its usual name for a fork. */
+ * never sees it. ThreadSanitizer would take clone() by its usual name for a fork. */
 static int
 real_run_aside (int (*func) (void *data), void *data)
 {
@@ -115,7 +125,7 @@ real_run_aside (int (*func) (void *data), void *data)
     return -1;
   sigfillset (&all);
   pthread_sigmask (SIG_SETMASK, &all, &before);
-  pid = __clone (func, stack + SPARE_STACK_BYTES, CLONE_VM | CLONE_VFORK, data);
+  pid = __clone (func, stack + SPARE_STACK_BYTES, get_clone_flags (), data);
   if (pid > 0)
     syscall (SYS_wait4, pid, &status, __WCLONE, NULL);
   pthread_sigmask (SIG_SETMASK, &before, NULL);

@@ -361,6 +361,7 @@ perf_meter_open (PerfEventSet *set)
   guint64 to_open = 0;
 
   self->id = ++last_id;
+  self->opened_by = geteuid ();
   self->quickest_read = G_MAXUINT64;
   self->groups = g_array_new (FALSE, TRUE, sizeof (PerfGroup));
   self->parts = g_array_new (FALSE, FALSE, sizeof (PerfPart));

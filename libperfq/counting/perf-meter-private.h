@@ -88,6 +88,7 @@ typedef struct
   PerfProcFile files[PERF_N_PROC_FILES];
 
   guint64 id;
+  uid_t opened_by;
   guint n_descriptors;
   guint64 retry_at; /* when opening anew might go better, or 0 */
   gboolean broken;  /* a source that had opened has failed */

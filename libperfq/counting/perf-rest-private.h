@@ -13,6 +13,9 @@ typedef struct
   guint64 meter_id; /* 0 before the first time */
   guint32 lock;     /* that meter's */
   guint n_queries;  /* sampled since */
+
+  gboolean has_rested;   /* after the last sampled query */
+  guint64 kept_meter_id; /* one that must stay open */
 } PerfRest;
 
 /* Whether to close @meter, which has just counted a sampled query of @set. */

@@ -11,3 +11,5 @@ guint perf_seccomp_count_filters (void);
  * systemd's SystemCallFilter= does by default. Also TRUE if there is a filter,
  * and the process is too short of resources to find out. */
 gboolean perf_seccomp_is_fatal (void);
+/* Whether this thread has no filter, or only those that have been tried. It starts no process. */
+gboolean perf_seccomp_is_known_harmless (void);

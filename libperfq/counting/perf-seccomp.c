@@ -9,6 +9,9 @@
 #include <stdatomic.h>
 #include <sys/wait.h>
 
+/* Filters are only ever added, so their number tells when to look again. */
+static atomic_uint n_harmless;
+
 guint
 perf_seccomp_count_filters (void)
 {
@@ -23,16 +26,26 @@ perf_seccomp_count_filters (void)
   return strstr (text, "\nSeccomp:\t2") != NULL;
 }
 
+static gboolean
+are_harmless (guint n_filters)
+{
+  return n_filters == 0 || n_filters == n_harmless;
+}
+
+gboolean
+perf_seccomp_is_known_harmless (void)
+{
+  return are_harmless (perf_seccomp_count_filters ());
+}
+
 gboolean
 perf_seccomp_is_fatal (void)
 {
-  /* Filters are only ever added, so their number tells when to look again. */
-  static atomic_uint n_harmless;
   guint n_filters = perf_seccomp_count_filters ();
   struct utsname system;
   int status;
 
-  if (n_filters == 0 || n_filters == n_harmless)
+  if (are_harmless (n_filters))
     return FALSE;
   /* Before Linux 5.16, a process that dumps core takes along all that share its memory. */
   if (perf_kernel.uname (&system) < 0 || strverscmp (system.release, "5.16") < 0)

@@ -5,6 +5,8 @@
 #include "counting/perf-kernel-private.h"
 #include "process.h"
 #include "support.h"
+#include <linux/seccomp.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -228,6 +230,55 @@ test_no_warmth (void)
   g_assert_cmpuint (serve (3, TRUE), ==, 3);
 }
 
+static void
+test_dropped_privileges (void)
+{
+  counters = new_counters ("task-clock,page-faults,context-switches,cpu-migrations");
+  assert_counts_exactly (counters);
+  perf_events_counters_set_sample_every (counters, 100);
+  become_nobody ();
+  g_assert_cmpuint (serve (4, TRUE), ==, 4);
+}
+
+static void
+test_later_filter (void)
+{
+  counters = new_counters ("task-clock,page-faults,context-switches");
+  assert_counts_exactly (counters);
+  perf_events_counters_set_sample_every (counters, 100);
+  filter_call (SYS_clone, SECCOMP_RET_KILL_PROCESS);
+  g_assert_cmpuint (serve (4, TRUE), ==, 4);
+  /* A leak checker needs a thread. */
+  _exit (0);
+}
+
+static void
+test_harmless_filter (void)
+{
+  struct utsname system;
+
+  uname (&system);
+  filter_call (SYS_reboot, SECCOMP_RET_KILL_PROCESS);
+  start_serving (100);
+  g_assert_cmpuint (serve (3, TRUE), ==, strverscmp (system.release, "5.16") >= 0 ? 0 : 3);
+}
+
+static int
+close_descriptor (void *fd)
+{
+  return perf_kernel.close (GPOINTER_TO_INT (fd));
+}
+
+/* A copy would keep a socket that another thread closes in that thread's epoll set. */
+static void
+test_descriptors_are_not_copied (void)
+{
+  int fd = dup (STDERR_FILENO);
+
+  g_assert_cmpint (perf_kernel.run_aside (close_descriptor, GINT_TO_POINTER (fd)), ==, 0);
+  g_assert_cmpint (close (fd), ==, -1);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -243,5 +294,10 @@ main (int argc, char **argv)
             NEEDS_PERF | ALSO_UNPRIVILEGED, test_resting);
   add_test ("/sampling/a-prepared-thread-keeps-them", NEEDS_PERF, test_prepared_thread);
   add_test ("/sampling/they-stay-unless-the-kernel-is-kept-warm", NEEDS_PERF, test_no_warmth);
+  add_test ("/sampling/they-stay-after-a-change-of-user", NEEDS_ROOT, test_dropped_privileges);
+  add_test ("/sampling/they-stay-under-a-later-filter", NEEDS_PERF, test_later_filter);
+  add_test ("/sampling/they-close-under-a-harmless-filter", NEEDS_PERF, test_harmless_filter);
+  add_test ("/sampling/the-spare-process-copies-no-descriptor", ANYWHERE,
+            test_descriptors_are_not_copied);
   return g_test_run ();
 }

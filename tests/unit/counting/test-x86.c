@@ -455,6 +455,84 @@ test_gvisor (Profile profile)
   g_assert_cmpint (get_status (result, "user-time"), ==, PERF_EVENT_STATUS_COUNTED);
 }
 
+static glong n_switches;
+
+static int
+get_switches (struct rusage *usage)
+{
+  *usage = (struct rusage){ .ru_minflt = 1, .ru_nvcsw = n_switches };
+  return 0;
+}
+
+/* The next sampled query of a thread that sleeps a lot. */
+static PerfResult *
+measure_sampled (PerfEventsCounters *counters)
+{
+  for (;;)
+    {
+      g_autoptr (PerfQuery) query = perf_query_begin (counters, "steady");
+
+      model_work (SHORT_NS, steady);
+      perf_query_end (query);
+      n_switches += 1000;
+      if (perf_query_is_active (query))
+        return perf_result_ref (perf_query_get_result (query));
+    }
+}
+
+/* start() would prepare the thread, which then keeps its counters. */
+static PerfEventsCounters *
+start_sampling (const char *list)
+{
+  PerfEventsCounters *counters = perf_events_counters_new ();
+
+  perf_kernel.getrusage = get_switches;
+  g_assert_true (perf_events_counters_set_event_list (counters, list, NULL));
+  perf_events_counters_set_sample_every (counters, 2);
+  perf_events_counters_set_enabled (counters, TRUE);
+  return counters;
+}
+
+static void
+test_resting_is_exact (Profile profile)
+{
+  /* The second list is two groups, which fit side by side. */
+  g_autoptr (Counters) counters =
+      start_sampling (profile == ALDER_LAKE ? "instructions,branch-misses" : "ipc,branch-misses");
+
+  for (guint i = 0; i < 6; i++)
+    {
+      guint n_opens = model.n_opens;
+      g_autoptr (PerfResult) result = measure_sampled (counters);
+
+      g_assert_cmpuint (get_count (result, "instructions"), ==, 200 * SHORT_NS);
+      g_assert_cmpuint (get_count (result, "branch-misses"), ==, 2 * SHORT_NS);
+      g_assert_true (i < 2 || model.n_opens > n_opens);
+      model_switch (i % 2);
+    }
+}
+
+/* Groups that were opened anew for each short query would give the first of them every turn. */
+static void
+test_sampled_groups_take_turns (Profile profile)
+{
+  g_autoptr (Counters) counters = start_sampling ("cache,branch,tlb,ipc");
+  guint64 counted = 0;
+  guint n_events = 0;
+
+  for (guint i = 0; i < 100; i++)
+    {
+      g_autoptr (PerfResult) result = measure_sampled (counters);
+
+      n_events = perf_result_get_n_events (result);
+      for (guint j = 0; j < n_events; j++)
+        if (get_status (result, perf_event_info_get_name (perf_result_get_event (result, j))) !=
+            PERF_EVENT_STATUS_NOT_COUNTED)
+          counted |= 1U << j;
+    }
+  g_assert_cmphex (counted, ==, (1U << n_events) - 1);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -485,6 +563,8 @@ main (int argc, char **argv)
                   test_no_rate_of_other_things);
   add_model_test ("/x86/exclude-guest", ONLY (ICE_LAKE), test_exclude_guest);
   add_model_test ("/x86/user-reads-can-be-off", ONLY (ZEN_4), test_user_reads_can_be_off);
+  add_model_test ("/x86/resting-is-exact", EVERY_PROFILE, test_resting_is_exact);
+  add_model_test ("/x86/sampled-groups-take-turns", EVERY_PROFILE, test_sampled_groups_take_turns);
   add_model_test ("/x86/gvisor", ONLY (KVM_GUEST), test_gvisor);
   return g_test_run ();
 }
