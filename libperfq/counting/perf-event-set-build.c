@@ -23,7 +23,7 @@ perf_event_set_new (PerfEventList *list, gpointer sink, GDestroyNotify sink_unre
   static atomic_uint_fast64_t last_serial;
   PerfEventSet *self = g_new0 (PerfEventSet, 1);
 
-  g_atomic_ref_count_init (&self->ref_count);
+  self->ref_count = 1;
   self->list = list;
   self->n_events = list->n_events;
   self->serial = ++last_serial;
@@ -48,14 +48,14 @@ perf_event_set_new (PerfEventList *list, gpointer sink, GDestroyNotify sink_unre
 PerfEventSet *
 perf_event_set_ref (PerfEventSet *self)
 {
-  g_atomic_ref_count_inc (&self->ref_count);
+  self->ref_count++;
   return self;
 }
 
 void
 perf_event_set_unref (PerfEventSet *self)
 {
-  if (!g_atomic_ref_count_dec (&self->ref_count))
+  if (--self->ref_count > 0)
     return;
   /* A child leaves the objects that it inherited, since freeing one takes GObject's locks. */
   for (guint i = 0; i < self->n_events && self->generation == perf_fork_generation; i++)

@@ -54,7 +54,7 @@ typedef struct
   atomic_bool retired;
   PerfTickets tickets;
   PerfWarmth warmth;
-  gatomicrefcount ref_count;
+  atomic_uint ref_count; /* ThreadSanitizer cannot see into GLib's */
 } PerfEventSet;
 
 /* Takes @list, and one reference to @sink. */

@@ -54,10 +54,25 @@ real_ioctl (int fd, unsigned long request, uintptr_t argument)
   return (int) syscall (SYS_ioctl, fd, request, argument);
 }
 
+/* ThreadSanitizer sees neither our opening of a descriptor nor our closing. If it saw mmap() or
+ * fstat() use one, it would report a race with the host's next use of that number. */
+
 static void *
 real_mmap (int fd, size_t size)
 {
+#if defined(__x86_64__) || defined(__aarch64__)
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+  return (void *) syscall (SYS_mmap, NULL, size, (long) PROT_READ, (long) MAP_SHARED, (long) fd,
+                           0L);
+#else
   return mmap (NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+#endif
+}
+
+static int
+real_fstat (int fd, struct stat *status)
+{
+  return fstatat (fd, "", status, AT_EMPTY_PATH);
 }
 
 static int
@@ -148,7 +163,7 @@ PerfKernel perf_kernel = {
   .mmap = real_mmap,
   .munmap = munmap,
   .stat = stat,
-  .fstat = fstat,
+  .fstat = real_fstat,
   .poll = poll,
   .getrlimit = real_getrlimit,
   .getrusage = real_getrusage,
