@@ -224,6 +224,20 @@ def test_perfqctl_run_reports_each_request_once(bus, preload):
     assert len({row["app"] for row in rows}) == 1
 
 
+def test_sqlites_events_are_there_before_the_first_database(bus):
+    program = """if True:
+        import perfq
+        perfq.connect()
+        with perfq.query("early") as query:
+            pass
+        assert query.result["app-rows"] == 0
+    """
+    env = ENV | {"PERFQ_ENABLED": "1", "PERFQ_EVENTS": "sqlite"}
+    with bus.spawn(sys.executable, "-c", program, env=env, stderr=subprocess.PIPE) as python:
+        assert "declared" not in python.stderr.read()
+    assert python.returncode == 0
+
+
 def test_without_a_bus_it_serves_as_before(bus):
     env = {"DBUS_SESSION_BUS_ADDRESS": f"unix:path={bus.folder}/none", "PERFQ_ENABLED": "1"}
     with Server(bus, "gunicorn shop_flask", env) as server:

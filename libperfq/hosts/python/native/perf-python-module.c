@@ -87,6 +87,17 @@ is_loaded (const char *library)
   return dlopen (library, RTLD_LAZY | RTLD_NOLOAD) != NULL;
 }
 
+/* The preload library would wait for the first database, which may be opened inside a request. */
+static void
+declare_sqlite_events (void)
+{
+  g_autoptr (GPtrArray) events = perfq_parse_event_list ("sqlite", NULL);
+
+  for (guint i = 0; i < events->len; i++)
+    perf_events_counters_declare_event (
+        perf_python_counters, perf_event_info_get_name (events->pdata[i]), NULL, NULL, NULL);
+}
+
 static PyObject *
 count_sqlite (PyObject *module, PyObject *path)
 {
@@ -109,6 +120,7 @@ count_sqlite (PyObject *module, PyObject *path)
   adopt ();
   if (!perf_python_rebind (bytes, replace_sqlite_call, preload))
     return PyErr_SetFromErrnoWithFilename (PyExc_OSError, bytes);
+  declare_sqlite_events ();
   Py_RETURN_NONE;
 }
 

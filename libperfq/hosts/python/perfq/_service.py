@@ -77,11 +77,11 @@ def connect(app: str | None = None, *, sqlite: bool = True) -> None:
     _has_connected = True
 
     is_connected = _native.connect(os.fsencode(app or _find_program_name()), SETTINGS_TIMEOUT_MS)
+    if sqlite:
+        _count_sqlite()
     # "perfqctl run" holds the results itself, and would take an heir for a process left running.
     if is_connected and "PERFQ_RUN_AREA" not in os.environ:
         heir.appoint()
-    if sqlite:
-        _count_sqlite()
 
 
 def _find_program_name() -> str:
