@@ -106,6 +106,8 @@ monitor_describe_comparison (const MonitorSums *sums)
     g_string_append (text, " The log’s size cap has removed what came before.");
   else if (sums->log_start_ns > earlier.since_ns)
     g_string_append_printf (text, " The log begins at %s.", start);
+  if (!pq_comparison_has_counts (&sums->comparison))
+    g_string_append (text, " They differ in length, so their counts do not compare.");
   g_string_append (text, " Noise may explain a change in brackets.");
   return g_string_free (text, FALSE);
 }

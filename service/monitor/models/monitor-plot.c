@@ -179,8 +179,12 @@ add_time_ticks (MonitorPlot *self, gint64 since_ns, gint64 until_ns)
   for (guint i = 1; length_ns / tick_ns > MAX_TIME_TICKS; i++)
     tick_ns = i < G_N_ELEMENTS (round_minutes) ? round_minutes[i] * PQ_MINUTE_NS : 2 * tick_ns;
   for (gint64 at_ns = (tick_ns - local_ns % tick_ns) % tick_ns; at_ns < length_ns; at_ns += tick_ns)
-    add_tick (self->x_ticks, (double) at_ns / (double) length_ns,
-              pq_format_time (since_ns + at_ns, tick_ns < 1440 * PQ_MINUTE_NS ? "%R" : "%b %-e"));
+    {
+      gboolean is_midnight = (local_ns + at_ns) % (24 * PQ_HOUR_NS) == 0;
+
+      add_tick (self->x_ticks, (double) at_ns / (double) length_ns,
+                pq_format_time (since_ns + at_ns, is_midnight ? "%b %-e" : "%R"));
+    }
 }
 
 static MonitorPoint

@@ -97,3 +97,25 @@ def test_two_periods_compared(bus):
         window.choose("Compare with", "Home")
         window.until(lambda: names.read("Query", "Wall Time\nTotal")[0] == ("slower", "22.0 ms"))
         window.quit()
+
+
+def test_totals_that_were_merged_into_days(bus):
+    log = Log(bus, "--log-size=1MB").add_days()
+    log.stop()
+
+    with Window(bus, log.path, env=ENV) as window:
+        window.shows("2026-03-01 00:00 to 2026-03-04 09:55")
+        names = window.table("Logged queries")
+        window.press("ctrl+f")
+        window.type("q7")
+        window.until(lambda: names.read("Count", "page-faults\nMean") == [("240", "7")])
+
+        window.press("Return", "Return")
+        window.shows("240 queries of shop")
+        window.press("Escape")
+        window.choose("Period", "End", "Up", "Up", "Up")
+        window.choose("Compare with", "Down")
+        window.shows("They differ in length")
+        changes = "Mean Time\nChange", "p95 Time\nChange", "Count\nAfter"
+        window.until(lambda: names.read(*changes) == [("0%?", "—", "80")])
+        window.quit()

@@ -85,6 +85,7 @@ test_a_merged_hour_is_as_wide_as_its_steps (void)
 
   count = monitor_plot_new_steps (sums, monitor_metrics_get (metrics, 0), MONITOR_STAT_COUNT);
   assert_labels (count->y_ticks, "0|1|2|3|4");
+  assert_labels (count->x_ticks, "Jan 1|00:30|01:00");
   g_assert_cmpuint (count->points->len, ==, G_N_ELEMENTS (rates));
   for (guint i = 0; i < G_N_ELEMENTS (rates); i++)
     {
