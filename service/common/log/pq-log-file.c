@@ -176,6 +176,17 @@ pq_log_file_refresh (PqLogFile *self, GError **error)
 }
 
 void
+pq_log_file_seal (const char *path)
+{
+  g_autofree char *absolute = g_canonicalize_filename (path, NULL);
+  sqlite3 *sqlite = NULL;
+
+  if (sqlite3_open_v2 (absolute, &sqlite, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK)
+    sqlite3_exec (sqlite, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
+  sqlite3_close (sqlite);
+}
+
+void
 pq_log_file_free (PqLogFile *self)
 {
   sqlite3_finalize (self->info);

@@ -24,6 +24,10 @@ gboolean pq_log_file_refresh (PqLogFile *self, GError **error);
 
 void pq_log_file_free (PqLogFile *self);
 
+/* Takes a finished log out of WAL mode, so that it can be read in a read-only folder, and reading
+ * leaves no files beside it. One that is still in use stays as it is. */
+void pq_log_file_seal (const char *path);
+
 sqlite3_stmt *pq_log_file_prepare (PqLogFile *self, const char *sql, GError **error);
 
 /* Resets @statement, and returns FALSE if its last step failed or the log was emptied. */

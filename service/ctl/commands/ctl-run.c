@@ -13,6 +13,7 @@
 #include "perfq-run.h"
 #include "pq-amount.h"
 #include "pq-client-statistics.h"
+#include "pq-log-file.h"
 
 typedef struct
 {
@@ -293,6 +294,8 @@ ctl_command_run (CtlOptions *options, GError **error)
 
   gather_profile (&self);
   ctl_run_service_clear (&self.service);
+  if (self.log != NULL)
+    pq_log_file_seal (self.log);
   ctl_job_release_signals (&self.job);
   ctl_run_report_print (&self.report, &self.view, options->json, self.output != NULL);
   if (self.profile == NULL)

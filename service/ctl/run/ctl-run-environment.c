@@ -59,6 +59,8 @@ ctl_run_take_environment (void)
 
   /* Or the statements that write the log would be counted. */
   g_unsetenv ("LD_PRELOAD");
+  /* We may have been preloaded ourselves, and opening the log must not connect to any perfqd. */
+  g_setenv ("PERFQ_BUS", "none", TRUE);
   return environment;
 }
 

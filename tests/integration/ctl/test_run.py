@@ -258,11 +258,19 @@ def test_the_log_has_every_row_past_the_usual_rate_limit(bus, tmp_path):
     script = "for _ in range(60000): db.execute('SELECT 1').fetchall()\nprint(os.getpid())"
     done = run("--log", log, "--app", "shop", "-e", "task-clock", "--", *python(script))
     assert "dropped" not in done.stderr
-    assert [path.name for path in tmp_path.glob("my log*")] == ["my log.db"]
 
     found = sqlite3.connect(log).execute("SELECT app, pid, count(*) FROM query_log GROUP BY 1, 2")
     assert found.fetchall() == [("shop", int(done.stdout), 60000)]
     assert "SELECT ?" in ctl(bus, "log", "--log", log).stdout
+    assert [path.name for path in tmp_path.glob("my log*")] == ["my log.db"]
+
+
+def test_the_log_opens_in_a_read_only_folder(tmp_path):
+    require_namespaces()
+    run("--log", tmp_path / "log", "--", *shlex.split(SHELL))
+    script = f'mount --bind -o ro {tmp_path} {tmp_path} && exec "$@"'
+    start = ["unshare", "-m", "sh", "-c", script, "sh", PERFQCTL]
+    assert "SELECT ?" in run("log", "--log", tmp_path / "log", start=start).stdout
 
 
 def test_rows_that_the_log_cannot_take_are_reported(tmp_path):
