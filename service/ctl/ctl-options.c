@@ -105,10 +105,10 @@ on_until (const char *option, const char *value, CtlOptions *self, GError **erro
 static gboolean
 on_label (const char *option, const char *value, CtlOptions *self, GError **error)
 {
-  g_autofree char *valid = g_utf8_make_valid (value, -1);
+  g_autofree char *valid = g_strstrip (g_utf8_make_valid (value, -1));
   GStrv pair;
 
-  if (strchr (valid, '=') == NULL)
+  if (strchr (valid, '=') == NULL || *valid == '=')
     return ctl_usage_error (error, "--label needs a key and a value, as in tenant=north.");
   if (self->filter.n_labels == PQ_MAX_LABEL_FILTERS)
     return ctl_usage_error (error, "Give --label at most %d times.", PQ_MAX_LABEL_FILTERS);

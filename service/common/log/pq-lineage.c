@@ -46,9 +46,11 @@ read_labels (PqLineage *self, Node *node, const char *json, const PqFilter *filt
     {
       if (g_strcmp0 (pair[0], key) == 0)
         node->value = g_string_chunk_insert_const (self->texts, pair[1]);
+
+      /* The filter's have lost their outer spaces too. */
       for (gsize i = 0; i < filter->n_labels; i++)
-        if (g_str_equal (pair[0], filter->labels[i][0]) &&
-            g_str_equal (pair[1], filter->labels[i][1]))
+        if (g_str_equal (g_strstrip (pair[0]), filter->labels[i][0]) &&
+            g_str_equal (g_strstrip (pair[1]), filter->labels[i][1]))
           node->labels |= 1U << i;
     }
 }

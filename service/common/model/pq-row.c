@@ -101,11 +101,17 @@ pq_row_equal (gconstpointer a, gconstpointer b)
 }
 
 char *
-pq_row_format_name (const PqRow *self)
+pq_row_format_name_beside (const PqRow *self, const char *overflow_name)
 {
-  if (!self->overflow && g_str_equal (self->name + strspn (self->name, "\\"), PQ_ROW_OTHER))
+  if (!self->overflow && g_str_equal (self->name + strspn (self->name, "\\"), overflow_name))
     return g_strconcat ("\\", self->name, NULL);
   return g_strdup (self->name);
+}
+
+char *
+pq_row_format_name (const PqRow *self)
+{
+  return pq_row_format_name_beside (self, PQ_ROW_OTHER);
 }
 
 static void

@@ -108,6 +108,9 @@ gboolean pq_row_equal (gconstpointer a, gconstpointer b);
  * gains a backslash, as does one that would then look like it. */
 char *pq_row_format_name (const PqRow *self);
 
+/* The same, where the overflow row has another name. */
+char *pq_row_format_name_beside (const PqRow *self, const char *overflow_name);
+
 /* Adds all that the row holds to @budget. */
 void pq_row_charge (const PqRow *self, PqRowBudget *budget);
 

@@ -4,8 +4,6 @@
 #include "pq-lineage.h"
 #include "pq-row-json.h"
 
-#define NO_VALUE "(none)"
-
 /* Rows are named for the label's values. The overflow row has the queries without one. */
 typedef struct
 {
@@ -44,7 +42,7 @@ static void
 add_result (Sums *self, const PqResult *result)
 {
   const char *value = pq_lineage_get_value (self->lineage, result->row);
-  const PqRow key = { "", value != NULL ? value : NO_VALUE, 0, value == NULL };
+  const PqRow key = { "", value != NULL ? value : CTL_NO_LABEL, 0, value == NULL };
   PqRow *row = g_hash_table_lookup (self->sums->index, &key);
 
   if (value == NULL && pq_lineage_is_orphan (self->lineage, result->row))

@@ -51,8 +51,8 @@ ctl_listing_resolve (CtlListing *self, gboolean of_totals, GError **error)
   if (of_totals && ranking->sort.kind == PQ_FIELD_WALL)
     pq_field_parse (&ranking->sort, ranking->is_sorted ? "mean" : "sum", TRUE, NULL);
   if (of_totals && !self->has_percentiles && (ctl_ranking_get_kinds (ranking) & percentiles) != 0)
-    return ctl_usage_error (
-        error, "The log's totals have no percentiles. Use “mean” or “max”, or “perfqctl stats”.");
+    return ctl_usage_error (error, "Sums of the log have no percentiles. Use “mean” or “max”, or "
+                                   "“perfqctl stats” or “perfqctl compare”.");
 
   /* The thresholds were read before it was known that they are for single results. */
   for (guint i = 0;

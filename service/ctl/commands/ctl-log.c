@@ -314,6 +314,8 @@ ctl_command_log (CtlOptions *options, GError **error)
     return ctl_usage_error (error, "Give only one of --totals, --id and --by.");
   if (totals && options->filter.n_labels > 0)
     return ctl_usage_error (error, "The totals have no labels. “--by KEY” sums the rows by one.");
+  if (key != NULL && *g_strstrip (key) == '\0')
+    return ctl_usage_error (error, "--by needs a label's key, such as tenant.");
   listing.has_single_thresholds = key != NULL;
   if (!ctl_listing_resolve (&listing, totals || key != NULL, error))
     return FALSE;
@@ -321,6 +323,6 @@ ctl_command_log (CtlOptions *options, GError **error)
   if (id != NULL)
     return ctl_query_print (&listing, id, error);
   if (key != NULL)
-    return ctl_labels_print (&listing, g_strstrip (key), error);
+    return ctl_labels_print (&listing, key, error);
   return totals ? ctl_history_print (&listing, step, error) : print_rows (&listing, error);
 }

@@ -238,7 +238,8 @@ ctl_ranking_make_table (const CtlRanking *self, GPtrArray *rows)
       for (guint i = 0; i < fields->len; i++)
         ctl_ranking_add_cell (self, table, row, &g_array_index (fields, PqField, i));
       ctl_table_take (table, row->overflow ? CTL_STYLE_DIM : CTL_STYLE_PLAIN,
-                      pq_row_format_name (row));
+                      self->label != NULL ? pq_row_format_name_beside (row, CTL_NO_LABEL)
+                                          : pq_row_format_name (row));
     }
   return table;
 }

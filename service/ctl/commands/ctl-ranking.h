@@ -6,6 +6,9 @@
 #include "ctl-table.h"
 #include "pq-client-statistics.h"
 
+/* Stands for the queries that lack the label. */
+#define CTL_NO_LABEL "(none)"
+
 /* How "stats", "top", "compare" and "log --totals" choose, order and show rows of statistics. */
 typedef struct
 {

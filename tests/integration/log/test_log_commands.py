@@ -330,6 +330,8 @@ def test_compare_takes_the_last_hour_up_to_now(bus):
         (["compare", "--sort=cout"], "count, sum, mean"),
         (["log", "--where=faults>1 and wall>1ms"], "its own --where"),
         (["log", "--limit=0"], "0"),
+        (["log", "--label= =north"], "a key and a value"),
+        (["log", "--by= "], "a label's key"),
         (["log", "--step=90s"], "whole number of minutes"),
         (["log", "--step=400d"], "up to a year"),
         (["log", "--totals", "--sort=p99"], "no percentiles"),

@@ -117,6 +117,15 @@ def test_sums_by_a_label_count_no_child_twice(shop):
     assert "has the label “tennant”" in shop.ctl("log", "--by=tennant").stderr
 
 
+def test_awkward_values_can_be_chosen_and_told_apart(bus):
+    log = Log(bus)
+    values = {"spaced": {"k": " v "}, "bracketed": {"k": "(none)"}, "bare": {}}
+    log.add(*(query(name, i, labels=values[name]) for i, name in enumerate(values, 1)))
+    assert log.names("log", "--label=k= v ") == ["spaced"]
+    lines = cells(log.ctl("log", "--by=k", "-c", "count").stdout)
+    assert {line[1] for line in lines[1:4]} == {"v", "\\(none)", "(none)"}
+
+
 @pytest.mark.parametrize(
     ("condition", "names"),
     [
