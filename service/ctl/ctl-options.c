@@ -326,7 +326,11 @@ ctl_options_parse (CtlOptions *self,
   self->arguments = g_strdupv (flags & CTL_OPTIONS_COMMAND ? find_as_typed (typed, rest) : rest);
 
   if (self->arguments[0] != NULL && !(flags & (CTL_OPTIONS_ARGUMENTS | CTL_OPTIONS_COMMAND)))
-    return ctl_usage_error (error, "Unexpected argument “%s”.", self->arguments[0]);
+    return ctl_usage_error (
+        error, "Unexpected argument “%s”.%s", self->arguments[0],
+        (flags & CTL_OPTIONS_TIME) && g_file_test (self->arguments[0], G_FILE_TEST_IS_REGULAR)
+            ? " --log names a query log, and compare's --baseline-log an earlier one."
+            : "");
   if (self->bus.system && self->bus.address != NULL)
     return ctl_usage_error (error, "Give --system or --address, not both.");
   if (self->filter.since_ns > self->filter.until_ns)

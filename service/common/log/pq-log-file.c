@@ -85,7 +85,7 @@ check_access (PqLogFile *self, const char *path, GError **error)
            refuse_log (self, "it is not a regular file", error);
   if (errno == ENOENT)
     return refuse_log (
-        self, "there is no such file. perfqd makes it; --log or --system chooses another", error);
+        self, "there is no such file. “perfqctl status” shows where perfqd keeps its own", error);
   if (errno == EACCES)
     return refuse_log (self, "only its owner and root may", error);
   return refuse_log (self, g_strerror (errno), error);

@@ -66,6 +66,9 @@ parse_baseline (const Compare *self, PqPeriod *period, GError **error)
   GDateTime *now = self->listing.options->now;
   g_auto (GStrv) ends = g_strsplit (self->baseline, "..", 2);
 
+  if (g_file_test (self->baseline, G_FILE_TEST_IS_REGULAR) &&
+      !ctl_parse_time (ends[0], now, &period->since_ns, NULL))
+    return ctl_usage_error (error, "--baseline takes a time. For a file, use --baseline-log.");
   if (!ctl_parse_time (ends[0] != NULL ? ends[0] : "", now, &period->since_ns, error) ||
       (ends[1] != NULL && !ctl_parse_time (ends[1], now, &period->until_ns, error)))
     return FALSE;

@@ -47,6 +47,12 @@ ctl_stats_view_select (const CtlStatsView *self, const PqStatistics *statistics,
 {
   GPtrArray *rows = ctl_ranking_select (&self->ranking, statistics);
 
+  /* A row without a number is last. */
+  if (rows->len > 1 &&
+      !pq_status_has_number (
+          ctl_ranking_get (&self->ranking, rows->pdata[0], &self->ranking.sort).status))
+    ctl_warn ("No name has a number for %s, so they are in no order.", self->ranking.sort.name);
+
   *n_matching = rows->len;
   g_ptr_array_set_size (rows, (int) MIN (rows->len, self->ranking.limit));
   return rows;

@@ -30,6 +30,11 @@ def names(bus, *arguments):
     return [row["name"] for row in ctl_json(bus, *arguments)]
 
 
+def test_an_order_by_what_nothing_has_is_said_to_be_none(bus, shop):
+    assert "No name has a number for ipc" in ctl(bus, "stats", "--sort=ipc", "-c", "count").stderr
+    assert ctl(bus, "stats", "--sort=page-faults").stderr == ""
+
+
 def test_real_counts_add_up(bus, perfqd):
     app = App(bus, "shop", enabled=True, events="page-faults")
     for pages in 100, 200:

@@ -337,6 +337,8 @@ def test_compare_takes_the_last_hour_up_to_now(bus):
         (["log", "--totals", "--sort=p99"], "no percentiles"),
         (["compare", "--baseline=1h ago..2h ago"], "must end"),
         (["compare", "--baseline=soon"], "soon"),
+        (["compare", "--baseline", __file__], "use --baseline-log"),
+        (["compare", __file__, __file__], "--log names a query log"),
         (["compare", "--since=2100-01-01"], "empty"),
     ],
 )
