@@ -50,8 +50,9 @@ print_check_json (const CtlCheck *check, Verdict verdict)
   ctl_print_json (json);
 }
 
+/* @last_reason: (nullable) of the latest check that was skipped */
 static void
-print_check (const CtlCheck *check, Verdict verdict)
+print_check (const CtlCheck *check, Verdict verdict, const char *last_reason)
 {
   char expected[24], range[48] = "-", count[24] = "-";
 
@@ -64,6 +65,12 @@ print_check (const CtlCheck *check, Verdict verdict)
     }
   ctl_print (ROW, check->name, expected, range, count);
   ctl_print_text (styles[verdict], words[verdict]);
+  if (verdict == SKIPPED && g_strcmp0 (check->skipped, last_reason) == 0)
+    {
+      ctl_print (", as above\n");
+      return;
+    }
+
   ctl_print ("\n");
   if (verdict == SKIPPED)
     ctl_print_paragraph (CTL_STYLE_DIM, 2, "%s", check->skipped);
@@ -142,6 +149,7 @@ ctl_self_test_run (gboolean as_json, GError **error)
   /* The lines have what the library would log. */
   guint handler = g_log_set_handler ("perfq", G_LOG_LEVEL_MESSAGE, ignore_message, NULL);
   guint n_checks[N_VERDICTS] = { 0 };
+  g_autofree char *last_reason = NULL;
   CtlCheck check;
 
   if (!as_json)
@@ -154,8 +162,12 @@ ctl_self_test_run (gboolean as_json, GError **error)
       if (as_json)
         print_check_json (&check, verdict);
       else
-        print_check (&check, verdict);
-      g_free (check.skipped);
+        print_check (&check, verdict, last_reason);
+      if (check.skipped != NULL)
+        {
+          g_free (last_reason);
+          last_reason = check.skipped;
+        }
       /* If the next one crashes, this much can still be reported. */
       ctl_output_flush (NULL);
     }

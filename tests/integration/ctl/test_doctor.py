@@ -169,4 +169,5 @@ def test_self_test(bus):
     text = ctl(bus, "doctor", "--self-test").stdout
     assert re.search(r"^touched-pages +1000 +1000-1010 +10\d\d +pass$", text, re.M)
     assert machine["processor"] in text
+    assert text.count("has no PMU") == any("has no PMU" in check["reason"] for check in skipped)
     assert "Leave out the list" in ctl(bus, "doctor", "--self-test", "cycles", status=2).stderr
