@@ -96,7 +96,7 @@ _perfqctl() {
     case $word in
       --system | --address=*) bus=("$word") ;;
       --address) bus=("$word" "${words[++i]}") ;;
-      -[acenosw] | --app | --where | --name | --since | --until | --slower-than) ((++i)) ;;
+      -[acenosw] | --app | --where | --name | --label | --since | --until | --slower-than) ((++i)) ;;
       --columns | --events | --limit | --log | --output | --profile | --sample-every | --sort) ((++i)) ;;
       --) [[ $command != run ]] || first=$((i + 1)) ;;
       -*) ;;
