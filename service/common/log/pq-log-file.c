@@ -23,6 +23,14 @@ refuse_log (PqLogFile *self, const char *cause, GError **error)
 }
 
 static gboolean
+is_empty (const PqLogFile *self)
+{
+  GStatBuf status;
+
+  return g_stat (self->path, &status) == 0 && status.st_size == 0;
+}
+
+static gboolean
 check_code (PqLogFile *self, int code, GError **error)
 {
   if (pq_mapping_count_faults () != self->n_mapping_faults)
@@ -36,7 +44,8 @@ check_code (PqLogFile *self, int code, GError **error)
       return refuse_log (self, "another program has it locked", error);
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
-      return refuse_log (self, "it is corrupt, or not a database", error);
+      return refuse_log (self, is_empty (self) ? EMPTIED : "it is corrupt, or not a database",
+                         error);
     case SQLITE_READONLY:
     case SQLITE_CANTOPEN:
       return refuse_log (
