@@ -5,7 +5,7 @@ import re
 
 import pytest
 from apps import App
-from commands import ctl
+from commands import ctl, ctl_json
 from harness import BUILD, DEMO, PERFQCTL, PERFQD, SOURCE
 
 PROGRAMS = [
@@ -72,10 +72,31 @@ def test_the_man_page_has_every_option_and_no_other(bus, program):
 
 def test_the_manual_has_every_command_and_option(bus):
     text = (SOURCE / "docs/perfqctl.md").read_text()
-    elsewhere = "perfqctl log", "perfqctl compare", "perfqctl export", "perfqctl profile"
+    more = {"log": ["log"], "compare": ["compare"], "profile": ["profile"]}
+    more["export"] = ["export", "prometheus"]
     for start, found in options(bus, PERFQCTL).items():
-        assert start in elsewhere or {o for o in found if o.startswith("--")} <= options_in(text)
+        pages = [SOURCE / f"docs/{page}.md" for page in more.get(start.split()[-1], [])]
+        known = options_in(text + "".join(page.read_text() for page in pages))
+        assert {o for o in found if o.startswith("--")} - known == set(), start
     assert [name for name in commands(bus) if f"`{name}" not in text] == []
+
+
+def test_the_manual_has_every_preset_and_metric(bus):
+    text = (SOURCE / "docs/events.md").read_text()
+    listed = ctl_json(bus, "list", "--presets") + ctl_json(bus, "list", "--metrics")
+    assert len(listed) > 20
+    assert [row["name"] for row in listed if f"`{row['name']}`" not in text] == []
+
+
+def test_the_manual_and_the_man_pages_have_every_variable():
+    def find(pattern, *globs):
+        paths = [path for glob in globs for path in SOURCE.glob(glob)]
+        return {name for path in paths for name in re.findall(pattern, path.read_text())}
+
+    used = find(r'"(PERFQ_[A-Z_]+)"', "libperfq/**/*.[ch]", "service/**/*.c", "introspection/*.h")
+    assert "PERFQ_BUS" in used
+    assert used <= find(r"PERFQ_[A-Z_]+", "docs/*.md")
+    assert used == find(r"PERFQ_[A-Z_]+", "data/man/*.in")
 
 
 @each_program
@@ -92,6 +113,11 @@ def test_commands_and_values_complete(bus, perfqd):
     expected = {
         "perfqctl ": set(commands(bus)),
         "perfqctl --app shop --system sta": {"status", "stats"},
+        "perfqctl --label k lo": {"log"},
+        "perfqctl enable topd": {"topdown"},
+        "perfqctl profile --format f": {"folded"},
+        "perfqctl profile --event major-": {"major-faults"},
+        "perfqctl run --profile my": {"my.db"},
         "perfqctl help wa": {"watch"},
         "perfqctl enable cycles,page-f": {"cycles,page-faults"},
         "perfqctl enable ipc,branch-miss-": {"ipc,branch-miss-rate"},
