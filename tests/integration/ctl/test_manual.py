@@ -99,6 +99,23 @@ def test_the_manual_and_the_man_pages_have_every_variable():
     assert used == find(r"PERFQ_[A-Z_]+", "data/man/*.in")
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", re.sub(r"(?s)```.*?```", "", page.read_text()), re.M)
+    return {re.sub(r"[^-\w ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere_and_the_readme_to_every_page():
+    readme, pages = SOURCE / "README.md", list(SOURCE.glob("docs/*.md"))
+    broken = []
+    for page in readme, *pages:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / (path or page.name)
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
+    assert [page.name for page in pages if f"(docs/{page.name})" not in readme.read_text()] == []
+
+
 @each_program
 def test_every_option_completes(bus, program):
     expected = options(bus, program)
