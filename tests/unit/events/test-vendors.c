@@ -94,9 +94,10 @@ test_topdown_formulas (void)
           const PerfEvent *event = list->events[e];
 
           g_string_append (text, e > 0 ? " " : "");
-          for (const PerfEncoding *term = event->encodings;
-               term < event->encodings + event->n_encodings; term++)
+          for (guint t = 0; t < event->n_encodings; t++)
             {
+              const PerfEncoding *term = &event->encodings[t];
+
               g_string_append_c (text, term->weight > 0 ? '+' : '-');
               if (ABS (term->weight) != 1)
                 g_string_append_printf (text, "%d*", ABS (term->weight));
