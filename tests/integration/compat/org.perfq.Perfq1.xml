@@ -6,6 +6,8 @@
     </method>
     <property name="Name" type="s" access="read" />
     <property name="Pid" type="u" access="read" />
+    <property name="Processes" type="u" access="read" />
+    <property name="Pids" type="au" access="read" />
     <property name="Uid" type="u" access="read" />
     <property name="LibraryVersion" type="s" access="read" />
     <property name="EventStatus" type="aa{sv}" access="read" />
@@ -84,8 +86,23 @@
       <arg name="rows" type="aa{sv}" direction="out" />
       <arg name="info" type="a{sv}" direction="out" />
     </method>
+    <method name="GetStatisticsTable">
+      <arg name="options" type="a{sv}" direction="in" />
+      <arg name="table" type="a{sv}" direction="out" />
+      <arg name="info" type="a{sv}" direction="out" />
+    </method>
     <method name="ResetStatistics">
       <arg name="options" type="a{sv}" direction="in" />
+    </method>
+    <method name="FlushLog" />
+    <method name="ListRunningQueries">
+      <arg name="options" type="a{sv}" direction="in" />
+      <arg name="queries" type="aa{sv}" direction="out" />
+      <arg name="info" type="a{sv}" direction="out" />
+    </method>
+    <method name="ListApps">
+      <arg name="options" type="a{sv}" direction="in" />
+      <arg name="groups" type="aa{sv}" direction="out" />
     </method>
     <method name="ListEvents">
       <arg name="options" type="a{sv}" direction="in" />
@@ -103,6 +120,7 @@
     <property name="ResultsReceived" type="t" access="read" />
     <property name="ResultsDropped" type="t" access="read" />
     <property name="SignalsNotSent" type="t" access="read" />
+    <property name="RefusedApps" type="aa{sv}" access="read" />
     <property name="LogPath" type="s" access="read" />
     <property name="LogRowsWritten" type="t" access="read" />
     <property name="LogRowsRateLimited" type="t" access="read" />
