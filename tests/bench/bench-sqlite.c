@@ -224,6 +224,8 @@ main (int argc, char **argv)
 #ifdef PERFQD
   run_connected (path, json);
 #endif
+  if (!json)
+    puts ("The targets are 1.30 for a point lookup, and 1.50 for 1,000 rows under preload.");
 
   close (fd);
   unlink (path);
