@@ -19,7 +19,8 @@ add_label (GString *labels, const char *key, const char *value)
 {
   if (labels->len > 0)
     g_string_append_c (labels, ',');
-  g_string_append (g_string_append (labels, key), "=\"");
+  g_string_append (labels, key);
+  g_string_append (labels, "=\"");
   for (const char *p = value; *p != '\0'; p++)
     {
       if (*p == '\\' || *p == '"' || *p == '\n')
