@@ -348,7 +348,8 @@ def test_needs_no_root_and_no_home(installed):
 
 
 def test_counts_a_command_that_gives_up_root(installed):
-    command = [*as_user(NOBODY), *shlex.split(SHELL)]
+    # The system's shell, since a newer one may have its library where only root can read.
+    command = [*as_user(NOBODY), *shlex.split(f"/usr/bin/{SHELL}")]
     assert counts(*command, start=installed, cwd="/") == {"SELECT ?": 1}
 
 

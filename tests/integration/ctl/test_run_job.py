@@ -148,7 +148,8 @@ def test_ctrl_c_ends_python_and_gives_the_report(bus):
 
 def test_ctrl_c_and_ctrl_z_in_the_sqlite_shell(bus):
     shell = Shell(bus)
-    shell.start("sqlite3")
+    # Newer shells draw a box on a terminal, and keep every row until they know its width.
+    shell.start("sqlite3", "-list")
     shell.expect("sqlite> ")
     perfqctl = children(shell.process.pid)["perfqctl"]
     sqlite = children(perfqctl)["sqlite3"]

@@ -392,7 +392,10 @@ def test_http_proxy_and_no_proxy(bus, server):
 
     with web_server(answer) as url:
         env = {"GIO_USE_PROXY_RESOLVER": "libproxy", "http_proxy": url}
-        send(log, server.url, env=env | {"no_proxy": "127.0.0.1"})
+        direct = send(log, server.url, env=env | {"no_proxy": "127.0.0.1"}, check=False)
+        if "Can't find module 'libproxy'" in direct.stderr:
+            pytest.skip("this GLib has no libproxy module")
+        assert direct.returncode == 0, direct.stderr
         assert not targets
         send(log, server.url, "--from-start", env=env | {"no_proxy": "", "NO_PROXY": ""})
         assert targets == {server.url}

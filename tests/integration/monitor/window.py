@@ -223,7 +223,7 @@ class Window:
         def attempt():
             try:
                 return condition()
-            except (GLib.Error, IndexError):
+            except (GLib.Error, LookupError):
                 return None
 
         try:

@@ -72,7 +72,9 @@ def test_user_controls_only_its_own_applications(system):
 
 def test_polkit_rule_lets_an_operator_control_everything(system):
     busctl = ["busctl", "--system", "call", NAME, ROOT, f"{NAME}.Control"]
-    gdbus = ["gdbus", "call", "--system", "-d", NAME, "-o", ROOT, "-m", f"{NAME}.Control.Reset"]
+    # The system's, since a newer one on PATH may have its libraries where only root can read.
+    gdbus = ["/usr/bin/gdbus", "call", "--system", "-d", NAME, "-o", ROOT]
+    gdbus += ["-m", f"{NAME}.Control.Reset"]
 
     assert system.run(*as_user(OPERATOR), *busctl, "SetSampleEvery", "u", "5").stdout == "u 0\n"
     assert [app.settings()["sample_every"] for app in system.apps.values()] == [5, 5]

@@ -67,7 +67,9 @@ for module in modules:
 
 
 def build(output, *arguments):
-    subprocess.run(["cc", "-O2", "-o", output, MODULE, *arguments], check=True)
+    # The system's compiler, which knows where the static SQLite is.
+    env = {"PATH": os.defpath}
+    subprocess.run(["cc", "-O2", "-o", output, MODULE, *arguments], env=env, check=True)
     return output
 
 
