@@ -13,6 +13,8 @@ PRELOAD = BUILD / "libperfq/hosts/preload/libperfq-preload.so"
 EXTENSION = str(BUILD / "libperfq/hosts/sqlite/libperfq-sqlite")
 COUNTING = {"LD_PRELOAD": str(PRELOAD), "PERFQ_ENABLED": "1", "PERFQ_EVENTS": "task-clock,sqlite"}
 MODULE = Path(__file__).with_name("module.c")
+# Finds the system's compiler, which knows where the system's SQLite is, the static one too.
+SYSTEM = {"PATH": os.defpath}
 
 PYTHON = """
 import sqlite3
@@ -67,9 +69,7 @@ for module in modules:
 
 
 def build(output, *arguments):
-    # The system's compiler, which knows where the static SQLite is.
-    env = {"PATH": os.defpath}
-    subprocess.run(["cc", "-O2", "-o", output, MODULE, *arguments], env=env, check=True)
+    subprocess.run(["cc", "-O2", "-o", output, MODULE, *arguments], env=SYSTEM, check=True)
     return output
 
 
@@ -93,7 +93,8 @@ def test_each_statement_is_counted_once(bus, client, host):
 
 def test_modules_keep_their_own_copies_of_sqlite(bus, client, tmp_path):
     shared = ["-shared", "-fPIC", f"-L{tmp_path}", "-Wl,-rpath,$ORIGIN"]
-    system = Path(bus.run("cc", "-print-file-name=libsqlite3.so.0").stdout.strip()).read_bytes()
+    found = bus.run("cc", "-print-file-name=libsqlite3.so.0", env=SYSTEM)
+    system = Path(found.stdout.strip()).read_bytes()
     (tmp_path / "libsqliteX.so.0").write_bytes(system.replace(b"libsqlite3.so", b"libsqliteX.so"))
     modules = [
         build(tmp_path / "system.so", *shared, "-lsqlite3"),
