@@ -38,14 +38,20 @@ gboolean perf_marker_prepare (PerfMarker **link, gboolean is_needed);
 /* The slow part of perf_marker_point(). */
 void perf_marker_write_name (PerfMarker *self, PerfQuery *query);
 
+/* For a marker with a trail. Whether it records steps exactly if a profiler asks for them. */
+static inline gboolean
+perf_marker_follows_profiler (const PerfMarker *self)
+{
+  return (atomic_load_explicit (&self->trails->record_until, memory_order_relaxed) > self->time) ==
+         (self->ring.steps != NULL);
+}
+
 /* Whether it has a trail, and needs no preparing. */
 static inline gboolean
 perf_marker_is_ready (const PerfMarker *self)
 {
   return self->epoch == atomic_load_explicit (&self->sink->epoch, memory_order_relaxed) &&
-         self->trail != NULL &&
-         (atomic_load_explicit (&self->trails->record_until, memory_order_relaxed) > self->time) ==
-             (self->ring.steps != NULL);
+         self->trail != NULL && perf_marker_follows_profiler (self);
 }
 
 /* For a marker with a trail. perf_marker_stamp() follows. @query: (nullable): an active one */

@@ -131,8 +131,7 @@ perf_marker_prepare (PerfMarker **link, gboolean is_needed)
 
   if (self->epoch != self->sink->epoch && !renew_marker (link, is_needed))
     return FALSE;
-  if (self->trail != NULL &&
-      (self->trails->record_until > self->time) != (self->ring.steps != NULL))
+  if (self->trail != NULL && !perf_marker_follows_profiler (self))
     follow_profiler (self);
   return TRUE;
 }
