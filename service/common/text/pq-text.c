@@ -45,6 +45,19 @@ pq_text_is_plain (const char *text)
     }
 }
 
+void
+pq_text_append_frame (GString *text, const char *name)
+{
+  for (const char *at = name; *at != '\0'; at = g_utf8_next_char (at))
+    {
+      gunichar c = g_utf8_get_char (at);
+
+      if (c == ';')
+        c = ':';
+      g_string_append_unichar (text, pq_char_is_unsafe (c) ? ' ' : c);
+    }
+}
+
 char *
 pq_text_plain (const char *text)
 {

@@ -13,6 +13,9 @@ char *pq_text_plain (const char *text);
 /* Whether that would change nothing. */
 gboolean pq_text_is_plain (const char *text);
 
+/* Appends @name, which is valid UTF-8, as a frame of a folded stack. That format cannot quote. */
+void pq_text_append_frame (GString *text, const char *name);
+
 /* The terminal columns that plain @text takes. */
 guint pq_text_width (const char *text);
 

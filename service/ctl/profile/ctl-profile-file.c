@@ -69,20 +69,6 @@ ctl_profile_check_path (const char *path, GError **error)
   return fail_to_write (path, errno, error);
 }
 
-/* The format has no way to quote. */
-static void
-append_frame (GString *text, const char *name)
-{
-  for (const char *at = name; *at != '\0'; at = g_utf8_next_char (at))
-    {
-      gunichar c = g_utf8_get_char (at);
-
-      if (c == ';')
-        c = ':';
-      g_string_append_unichar (text, pq_char_is_unsafe (c) ? ' ' : c);
-    }
-}
-
 /* It can be far larger than the profile, so it is never whole in memory. */
 static void
 write_folded (const CtlProfile *profile, FILE *file)
@@ -95,10 +81,11 @@ write_folded (const CtlProfile *profile, FILE *file)
     {
       const CtlLine *line = lines->pdata[i];
 
-      append_frame (g_string_truncate (text, 0), line->query);
+      pq_text_append_frame (g_string_truncate (text, 0), line->query);
       ctl_stack_unfold (line->stack, functions);
       for (guint j = 0; j < functions->len; j++)
-        append_frame (g_string_append_c (text, ';'), ((CtlFunction *) functions->pdata[j])->name);
+        pq_text_append_frame (g_string_append_c (text, ';'),
+                              ((CtlFunction *) functions->pdata[j])->name);
       (void) fprintf (file, "%s %" G_GUINT64_FORMAT "\n", text->str,
                       profile->is_time ? (line->sum.amount + 500) / 1000 : line->sum.amount);
     }

@@ -31,10 +31,8 @@ fold_name (const char *name)
   g_autofree char *valid = g_utf8_make_valid (name, -1);
   GString *folded = g_string_new (NULL);
 
-  for (const char *p = valid; *p != '\0'; p = g_utf8_next_char (p))
-    g_string_append_unichar (folded,
-                             pq_char_is_unsafe (g_utf8_get_char (p)) ? ' ' : g_utf8_get_char (p));
-  return g_strdelimit (g_string_free (folded, FALSE), ";", ':');
+  pq_text_append_frame (folded, valid);
+  return g_string_free (folded, FALSE);
 }
 
 /* --name also takes the names that merely contain this one, and their time is not its own. */
